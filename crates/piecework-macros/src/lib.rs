@@ -1,0 +1,1 @@
+//! The `#[job]` attribute. Use it through the `piecework` crate.

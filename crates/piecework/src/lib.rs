@@ -1,0 +1,1 @@
+//! A job system for frame-paced programs.

@@ -1,0 +1,1 @@
+//! What the examples share that is not about Piecework.

@@ -1,0 +1,179 @@
+//! Running cargo, and finding out from its messages where the program went.
+
+use std::env;
+use std::io::{BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::{Artifact, Message, Metadata};
+
+use super::selection::{Kind, Program, Selection};
+
+/// Names for inlined functions, type arguments in symbols, and nothing stripped. None changes code.
+const INSPECTION_FLAGS: [&str; 3] =
+    ["-Cdebuginfo=limited", "-Csymbol-mangling-version=v0", "-Cstrip=none"];
+
+/// The folder, inside cargo's own, that keeps our flags from making the user's build stale.
+const FOLDER: &str = "piecework";
+
+/// Which build of a program is wanted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Build {
+    /// Exactly what `cargo build` makes, in the usual folder.
+    Normal,
+    /// The same code with symbols and line tables, in a folder of its own.
+    Inspection,
+}
+
+/// A workspace, and the program chosen in it.
+#[derive(Clone, Debug)]
+pub struct Project {
+    selection: Selection,
+    workspace: Metadata,
+    program: Program,
+}
+
+impl Project {
+    /// Asks cargo about the workspace and chooses the program.
+    pub fn locate(selection: &Selection) -> Result<Self> {
+        let mut command = cargo("metadata", selection);
+        let output =
+            command.args(["--format-version=1", "--no-deps"]).stderr(Stdio::inherit()).output();
+        let output = output.context("cannot run cargo")?;
+        ensure!(output.status.success(), "cargo could not read the workspace");
+        let workspace = serde_json::from_slice(&output.stdout)
+            .context("cannot understand what `cargo metadata` printed")?;
+        let program = selection.choose(&workspace)?;
+        Ok(Self { selection: selection.clone(), workspace, program })
+    }
+
+    /// The name of the chosen program.
+    pub fn name(&self) -> &str {
+        &self.program.target.name
+    }
+
+    /// The folder of the workspace's `Cargo.toml`.
+    pub fn root(&self) -> &Path {
+        self.workspace.workspace_root.as_std_path()
+    }
+
+    /// Where this tool keeps its files, inside cargo's target folder. It may not exist yet.
+    pub fn folder(&self) -> PathBuf {
+        self.workspace.target_directory.join(FOLDER).into()
+    }
+
+    /// Has cargo bring the program up to date, and returns its path. Cargo's progress and the
+    /// compiler's errors go to standard error.
+    pub fn build(&self, build: Build) -> Result<PathBuf> {
+        let mut command = self.command();
+        if build == Build::Inspection {
+            self.configure_inspection(&mut command, FOLDER, &[])?;
+        }
+        self.run(command)
+    }
+
+    /// The flags that rustc gets in an inspection build, beyond those of the profile.
+    pub fn inspection_flags(&self) -> Result<Vec<String>> {
+        Ok(self.target_and_flags()?.1)
+    }
+
+    fn command(&self) -> Command {
+        let Self { selection, program, .. } = self;
+        let is_unit_tests = program.kind == Kind::UnitTests;
+        let mut command = cargo(if is_unit_tests { "test" } else { "build" }, selection);
+        command.args(is_unit_tests.then_some("--no-run"));
+        command.args(["--package", &program.package_id.repr]).args(program.flags());
+        command.args(["--profile", selection.profile()]);
+        command.args(selection.target.iter().flat_map(|triple| ["--target", triple]));
+        command.args(selection.features.iter().flat_map(|features| ["--features", features]));
+        command.args(selection.all_features.then_some("--all-features"));
+        command.args(selection.no_default_features.then_some("--no-default-features"));
+        command.arg("--message-format=json-render-diagnostics");
+        command
+    }
+
+    fn configure_inspection(
+        &self,
+        command: &mut Command,
+        folder: &str,
+        extra: &[String],
+    ) -> Result<()> {
+        let (triple, mut flags) = self.target_and_flags()?;
+        flags.extend_from_slice(extra);
+        // Naming the target, even the host, keeps the flags from build scripts and macros.
+        if self.selection.target.is_none() {
+            command.args(["--target", &triple]);
+        }
+        command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+
+        let Metadata { target_directory, build_directory, .. } = &self.workspace;
+        command.arg("--target-dir").arg(target_directory.join(folder));
+        let build_directory = build_directory.as_ref().unwrap_or(target_directory);
+        command.env("CARGO_BUILD_BUILD_DIR", build_directory.join(folder));
+
+        // On Apple's targets cargo keeps the debug information only if it knows that there is some.
+        if triple.contains("apple") {
+            let profile = self.selection.profile();
+            command.args(["--config", &format!("profile.{profile}.debug='limited'")]);
+        }
+        Ok(())
+    }
+
+    /// Cargo takes rustflags from one source only, so ours are appended to what it would have taken.
+    fn target_and_flags(&self) -> Result<(String, Vec<String>)> {
+        let config = cargo_config2::Config::load().context("cannot read cargo's configuration")?;
+        let targets = config.build_target_for_cli(&self.selection.target)?;
+        let triple = match &targets[..] {
+            [] => config.host_triple()?.to_owned(),
+            [only] => only.clone(),
+            several => bail!(
+                "cargo is configured for several targets; pass one of:\n    --target {}",
+                several.join("\n    --target ")
+            ),
+        };
+        let mut flags =
+            config.rustflags(triple.as_str())?.map_or_else(Vec::new, |flags| flags.flags);
+        flags.extend(INSPECTION_FLAGS.map(String::from));
+        Ok((triple, flags))
+    }
+
+    fn run(&self, mut command: Command) -> Result<PathBuf> {
+        let mut child = command.stdout(Stdio::piped()).spawn().context("cannot run cargo")?;
+        let messages = BufReader::new(child.stdout.take().expect("standard output is piped"));
+        let mut linked = None;
+        for message in Message::parse_stream(messages).map_while(Result::ok) {
+            match message {
+                Message::CompilerArtifact(artifact) => {
+                    linked = self.linked_file(artifact).or(linked)
+                }
+                // What a procedural macro prints must not end up in our own output.
+                Message::TextLine(line) => drop(writeln!(std::io::stderr(), "{line}")),
+                _ => {}
+            }
+        }
+        ensure!(child.wait()?.success(), "cargo could not build `{}`", self.name());
+        linked.with_context(|| format!("cargo linked no program for `{}`", self.name()))
+    }
+
+    fn linked_file(&self, artifact: Artifact) -> Option<PathBuf> {
+        let Program { package_id, target, .. } = &self.program;
+        let is_chosen = artifact.package_id == *package_id
+            && artifact.target.name == target.name
+            && artifact.target.kind == target.kind;
+        let mut files = artifact.filenames.into_iter();
+        let library = files.find(|file| matches!(file.extension(), Some("so" | "dylib" | "dll")));
+        artifact.executable.or(library).filter(|_| is_chosen).map(Into::into)
+    }
+}
+
+fn cargo(subcommand: &str, selection: &Selection) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.arg(subcommand).stdin(Stdio::null());
+    if let Some(manifest) = &selection.manifest_path {
+        command.arg("--manifest-path").arg(manifest);
+    }
+    command.args(selection.locked.then_some("--locked"));
+    command.args(selection.offline.then_some("--offline"));
+    command
+}

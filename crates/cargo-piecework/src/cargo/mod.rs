@@ -1,0 +1,7 @@
+//! Choosing a program with cargo's own flags, and having cargo build it.
+
+mod build;
+mod selection;
+
+pub use build::{Build, Project};
+pub use selection::Selection;

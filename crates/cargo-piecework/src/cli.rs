@@ -1,0 +1,37 @@
+//! The command line.
+
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::output;
+
+/// See the machine code of Piecework jobs, and where a frame's time went.
+#[derive(Debug, Parser)]
+#[command(name = "cargo-piecework", bin_name = "cargo piecework", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self) -> Result<ExitCode> {
+        match self {}
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    // Cargo passes the subcommand's name first; a direct call does not.
+    let mut args: Vec<_> = env::args_os().collect();
+    if args.get(1).is_some_and(|first| first == "piecework") {
+        args.remove(1);
+    }
+    let outcome = Cli::try_parse_from(args).map_or_else(|e| e.exit(), |cli| cli.command.run());
+    output::exit_code(outcome)
+}

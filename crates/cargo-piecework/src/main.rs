@@ -1,0 +1,5 @@
+//! The `cargo piecework` command.
+
+fn main() -> std::process::ExitCode {
+    cargo_piecework::main()
+}

@@ -1,1 +1,5 @@
 //! A job system for frame-paced programs.
+
+pub mod temp;
+
+pub use temp::Temp;

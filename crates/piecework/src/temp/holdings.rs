@@ -1,0 +1,219 @@
+//! The blocks that one thread holds: the slow paths of `arena.rs`, under the rules stated there.
+#![allow(unsafe_code)]
+
+use std::alloc::Layout;
+use std::mem;
+use std::ptr::{self, NonNull};
+
+use super::arena::{fill_released, padding, rounded};
+use super::block::{BLOCK_ALIGN, Block, BlockList, Header};
+use super::pool::{self, Request};
+
+/// A scope's first side block is small, since each level of a deep recursion may need one.
+const FIRST_SIDE_BLOCK: usize = 4 << 10;
+
+/// How many of a scope's newest side blocks are searched for room. It bounds the cost of a call.
+const SIDE_BLOCKS_SEARCHED: usize = 16;
+
+/// How many released blocks a thread keeps, so that a loop of small scopes stays off the lock.
+const SPARE_BLOCKS: usize = 4;
+
+pub(super) struct Holdings {
+    /// The cursor's block, then the blocks that it has filled, down to the thread's first.
+    main: BlockList,
+    /// Side blocks, those of the deepest owner first.
+    side: BlockList,
+    spare: BlockList,
+    /// The bytes in use in all blocks but the cursor's.
+    bytes_elsewhere: usize,
+    overflows: u64,
+}
+
+impl Holdings {
+    pub const fn new() -> Self {
+        Self {
+            main: BlockList::new(),
+            side: BlockList::new(),
+            spare: BlockList::new(),
+            bytes_elsewhere: 0,
+            overflows: 0,
+        }
+    }
+
+    pub fn overflows(&self) -> u64 {
+        self.overflows
+    }
+
+    pub fn bytes_in_use(&self, cursor: *mut u8) -> usize {
+        self.bytes_elsewhere + self.main.first().map_or(0, |block| offset(block, cursor))
+    }
+
+    /// The address at which the cursor's block ends.
+    pub fn limit(&self) -> usize {
+        self.main.first().map_or(0, |block| block.at(block.capacity).addr())
+    }
+
+    /// False only if the scope at `depth` owns no side block.
+    #[inline]
+    pub fn has_side_blocks(&self, depth: usize) -> bool {
+        self.side.first().is_some_and(|block| block.owner.get() >= depth)
+    }
+
+    pub fn allocate(
+        &mut self,
+        cursor: &mut *mut u8,
+        depth: usize,
+        innermost: bool,
+        layout: Layout,
+    ) -> Option<NonNull<u8>> {
+        if cursor.is_null() {
+            self.move_to_new_block(cursor, 0)?;
+        }
+        let current = self.main.first()?;
+        let block_size = current.capacity;
+        if innermost && let Some(start) = bump(current, cursor, layout) {
+            return Some(start);
+        }
+        let needed = rounded(layout.size()) + layout.align().saturating_sub(BLOCK_ALIGN);
+        if innermost && needed <= block_size / 4 {
+            self.move_to_new_block(cursor, depth)?;
+            self.count_overflow();
+            // This fails only if the block size has just been lowered.
+            if let Some(start) = bump(self.main.first()?, cursor, layout) {
+                return Some(start);
+            }
+        }
+        self.allocate_aside(depth, layout).or_else(|| {
+            let last = self.side_blocks(depth).next().map_or(0, |block| block.capacity);
+            let grown = last.saturating_mul(2).min(block_size).max(FIRST_SIDE_BLOCK);
+            let block = self.take(Request::AtLeast(needed.max(grown)), depth)?;
+            self.side.insert_before(|other| other.owner.get() <= depth, block);
+            if innermost || needed > block_size {
+                self.count_overflow();
+            }
+            self.allocate_aside(depth, layout)
+        })
+    }
+
+    /// Resizes the allocation at `start` if it is the last in a side block and there is room.
+    pub fn resize_aside(&mut self, depth: usize, start: usize, old: usize, new: usize) -> bool {
+        let ends_there = |block: &&Header| block.at(block.used.get()).addr() == start + old;
+        let Some(block) = self.side_blocks(depth).find(ends_there) else { return false };
+        let before = block.used.get() - old;
+        if new > block.capacity - before {
+            return false;
+        }
+        // SAFETY: these bytes are the tail that the caller of `Arena::resize` has given up.
+        unsafe { fill_released(block.at(before + new), old.saturating_sub(new)) };
+        block.used.set(before + new);
+        self.bytes_elsewhere = self.bytes_elsewhere - old + new;
+        true
+    }
+
+    /// Releases what the innermost scope took. It is at `depth`, and opened at `mark`.
+    pub fn release(&mut self, cursor: &mut *mut u8, depth: usize, mark: *mut u8) {
+        let Some(current) = self.main.first() else { return };
+        current.used.set(offset(current, *cursor));
+        self.bytes_elsewhere += current.used.get();
+
+        let mut unwanted = BlockList::new();
+        let owned = |block: &Header| block.owner.get() == depth;
+        while let Some(block) = self.main.pop_if(owned).or_else(|| self.side.pop_if(owned)) {
+            self.bytes_elsewhere -= block.used.get();
+            // SAFETY: by rules 1 and 2 only the block's owner has used it, and that has ended.
+            unsafe { fill_released(block.at(0), block.used.get()) };
+            let small = block.standard || block.capacity <= self.block_size();
+            let keep = small && self.spare.iter().count() < SPARE_BLOCKS;
+            if keep { &mut self.spare } else { &mut unwanted }.push(block);
+        }
+        if unwanted.first().is_some() {
+            give_back(unwanted, 0);
+        }
+
+        let current = self.main.first().expect("no scope owns the thread's first block");
+        let kept = if mark.is_null() { 0 } else { offset(current, mark) };
+        self.bytes_elsewhere -= current.used.get();
+        *cursor = current.at(kept);
+        // SAFETY: this is the block that the scope opened in, so by rule 1 the bytes past the
+        // mark were the scope's.
+        unsafe { fill_released(*cursor, current.used.get() - kept) };
+    }
+
+    /// Returns every block to the pool. No scope is open.
+    pub fn give_back_all(&mut self, cursor: &mut *mut u8, calls: u32) {
+        // The pool reverses the list, which leaves the thread's first block on top.
+        let mut blocks = mem::take(&mut self.main);
+        while let Some(block) = self.spare.pop() {
+            blocks.push(block);
+        }
+        *cursor = ptr::null_mut();
+        give_back(blocks, calls);
+    }
+
+    fn block_size(&self) -> usize {
+        self.main.first().map_or(0, |block| block.capacity)
+    }
+
+    fn side_blocks(&self, depth: usize) -> impl Iterator<Item = &Header> {
+        self.side
+            .iter()
+            .skip_while(move |block| block.owner.get() > depth)
+            .take_while(move |block| block.owner.get() == depth)
+            .take(SIDE_BLOCKS_SEARCHED)
+    }
+
+    fn allocate_aside(&mut self, depth: usize, layout: Layout) -> Option<NonNull<u8>> {
+        let (start, taken) = self.side_blocks(depth).find_map(|block| {
+            let mut cursor = block.at(block.used.get());
+            let start = bump(block, &mut cursor, layout)?;
+            let used = offset(block, cursor);
+            Some((start, used - block.used.replace(used)))
+        })?;
+        self.bytes_elsewhere += taken;
+        Some(start)
+    }
+
+    fn move_to_new_block(&mut self, cursor: &mut *mut u8, owner: usize) -> Option<()> {
+        let block = self.take(Request::Standard, owner)?;
+        if let Some(filled) = self.main.first() {
+            filled.used.set(offset(filled, *cursor));
+            self.bytes_elsewhere += filled.used.get();
+        }
+        *cursor = block.at(0);
+        self.main.push(block);
+        Some(())
+    }
+
+    fn take(&mut self, request: Request, owner: usize) -> Option<Block> {
+        let spare = self.spare.remove(|block| request.is_met_by(block));
+        let block = spare.or_else(|| pool::lock().take(request))?;
+        block.owner.set(owner);
+        block.used.set(0);
+        Some(block)
+    }
+
+    fn count_overflow(&mut self) {
+        self.overflows += 1;
+        pool::record_overflow();
+    }
+}
+
+pub(super) fn give_back(blocks: BlockList, calls: u32) {
+    let surplus = pool::lock().give_back(blocks, calls);
+    drop(surplus);
+}
+
+fn offset(block: &Header, cursor: *mut u8) -> usize {
+    cursor.addr() - block.at(0).addr()
+}
+
+/// Takes `layout` at `cursor`, which is in `block`, if there is room.
+fn bump(block: &Header, cursor: &mut *mut u8, layout: Layout) -> Option<NonNull<u8>> {
+    let (padding, size) = (padding(*cursor, layout), rounded(layout.size()));
+    if padding + size > block.capacity - offset(block, *cursor) {
+        return None;
+    }
+    let start = cursor.wrapping_add(padding);
+    *cursor = start.wrapping_add(size);
+    NonNull::new(start)
+}

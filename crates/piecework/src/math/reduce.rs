@@ -1,0 +1,65 @@
+//! Sums over slices, in an order that does not depend on the width of the CPU's vectors.
+
+use std::hint::black_box;
+
+/// Enough running sums to keep a CPU's adders busy, and few enough for SSE2's registers.
+/// Changing either number changes results.
+const LANES: usize = 32;
+/// What is left after the last full row goes in narrower rows, so short slices are vectorised too.
+const TAIL_LANES: usize = 8;
+
+/// The sum of `values`.
+///
+/// The compiler may not reorder float additions, so [`Iterator::sum`] makes them one at a time.
+/// This keeps 32 running sums, on every CPU, and adds those up at the end. Its result may therefore
+/// differ from that of `Iterator::sum`, and is usually nearer the exact sum.
+#[inline(always)]
+#[must_use]
+pub fn sum(values: &[f32]) -> f32 {
+    sum_terms(values, values, |value, _| value)
+}
+
+/// The sum of the products `a[i] * b[i]`, added in the same order as by [`sum`].
+///
+/// # Panics
+///
+/// If the lengths differ.
+#[inline(always)]
+#[must_use]
+#[track_caller]
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let (a_len, b_len) = (a.len(), b.len());
+    assert!(a_len == b_len, "`dot` needs slices of one length, but got {a_len} and {b_len}");
+    sum_terms(a, b, |a, b| a * b)
+}
+
+#[inline(always)]
+fn sum_terms(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32 + Copy) -> f32 {
+    // Negative zero is the one value that adding changes nothing by.
+    let mut lanes = [-0.0; LANES];
+    let (a, b) = add_rows(&mut lanes, a, b, term);
+    // Seeing the lanes stored side by side is what makes the compiler keep them in full vectors.
+    let lanes = black_box(lanes);
+    let mut tail_lanes = [-0.0; TAIL_LANES];
+    add_rows(&mut tail_lanes, &lanes, &lanes, |lane, _| lane);
+    let (a, b) = add_rows(&mut tail_lanes, a, b, term);
+    let total: f32 = tail_lanes.iter().sum();
+    a.iter().zip(b).fold(total, |total, (&a, &b)| total + term(a, b))
+}
+
+/// Adds every full row of terms to `lanes`, and returns what is left of the slices.
+#[inline(always)]
+fn add_rows<'a, const N: usize>(
+    lanes: &mut [f32; N],
+    a: &'a [f32],
+    b: &'a [f32],
+    term: impl Fn(f32, f32) -> f32,
+) -> (&'a [f32], &'a [f32]) {
+    let ((a_rows, a_rest), (b_rows, b_rest)) = (a.as_chunks::<N>(), b.as_chunks::<N>());
+    for (a, b) in a_rows.iter().zip(b_rows) {
+        for lane in 0..N {
+            lanes[lane] += term(a[lane], b[lane]);
+        }
+    }
+    (a_rest, b_rest)
+}

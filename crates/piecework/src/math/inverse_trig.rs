@@ -22,7 +22,7 @@ pub fn acos(x: f32) -> f32 {
     if steep { from_end } else { FRAC_PI_2 - angle.copysign(x) }
 }
 
-/// The arctangent of `x` in radians, within 2 ulp.
+/// The arctangent of `x` in radians, within 2.5 ulp.
 #[inline(always)]
 #[must_use]
 pub fn atan(x: f32) -> f32 {

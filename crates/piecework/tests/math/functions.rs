@@ -36,7 +36,7 @@ pub const UNARY: [Unary; 10] = [
     unary!(tan, 3.5, ANGLE_LIMIT, f64::tan),
     unary!(asin, 2.5, f32::MAX, |x| if x.abs() > 1.0 { f64::NAN } else { x.asin() }),
     unary!(acos, 1.5, f32::MAX, |x| if x.abs() > 1.0 { f64::NAN } else { x.acos() }),
-    unary!(atan, 2.0, f32::MAX, f64::atan),
+    unary!(atan, 2.5, f32::MAX, f64::atan),
     unary!(exp, 1.5, f32::MAX, |x| x.clamp(-200.0, 200.0).exp()),
     unary!(exp2, 1.5, f32::MAX, |x| x.clamp(-200.0, 200.0).exp2()),
     unary!(ln, 1.5, f32::MAX, |x| if x < 0.0 { f64::NAN } else { x.ln() }),

@@ -4,3 +4,5 @@ pub mod math;
 pub mod temp;
 
 pub use temp::Temp;
+#[allow(dead_code, reason = "the scheduler does not call its hooks yet")]
+pub mod trace;

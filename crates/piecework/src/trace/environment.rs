@@ -1,0 +1,107 @@
+//! `PIECEWORK_TRACE` and `PIECEWORK_TRACE_MIB`: a capture that lasts until the process ends.
+#![allow(unsafe_code, reason = "registers a function with the C runtime's `atexit`")]
+
+use std::fmt::Arguments;
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+use std::sync::{LazyLock, Mutex, Once, PoisonError};
+use std::{env, panic, process, thread};
+
+use super::{Capture, file};
+
+const DEFAULT_CAP_MIB: usize = 128;
+
+struct WholeRun {
+    capture: Capture,
+    path: PathBuf,
+    /// A forked child inherits the exit handler, but the trace is its parent's to write.
+    process: u32,
+}
+
+static WHOLE_RUN: Mutex<Option<WholeRun>> = Mutex::new(None);
+
+/// Starts the capture that the environment asks for. Only the first call does anything.
+pub(super) fn apply() {
+    static APPLIED: Once = Once::new();
+    APPLIED.call_once(|| {
+        let Some(path) = env::var_os("PIECEWORK_TRACE") else { return };
+        if path.as_encoded_bytes().trim_ascii().is_empty() {
+            return;
+        }
+        // The program may change its directory, and a long run should not end in a surprise.
+        match path::absolute(&path).and_then(|path| file::probe(&path).map(|()| path)) {
+            Ok(path) => capture_until_exit(path),
+            Err(error) => report_unwritable(path.as_ref(), &error),
+        }
+    });
+}
+
+/// In bytes.
+pub(super) fn memory_cap() -> usize {
+    static CAP_MIB: LazyLock<usize> = LazyLock::new(|| {
+        let value = env::var_os("PIECEWORK_TRACE_MIB").unwrap_or_default();
+        match value.to_string_lossy().trim() {
+            "" => DEFAULT_CAP_MIB,
+            text => text.parse().ok().filter(|&mib| mib > 0).unwrap_or_else(|| {
+                report(format_args!(
+                    "PIECEWORK_TRACE_MIB is {text:?}, but must be a whole number of MiB, \
+                     1 or more; using {DEFAULT_CAP_MIB}"
+                ));
+                DEFAULT_CAP_MIB
+            }),
+        }
+    });
+    CAP_MIB.saturating_mul(1 << 20)
+}
+
+fn capture_until_exit(path: PathBuf) {
+    if !call_at_exit(save) {
+        return report(format_args!(
+            "PIECEWORK_TRACE does not work on this target; use `piecework::trace::Capture`"
+        ));
+    }
+    let run = WholeRun { capture: Capture::open(), path, process: process::id() };
+    *WHOLE_RUN.lock().unwrap_or_else(PoisonError::into_inner) = Some(run);
+
+    // An abort skips the exit handlers, so there the panic hook is the last chance.
+    if cfg!(panic = "abort") && !thread::panicking() {
+        let previous = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            previous(panic);
+            save();
+        }));
+    }
+}
+
+extern "C" fn save() {
+    // The lock is held throughout, so that a second thread cannot end the process half-way.
+    let mut run = WHOLE_RUN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(run) = run.take_if(|run| run.process == process::id())
+        && let Err(error) = run.capture.save(&run.path)
+    {
+        report_unwritable(&run.path, &error);
+    }
+}
+
+#[cfg(all(any(unix, windows), not(miri)))]
+fn call_at_exit(function: extern "C" fn()) -> bool {
+    unsafe extern "C" {
+        fn atexit(function: extern "C" fn()) -> std::ffi::c_int;
+    }
+    // SAFETY: this is the signature in the C standard, and std links a C runtime on these targets.
+    unsafe { atexit(function) == 0 }
+}
+
+#[cfg(not(all(any(unix, windows), not(miri))))]
+fn call_at_exit(_: extern "C" fn()) -> bool {
+    false
+}
+
+fn report_unwritable(path: &Path, error: &io::Error) {
+    report(format_args!("cannot write the trace to {path:?} (PIECEWORK_TRACE): {error}"));
+}
+
+/// Unlike `eprintln!`, does not panic if standard error is closed.
+fn report(message: Arguments<'_>) {
+    let _ = writeln!(io::stderr(), "piecework: {message}");
+}

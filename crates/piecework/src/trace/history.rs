@@ -1,0 +1,180 @@
+//! Pieces together what the threads recorded: which events a capture keeps, and each job's story.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::BuildHasherDefault;
+use std::ops::Range;
+
+use super::clock::{Rate, Ticks};
+use super::event::{Event, Kind};
+use super::recording::Snapshot;
+use super::site::WordHasher;
+
+/// An event with what its chunk knew about it.
+pub(super) struct Entry {
+    pub(super) event: Event,
+    pub(super) text: Box<str>,
+    pub(super) thread: u32,
+}
+
+/// A job, as positions in [`History::entries`].
+#[derive(Default)]
+pub(super) struct Job {
+    /// Absent if that was before the capture.
+    pub(super) scheduled: Option<usize>,
+    /// The stretch that started first, and the one that ended last.
+    pub(super) stretches: Option<(usize, usize)>,
+    /// A range of [`History::edges`].
+    pub(super) edges: Range<usize>,
+    /// When it was scheduled and all its prerequisites had ended. Working this out here saves the
+    /// scheduler a reading of the clock.
+    pub(super) ready: Option<Ticks>,
+}
+
+pub(super) struct Edge {
+    pub(super) job: usize,
+    pub(super) prerequisite: usize,
+    pub(super) event: Event,
+}
+
+pub(super) struct Dropped {
+    pub(super) events: usize,
+    pub(super) nanos: u64,
+}
+
+pub(super) struct History {
+    /// By number.
+    pub(super) threads: BTreeMap<u32, Option<String>>,
+    /// Everything but edges. Each thread's entries are in the order in which they ended.
+    pub(super) entries: Vec<Entry>,
+    /// In the order in which they were scheduled.
+    pub(super) jobs: Vec<Job>,
+    pub(super) edges: Vec<Edge>,
+    pub(super) dropped: Option<Dropped>,
+    job_by_id: HashMap<u64, usize, BuildHasherDefault<WordHasher>>,
+    origin: Ticks,
+    rate: Rate,
+}
+
+impl History {
+    pub(super) fn new(snapshot: Snapshot, window: Range<Ticks>, rate: Rate) -> Self {
+        let mut threads = BTreeMap::new();
+        let (mut entries, mut edges) = (Vec::new(), Vec::new());
+        for part in snapshot.parts {
+            let thread = part.thread.number;
+            for (event, text) in part.chunk.events() {
+                if event.kind.is_edge() {
+                    edges.push(event);
+                } else if (window.start..=window.end).contains(&event.end) {
+                    threads.entry(thread).or_insert_with(|| part.thread.name.clone());
+                    entries.push(Entry { event, text: text.into(), thread });
+                }
+            }
+        }
+
+        let (mut origin, mut dropped) = (window.start, None);
+        if snapshot.loss.until > window.start {
+            origin = first_whole_frame(&entries, snapshot.loss.until);
+            let before = entries.len();
+            entries.retain(|entry| entry.event.end >= origin);
+            let events = snapshot.loss.events + before - entries.len();
+            dropped = Some(Dropped { events, nanos: rate.nanos(origin - window.start) });
+        }
+
+        untangle_spans(&mut entries);
+        let (jobs, job_by_id) = Default::default();
+        let mut history =
+            Self { threads, entries, jobs, edges: Vec::new(), dropped, job_by_id, origin, rate };
+        history.gather_jobs();
+        history.link(edges);
+        history
+    }
+
+    /// Nanoseconds since the start of what was kept.
+    pub(super) fn nanos(&self, time: Ticks) -> u64 {
+        self.rate.nanos(time.saturating_sub(self.origin))
+    }
+
+    /// The position in `jobs` of the job that has this id in events.
+    pub(super) fn job(&self, id: u64) -> Option<usize> {
+        self.job_by_id.get(&id).copied()
+    }
+
+    fn gather_jobs(&mut self) {
+        let of_kind = |kind| {
+            let entries = self.entries.iter().enumerate();
+            entries.filter(move |(_, entry)| entry.event.kind == kind)
+        };
+        let mut mentions: Vec<_> = of_kind(Kind::Scheduled).collect();
+        mentions.sort_by_key(|(_, entry)| entry.event.start);
+
+        for (position, Entry { event, .. }) in mentions.into_iter().chain(of_kind(Kind::Ran)) {
+            let index = *self.job_by_id.entry(event.job).or_insert_with(|| {
+                self.jobs.push(Job::default());
+                self.jobs.len() - 1
+            });
+            let job = &mut self.jobs[index];
+            if event.kind == Kind::Scheduled {
+                job.scheduled = Some(position);
+                continue;
+            }
+            let (first, last) = job.stretches.get_or_insert((position, position));
+            if event.start < self.entries[*first].event.start {
+                *first = position;
+            }
+            if event.end > self.entries[*last].event.end {
+                *last = position;
+            }
+        }
+    }
+
+    /// Keeps the edges whose two jobs are both known, and works out when each job became ready.
+    fn link(&mut self, edges: Vec<Event>) {
+        let resolve = |event: Event| {
+            Some(Edge { job: self.job(event.job)?, prerequisite: self.job(event.start)?, event })
+        };
+        self.edges = edges.into_iter().filter_map(resolve).collect();
+        self.edges.sort_by_key(|edge| edge.job);
+
+        let mut next = 0;
+        for index in 0..self.jobs.len() {
+            let count = self.edges[next..].iter().take_while(|edge| edge.job == index).count();
+            let edges = next..next + count;
+            next = edges.end;
+            let ends = self.edges[edges.clone()].iter().map(|edge| self.end_of(edge.prerequisite));
+            let scheduled = self.jobs[index].scheduled.map(|at| self.entries[at].event.start);
+            let ready = scheduled.map(|scheduled| ends.flatten().fold(scheduled, Ticks::max));
+            self.jobs[index].edges = edges;
+            self.jobs[index].ready = ready;
+        }
+    }
+
+    /// A job without a body, such as a combined handle, ends as soon as it is ready.
+    fn end_of(&self, job: usize) -> Option<Ticks> {
+        let job = &self.jobs[job];
+        job.stretches.map(|(_, last)| self.entries[last].event.end).or(job.ready)
+    }
+}
+
+/// Where a trace that is whole from `from` on should start: at a mark, if a whole frame follows.
+fn first_whole_frame(entries: &[Entry], from: Ticks) -> Ticks {
+    let marks = entries.iter().filter(|entry| entry.event.kind == Kind::Frame);
+    let marks = marks.map(|entry| entry.event.end).filter(|&time| time >= from);
+    marks.clone().min().filter(|_| marks.count() > 1).unwrap_or(from)
+}
+
+/// Viewers need each thread's slices to nest, but `current = span("next")` opens one span before it
+/// drops the other. So a span ends, at the latest, where something that outlives it begins.
+fn untangle_spans(entries: &mut [Entry]) {
+    let mut outermost = BTreeMap::<u32, Vec<usize>>::new();
+    for position in 0..entries.len() {
+        let start = entries[position].event.start;
+        let earlier = outermost.entry(entries[position].thread).or_default();
+        while earlier.pop_if(|at| entries[*at].event.start >= start).is_some() {}
+        if let Some(Entry { event, .. }) = earlier.last().map(|&at| &mut entries[at])
+            && event.kind == Kind::Span
+        {
+            event.end = event.end.min(start);
+        }
+        earlier.push(position);
+    }
+}

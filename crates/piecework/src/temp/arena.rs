@@ -1,6 +1,6 @@
 //! One thread's Temp memory: a cursor in a block, and the scopes that rewind it.
 //!
-//! Scopes on a thread form a stack and are known by their depth, from 1. These rules make it
+//! Scopes on a thread form a stack and are known by their depth. These rules make it
 //! sound to hand out the memory:
 //!
 //! 1. Only the innermost scope moves the cursor. What it takes lies past the point where the
@@ -16,8 +16,10 @@
 
 use std::alloc::Layout;
 use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 
+use super::block::BlockList;
 use super::holdings::Holdings;
 use super::{Usage, pool};
 
@@ -38,53 +40,102 @@ thread_local! {
     pub(super) static ARENA: Arena = const { Arena::new() };
 }
 
+/// A scope's depth, shifted left to leave room for an offset into a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Depth(u64);
+
+impl Depth {
+    /// Outside every scope.
+    pub const NONE: Self = Self(0);
+
+    /// More than the largest block. The stack runs out long before the upper half does.
+    const STEP: u64 = 1 << 32;
+
+    #[inline(always)]
+    fn at(self, offset: usize) -> Position {
+        Position(self.0 + offset as u64)
+    }
+}
+
+/// The innermost scope's depth and the cursor's offset in one word. One store opens or closes a
+/// scope, and one comparison tells both that a scope is the innermost and that it has room.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Position(u64);
+
+impl Position {
+    #[inline(always)]
+    fn depth(self) -> Depth {
+        Depth(self.0 & !(Depth::STEP - 1))
+    }
+
+    #[inline(always)]
+    fn offset(self) -> usize {
+        (self.0 % Depth::STEP) as usize
+    }
+}
+
 pub(super) struct Arena {
-    /// The next free byte, a multiple of `GRAIN`; null while the thread has no block.
-    cursor: Cell<*mut u8>,
-    /// The address at which the cursor's block ends.
-    limit: Cell<usize>,
-    /// The address past which the cursor sets a new peak.
-    peak_cursor: Cell<usize>,
-    /// The innermost open scope.
-    depth: Cell<usize>,
-    /// Scopes this deep or less may own blocks, or have opened before the thread had one.
-    untidy_depth: Cell<usize>,
+    /// The offset is a multiple of `GRAIN`, and at most `capacity`.
+    position: Cell<Position>,
+    /// The first byte of the cursor's block; null while the thread has none.
+    base: Cell<*mut u8>,
+    capacity: Cell<usize>,
+    /// The offset past which the cursor sets a new peak; at most `capacity`.
+    peak_offset: Cell<usize>,
+    /// No deeper scope owns a block.
+    deepest_owner: Cell<Depth>,
     leases: Cell<usize>,
     unreported_calls: Cell<u32>,
     peak_bytes: Cell<usize>,
     holdings: RefCell<Holdings>,
 }
 
-/// An open scope. Dropping it releases what the scope took.
+/// An open scope. Closing or dropping it releases what the scope took.
 pub(super) struct Scope<'a> {
     arena: &'a Arena,
-    pub depth: usize,
-    mark: *mut u8,
+    /// Where the arena stood before the scope opened.
+    mark: Position,
+}
+
+impl Scope<'_> {
+    #[inline(always)]
+    pub fn depth(&self) -> Depth {
+        Depth(self.mark.depth().0 + Depth::STEP)
+    }
+
+    /// The fast path. In `drop` it would be too large to inline where a panic unwinds, which
+    /// would force the scope out of registers.
+    #[inline(always)]
+    pub fn close(self) {
+        let depth = self.depth();
+        let Self { arena, mark } = *ManuallyDrop::new(self);
+        if arena.position.get() <= depth.at(arena.peak_offset.get())
+            && arena.deepest_owner.get() < depth
+        {
+            // SAFETY: this is the innermost scope and it owns no block, so by rule 1 the bytes
+            // from its mark to the cursor are all that it took.
+            unsafe { arena.rewind(mark) };
+        } else {
+            arena.close_slowly(mark);
+        }
+    }
 }
 
 impl Drop for Scope<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        let arena = self.arena;
-        if arena.depth.get() == self.depth && arena.untidy_depth.get() < self.depth {
-            // SAFETY: this is the innermost scope and it owns no block, so by rule 1 the bytes
-            // from its mark to the cursor are all that it took.
-            unsafe { arena.rewind(self.mark) };
-        } else {
-            arena.close_untidy(self.depth, self.mark);
-        }
-        arena.depth.set(self.depth - 1);
+        self.arena.close_slowly(self.mark);
     }
 }
 
 impl Arena {
     const fn new() -> Self {
         Self {
-            cursor: Cell::new(ptr::null_mut()),
-            limit: Cell::new(0),
-            peak_cursor: Cell::new(0),
-            depth: Cell::new(0),
-            untidy_depth: Cell::new(0),
+            position: Cell::new(Position(0)),
+            base: Cell::new(ptr::null_mut()),
+            capacity: Cell::new(0),
+            peak_offset: Cell::new(0),
+            deepest_owner: Cell::new(Depth::NONE),
             leases: Cell::new(0),
             unreported_calls: Cell::new(0),
             peak_bytes: Cell::new(0),
@@ -100,7 +151,7 @@ impl Arena {
     #[inline]
     pub fn end_lease(&self) {
         self.leases.set(self.leases.get() - 1);
-        if self.leases.get() == 0 && !self.cursor.get().is_null() {
+        if self.leases.get() == 0 && !self.base.get().is_null() {
             self.give_back_all();
         }
     }
@@ -117,25 +168,25 @@ impl Arena {
     /// Opens a scope, which must end before the current lease does.
     #[inline(always)]
     pub fn open(&self) -> Scope<'_> {
-        let depth = self.depth.get() + 1;
-        self.depth.set(depth);
-        Scope { arena: self, depth, mark: self.cursor.get() }
+        let mark = self.position.get();
+        self.position.set(Position(mark.0 + Depth::STEP));
+        Scope { arena: self, mark }
     }
 
     /// Takes memory that lasts until the open scope at `depth` ends.
     #[inline(always)]
-    pub fn allocate(&self, depth: usize, layout: Layout) -> Option<NonNull<u8>> {
+    pub fn allocate(&self, depth: Depth, layout: Layout) -> Option<NonNull<u8>> {
         if layout.size() == 0 {
             return NonNull::new(ptr::without_provenance_mut(layout.align()));
         }
-        let cursor = self.cursor.get();
-        let (padding, size) = (padding(cursor, layout), rounded(layout.size()));
-        if depth == self.depth.get() && padding + size <= self.limit.get() - cursor.addr() {
-            // SAFETY: there is room, so the cursor is in a block and both offsets stay in it.
-            unsafe {
-                self.cursor.set(cursor.add(padding + size));
-                Some(NonNull::new_unchecked(cursor.add(padding)))
-            }
+        let position = self.position.get();
+        let cursor = self.base.get().wrapping_add(position.offset());
+        let padding = padding(cursor, layout);
+        let end = Position(position.0 + (padding + rounded(layout.size())) as u64);
+        if end <= depth.at(self.capacity.get()) {
+            self.position.set(end);
+            // SAFETY: there is room, so the thread has a block and the padding is inside it.
+            Some(unsafe { NonNull::new_unchecked(cursor.add(padding)) })
         } else {
             self.allocate_elsewhere(depth, layout)
         }
@@ -148,23 +199,26 @@ impl Arena {
     /// `start` is a live allocation of `old` bytes, not zero, from the scope at `depth`. `new` is
     /// at most `isize::MAX`, and nothing uses the bytes past `new` any more.
     #[inline]
-    pub unsafe fn resize(&self, depth: usize, start: NonNull<u8>, old: usize, new: usize) -> bool {
-        let (old, new) = (rounded(old), rounded(new));
-        let (start, cursor) = (start.addr().get(), self.cursor.get());
-        if depth != self.depth.get() || start + old != cursor.addr() {
-            return self.holdings.borrow().has_side_blocks(depth)
-                && self.resize_aside(depth, start, old, new);
+    pub unsafe fn resize(&self, depth: Depth, start: NonNull<u8>, old: usize, new: usize) -> bool {
+        let (start, old, new) = (start.addr().get(), rounded(old), rounded(new));
+        let position = self.position.get();
+        // A header precedes each block, so no allocation in another block ends at the cursor.
+        if position.depth() != depth || start + old != self.base.get().addr() + position.offset() {
+            return self.deepest_owner.get() >= depth && self.resize_aside(depth, start, old, new);
         }
-        if new > self.limit.get() - start {
-            return false;
+        let before = position.offset() - old;
+        if new >= old {
+            let fits = new <= self.capacity.get() - before;
+            if fits {
+                self.position.set(depth.at(before + new));
+            }
+            return fits;
         }
-        let end = cursor.with_addr(start + new);
-        if new < old {
-            // SAFETY: the allocation ends at the cursor, and the caller has given up its tail.
-            unsafe { self.rewind(end) };
-        } else {
-            self.cursor.set(end);
+        if position.offset() > self.peak_offset.get() {
+            self.update(|_, _| ());
         }
+        // SAFETY: the allocation ends at the cursor, and the caller has given up its tail.
+        unsafe { self.rewind(depth.at(before + new)) };
         true
     }
 
@@ -172,68 +226,67 @@ impl Arena {
     ///
     /// `to` is in the cursor's block, at or before the cursor, and nothing uses the bytes between.
     #[inline(always)]
-    unsafe fn rewind(&self, to: *mut u8) {
-        let cursor = self.cursor.get();
-        if cursor.addr() > self.peak_cursor.get() {
-            self.update(|_, _| ());
-        }
+    unsafe fn rewind(&self, to: Position) {
+        let len = self.position.replace(to).offset() - to.offset();
         // SAFETY: the caller's promise.
-        unsafe { fill_released(to, cursor.addr() - to.addr()) };
-        self.cursor.set(to);
+        unsafe { fill_released(self.base.get().wrapping_add(to.offset()), len) };
     }
 
     /// Lets `change` work on the blocks and move the cursor, and keeps the peak up to date.
     #[cold]
     #[inline(never)]
-    fn update<R>(&self, change: impl FnOnce(&mut Holdings, &mut *mut u8) -> R) -> R {
+    fn update<R>(&self, change: impl FnOnce(&mut Holdings, &mut usize) -> R) -> R {
         let holdings = &mut *self.holdings.borrow_mut();
-        let mut cursor = self.cursor.get();
-        let before = holdings.bytes_in_use(cursor);
+        let position = self.position.get();
+        let mut cursor = position.offset();
+        let before = holdings.bytes_elsewhere() + cursor;
         let result = change(holdings, &mut cursor);
-        let after = holdings.bytes_in_use(cursor);
-        let peak = self.peak_bytes.get().max(before).max(after);
+        let peak = self.peak_bytes.get().max(before).max(holdings.bytes_elsewhere() + cursor);
         pool::record_peak(peak);
         self.peak_bytes.set(peak);
-        self.peak_cursor.set(cursor.addr().saturating_add(peak - after));
-        self.cursor.set(cursor);
-        self.limit.set(holdings.limit());
+
+        let block = holdings.current();
+        self.base.set(block.map_or(ptr::null_mut(), |block| block.at(0)));
+        self.capacity.set(block.map_or(0, |block| block.capacity));
+        self.position.set(position.depth().at(cursor));
+        self.peak_offset.set((peak - holdings.bytes_elsewhere()).min(self.capacity.get()));
+        self.deepest_owner.set(holdings.deepest_owner());
         result
     }
 
     #[cold]
     #[inline(never)]
-    fn allocate_elsewhere(&self, depth: usize, layout: Layout) -> Option<NonNull<u8>> {
-        self.untidy_depth.set(self.depth.get());
-        let innermost = depth == self.depth.get();
+    fn allocate_elsewhere(&self, depth: Depth, layout: Layout) -> Option<NonNull<u8>> {
+        let innermost = depth == self.position.get().depth();
         self.update(|holdings, cursor| holdings.allocate(cursor, depth, innermost, layout))
     }
 
     #[cold]
-    fn resize_aside(&self, depth: usize, start: usize, old: usize, new: usize) -> bool {
+    fn resize_aside(&self, depth: Depth, start: usize, old: usize, new: usize) -> bool {
         self.update(|holdings, _| holdings.resize_aside(depth, start, old, new))
     }
 
     #[cold]
     #[inline(never)]
-    fn close_untidy(&self, depth: usize, mark: *mut u8) {
-        if depth != self.depth.get() {
+    fn close_slowly(&self, mark: Position) {
+        let depth = self.position.get().depth();
+        if depth.0 != mark.depth().0 + Depth::STEP {
             // Only switching stacks breaks rule 4. Unwinding would release memory that is in use.
             eprintln!("piecework: a coroutine was suspended inside `Temp::with` or `Temp::scope`");
             std::process::abort();
         }
-        self.untidy_depth.set(depth - 1);
-        self.update(|holdings, cursor| holdings.release(cursor, depth, mark));
+        self.update(|holdings, cursor| holdings.release(cursor, depth, mark.offset()));
+        self.position.set(mark);
     }
 
     #[cold]
     fn give_back_all(&self) {
-        let calls = self.unreported_calls.take();
-        self.update(|holdings, cursor| holdings.give_back_all(cursor, calls));
+        self.update(|holdings, _| holdings.give_back_all(self.unreported_calls.take()));
     }
 
     #[cold]
     fn report_calls(&self) {
-        super::holdings::give_back(Default::default(), self.unreported_calls.take());
+        pool::give_back(BlockList::new(), self.unreported_calls.take());
     }
 
     /// Starts a new peak from the bytes now in use. Returns those, and the usage so far.
@@ -246,7 +299,7 @@ impl Arena {
     /// Returns the usage so far, then makes the peak at least `bytes`.
     pub fn raise_peak(&self, bytes: usize) -> Usage {
         self.update(|holdings, cursor| {
-            let peak_bytes = self.peak_bytes.get().max(holdings.bytes_in_use(*cursor));
+            let peak_bytes = self.peak_bytes.get().max(holdings.bytes_elsewhere() + *cursor);
             self.peak_bytes.set(peak_bytes.max(bytes));
             Usage { peak_bytes, overflows: holdings.overflows() }
         })

@@ -8,6 +8,8 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
+use super::arena::Depth;
+
 /// The alignment of a block's first byte. It keeps two threads' blocks off one cache line.
 pub(super) const BLOCK_ALIGN: usize = align_of::<Header>();
 
@@ -20,7 +22,7 @@ pub(super) struct Header {
     /// Whether this is one of the pool's fixed-size blocks, rather than one made to measure.
     pub standard: bool,
     /// On a thread: the depth of the scope whose end releases the block.
-    pub owner: Cell<usize>,
+    pub owner: Cell<Depth>,
     /// On a thread: the bytes taken, unless the arena's cursor is in this block.
     pub used: Cell<usize>,
     /// In the pool: the time at which the block goes back to the system.
@@ -49,7 +51,7 @@ impl Block {
                 start: header.add(1).cast(),
                 capacity,
                 standard,
-                owner: Cell::new(0),
+                owner: Cell::new(Depth::NONE),
                 used: Cell::new(0),
                 expires: Cell::new(0),
             });

@@ -8,7 +8,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::NonNull;
 use std::slice;
 
-use super::arena::{ARENA, Arena};
+use super::arena::{ARENA, Arena, Depth};
 use super::{Lease, TempHeap, TempMap, TempVec};
 
 /// Scratch memory that is released when the call that lent it returns.
@@ -31,7 +31,7 @@ use super::{Lease, TempHeap, TempMap, TempVec};
 /// A `Temp` is neither `Send` nor `Sync`, and it is a compile error for its memory to outlive it.
 pub struct Temp {
     arena: NonNull<Arena>,
-    pub(super) depth: usize,
+    pub(super) depth: Depth,
 }
 
 // No user code runs while an arena is half updated.
@@ -49,7 +49,7 @@ impl Temp {
         let _lease = Lease::begin();
         // `body` runs outside this closure so that it inlines into the caller, at its CPU level.
         let arena = ARENA.with(|arena| NonNull::from(arena));
-        let outside = Temp { arena, depth: 0 };
+        let outside = Temp { arena, depth: Depth::NONE };
         outside.arena().count_call();
         outside.scope(body)
     }
@@ -73,7 +73,9 @@ impl Temp {
     #[inline(always)]
     pub fn scope<R>(&self, body: impl FnOnce(&Temp) -> R) -> R {
         let scope = self.arena().open();
-        body(&Temp { arena: self.arena, depth: scope.depth })
+        let result = body(&Temp { arena: self.arena, depth: scope.depth() });
+        scope.close();
+        result
     }
 
     /// Puts `value` in Temp memory.

@@ -3,9 +3,9 @@
 
 use std::alloc::Layout;
 use std::mem;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
-use super::arena::{fill_released, padding, rounded};
+use super::arena::{Depth, fill_released, padding, rounded};
 use super::block::{BLOCK_ALIGN, Block, BlockList, Header};
 use super::pool::{self, Request};
 
@@ -44,30 +44,29 @@ impl Holdings {
         self.overflows
     }
 
-    pub fn bytes_in_use(&self, cursor: *mut u8) -> usize {
-        self.bytes_elsewhere + self.main.first().map_or(0, |block| offset(block, cursor))
+    pub fn bytes_elsewhere(&self) -> usize {
+        self.bytes_elsewhere
     }
 
-    /// The address at which the cursor's block ends.
-    pub fn limit(&self) -> usize {
-        self.main.first().map_or(0, |block| block.at(block.capacity).addr())
+    /// The cursor's block.
+    pub fn current(&self) -> Option<&Header> {
+        self.main.first()
     }
 
-    /// False only if the scope at `depth` owns no side block.
-    #[inline]
-    pub fn has_side_blocks(&self, depth: usize) -> bool {
-        self.side.first().is_some_and(|block| block.owner.get() >= depth)
+    pub fn deepest_owner(&self) -> Depth {
+        let owner = |list: &BlockList| list.first().map_or(Depth::NONE, |block| block.owner.get());
+        owner(&self.main).max(owner(&self.side))
     }
 
     pub fn allocate(
         &mut self,
-        cursor: &mut *mut u8,
-        depth: usize,
+        cursor: &mut usize,
+        depth: Depth,
         innermost: bool,
         layout: Layout,
     ) -> Option<NonNull<u8>> {
-        if cursor.is_null() {
-            self.move_to_new_block(cursor, 0)?;
+        if self.main.first().is_none() {
+            self.move_to_new_block(cursor, Depth::NONE)?;
         }
         let current = self.main.first()?;
         let block_size = current.capacity;
@@ -96,7 +95,7 @@ impl Holdings {
     }
 
     /// Resizes the allocation at `start` if it is the last in a side block and there is room.
-    pub fn resize_aside(&mut self, depth: usize, start: usize, old: usize, new: usize) -> bool {
+    pub fn resize_aside(&mut self, depth: Depth, start: usize, old: usize, new: usize) -> bool {
         let ends_there = |block: &&Header| block.at(block.used.get()).addr() == start + old;
         let Some(block) = self.side_blocks(depth).find(ends_there) else { return false };
         let before = block.used.get() - old;
@@ -110,11 +109,12 @@ impl Holdings {
         true
     }
 
-    /// Releases what the innermost scope took. It is at `depth`, and opened at `mark`.
-    pub fn release(&mut self, cursor: &mut *mut u8, depth: usize, mark: *mut u8) {
+    /// Releases what the innermost scope took. It is at `depth`, and opened at offset `mark`.
+    pub fn release(&mut self, cursor: &mut usize, depth: Depth, mark: usize) {
         let Some(current) = self.main.first() else { return };
-        current.used.set(offset(current, *cursor));
-        self.bytes_elsewhere += current.used.get();
+        let block_size = current.capacity;
+        current.used.set(*cursor);
+        self.bytes_elsewhere += *cursor;
 
         let mut unwanted = BlockList::new();
         let owned = |block: &Header| block.owner.get() == depth;
@@ -122,39 +122,32 @@ impl Holdings {
             self.bytes_elsewhere -= block.used.get();
             // SAFETY: by rules 1 and 2 only the block's owner has used it, and that has ended.
             unsafe { fill_released(block.at(0), block.used.get()) };
-            let small = block.standard || block.capacity <= self.block_size();
-            let keep = small && self.spare.iter().count() < SPARE_BLOCKS;
+            let keep = block.capacity <= block_size && self.spare.iter().count() < SPARE_BLOCKS;
             if keep { &mut self.spare } else { &mut unwanted }.push(block);
         }
         if unwanted.first().is_some() {
-            give_back(unwanted, 0);
+            pool::give_back(unwanted, 0);
         }
 
         let current = self.main.first().expect("no scope owns the thread's first block");
-        let kept = if mark.is_null() { 0 } else { offset(current, mark) };
         self.bytes_elsewhere -= current.used.get();
-        *cursor = current.at(kept);
-        // SAFETY: this is the block that the scope opened in, so by rule 1 the bytes past the
-        // mark were the scope's.
-        unsafe { fill_released(*cursor, current.used.get() - kept) };
+        *cursor = mark;
+        // SAFETY: the scope opened in this block, or before the thread had one, so by rule 1 the
+        // bytes past the mark were the scope's.
+        unsafe { fill_released(current.at(mark), current.used.get() - mark) };
     }
 
     /// Returns every block to the pool. No scope is open.
-    pub fn give_back_all(&mut self, cursor: &mut *mut u8, calls: u32) {
+    pub fn give_back_all(&mut self, calls: u32) {
         // The pool reverses the list, which leaves the thread's first block on top.
         let mut blocks = mem::take(&mut self.main);
         while let Some(block) = self.spare.pop() {
             blocks.push(block);
         }
-        *cursor = ptr::null_mut();
-        give_back(blocks, calls);
+        pool::give_back(blocks, calls);
     }
 
-    fn block_size(&self) -> usize {
-        self.main.first().map_or(0, |block| block.capacity)
-    }
-
-    fn side_blocks(&self, depth: usize) -> impl Iterator<Item = &Header> {
+    fn side_blocks(&self, depth: Depth) -> impl Iterator<Item = &Header> {
         self.side
             .iter()
             .skip_while(move |block| block.owner.get() > depth)
@@ -162,29 +155,28 @@ impl Holdings {
             .take(SIDE_BLOCKS_SEARCHED)
     }
 
-    fn allocate_aside(&mut self, depth: usize, layout: Layout) -> Option<NonNull<u8>> {
+    fn allocate_aside(&mut self, depth: Depth, layout: Layout) -> Option<NonNull<u8>> {
         let (start, taken) = self.side_blocks(depth).find_map(|block| {
-            let mut cursor = block.at(block.used.get());
-            let start = bump(block, &mut cursor, layout)?;
-            let used = offset(block, cursor);
+            let mut used = block.used.get();
+            let start = bump(block, &mut used, layout)?;
             Some((start, used - block.used.replace(used)))
         })?;
         self.bytes_elsewhere += taken;
         Some(start)
     }
 
-    fn move_to_new_block(&mut self, cursor: &mut *mut u8, owner: usize) -> Option<()> {
+    fn move_to_new_block(&mut self, cursor: &mut usize, owner: Depth) -> Option<()> {
         let block = self.take(Request::Standard, owner)?;
         if let Some(filled) = self.main.first() {
-            filled.used.set(offset(filled, *cursor));
-            self.bytes_elsewhere += filled.used.get();
+            filled.used.set(*cursor);
+            self.bytes_elsewhere += *cursor;
         }
-        *cursor = block.at(0);
+        *cursor = 0;
         self.main.push(block);
         Some(())
     }
 
-    fn take(&mut self, request: Request, owner: usize) -> Option<Block> {
+    fn take(&mut self, request: Request, owner: Depth) -> Option<Block> {
         let spare = self.spare.remove(|block| request.is_met_by(block));
         let block = spare.or_else(|| pool::lock().take(request))?;
         block.owner.set(owner);
@@ -198,22 +190,13 @@ impl Holdings {
     }
 }
 
-pub(super) fn give_back(blocks: BlockList, calls: u32) {
-    let surplus = pool::lock().give_back(blocks, calls);
-    drop(surplus);
-}
-
-fn offset(block: &Header, cursor: *mut u8) -> usize {
-    cursor.addr() - block.at(0).addr()
-}
-
-/// Takes `layout` at `cursor`, which is in `block`, if there is room.
-fn bump(block: &Header, cursor: &mut *mut u8, layout: Layout) -> Option<NonNull<u8>> {
-    let (padding, size) = (padding(*cursor, layout), rounded(layout.size()));
-    if padding + size > block.capacity - offset(block, *cursor) {
+/// Takes `layout` at the offset `cursor` in `block`, if there is room.
+fn bump(block: &Header, cursor: &mut usize, layout: Layout) -> Option<NonNull<u8>> {
+    let (padding, size) = (padding(block.at(*cursor), layout), rounded(layout.size()));
+    if padding + size > block.capacity - *cursor {
         return None;
     }
-    let start = cursor.wrapping_add(padding);
-    *cursor = start.wrapping_add(size);
+    let start = block.at(*cursor + padding);
+    *cursor += padding + size;
     NonNull::new(start)
 }

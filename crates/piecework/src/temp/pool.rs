@@ -31,6 +31,12 @@ pub(super) fn lock() -> MutexGuard<'static, BlockPool> {
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Returns `blocks` to the pool, and moves its time on by `calls`.
+pub(super) fn give_back(blocks: BlockList, calls: u32) {
+    let surplus = lock().take_back(blocks, calls);
+    drop(surplus);
+}
+
 pub(super) fn record_peak(bytes: usize) {
     if bytes > PEAK_BYTES.load(Relaxed) {
         PEAK_BYTES.fetch_max(bytes, Relaxed);
@@ -115,9 +121,7 @@ impl BlockPool {
         }
     }
 
-    /// Takes back `blocks` and moves time on by `calls`. Returns the blocks to free, which the
-    /// caller does outside the lock.
-    pub fn give_back(&mut self, mut blocks: BlockList, calls: u32) -> Surplus {
+    fn take_back(&mut self, mut blocks: BlockList, calls: u32) -> Surplus {
         self.now += u64::from(calls);
         let bytes: usize = blocks.iter().map(|block| block.capacity).sum();
         let mut expires = self.now + PATIENCE / bytes.max(1) as u64;

@@ -40,7 +40,7 @@ mod suite;
 mod target;
 mod timer;
 
-pub use process::serve;
+pub use process::{Process, serve};
 pub use row::Row;
 pub use suite::{Suite, threads};
 pub use target::Target;

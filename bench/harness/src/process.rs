@@ -9,27 +9,29 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use crate::{Timer, quiet};
 
-pub(crate) struct Process {
+/// A running program that takes samples on request.
+pub struct Process {
     child: Child,
     answers: BufReader<ChildStdout>,
 }
 
 impl Process {
-    pub(crate) fn start(command: &mut Command) -> io::Result<Self> {
+    /// Starts it. [`Row::peer_process`](crate::Row::peer_process) does so for the usual side.
+    pub fn start(command: &mut Command) -> io::Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let answers = BufReader::new(child.stdout.take().expect("the output is piped"));
         Ok(Self { child, answers })
     }
 
-    pub(crate) fn sample(&mut self, timer: &mut Timer, grain: usize) {
+    /// The observations of one sample. Returns once the program's threads are asleep again.
+    pub fn sample(&mut self, grain: usize) -> Vec<f64> {
         let requests = self.child.stdin.as_mut().expect("the input is piped");
         let mut answer = String::new();
         let read = writeln!(requests, "{grain}").and_then(|()| self.answers.read_line(&mut answer));
         assert!(read.is_ok_and(|bytes| bytes > 0), "a side's program ended without answering");
-        for value in answer.split_whitespace() {
-            timer.record(value.parse().expect("a side's program answers in numbers"));
-        }
         assert!(quiet::wait_until_asleep(self.child.id()), "a side's program never went idle");
+        let values = answer.split_whitespace();
+        values.map(|value| value.parse().expect("a side's program answers in numbers")).collect()
     }
 }
 

@@ -211,7 +211,9 @@ impl<'a> Row<'a> {
             return self;
         }
         match Process::start(command) {
-            Ok(mut child) => self.side(name, role, grains, move |timer, n| child.sample(timer, n)),
+            Ok(mut child) => self.side(name, role, grains, move |timer, grain| {
+                timer.observations.extend(child.sample(grain));
+            }),
             Err(error) => self.missing(name, &format!("its program did not start: {error}")),
         }
     }

@@ -15,6 +15,7 @@ Usage: SUITE [OPTIONS] [FILTER]...
 Runs the rows whose names contain any FILTER, or all of them.
 
   --quick        take fewer samples
+  --long         add the rows that are too slow for the usual run
   --only SIDE    run only the sides whose names contain SIDE; repeatable
   --list         print the rows' names
   --save FILE    write the results for the `report` program
@@ -33,6 +34,7 @@ struct Options {
     filters: Vec<String>,
     sides: Vec<String>,
     quick: bool,
+    long: bool,
     list: bool,
     save: Option<PathBuf>,
 }
@@ -44,6 +46,7 @@ impl Options {
         while let Some(argument) = parser.next()? {
             match argument {
                 Long("quick") => options.quick = true,
+                Long("long") => options.long = true,
                 Long("list") => options.list = true,
                 Long("only") => options.sides.push(parser.value()?.string()?),
                 Long("save") => options.save = Some(parser.value()?.into()),
@@ -105,6 +108,11 @@ impl Suite {
     /// Whether `--quick` was given. Rows take fewer samples by themselves.
     pub fn is_quick(&self) -> bool {
         self.options.quick
+    }
+
+    /// Whether `--long` was given.
+    pub fn is_long(&self) -> bool {
+        self.options.long
     }
 
     /// Adds a sentence under the suite's table, such as a C++ peer's version.

@@ -62,3 +62,40 @@ impl Meter {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Temp;
+
+    fn take(temp: &Temp, bytes: usize) {
+        let mut buffer = temp.vec::<u8>();
+        buffer.reserve_exact(bytes);
+        buffer.leak();
+    }
+
+    #[test]
+    fn a_leased_block_stays_with_its_thread() {
+        let address = || Temp::with(|temp| std::ptr::from_mut(temp.alloc(0)).addr());
+        let (outer, inner) = (Lease::begin(), Lease::begin());
+        let ours = address();
+        drop(outer);
+        assert_ne!(std::thread::spawn(address).join().unwrap(), ours);
+        assert_eq!(address(), ours);
+        drop(inner);
+    }
+
+    #[test]
+    fn meters_nest_and_leave_out_earlier_memory() {
+        Temp::with(|temp| {
+            temp.scope(|temp| take(temp, 9000));
+            take(temp, 64);
+            let outer = Meter::start();
+            temp.scope(|temp| take(temp, 2 << 20));
+            let inner = Meter::start();
+            temp.scope(|temp| take(temp, 800));
+            assert_eq!(inner.finish(), Usage { peak_bytes: 800, overflows: 0 });
+            assert_eq!(outer.finish(), Usage { peak_bytes: 2 << 20, overflows: 1 });
+        });
+    }
+}

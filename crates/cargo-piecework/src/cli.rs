@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::output;
+use crate::{output, profile};
 
 /// See the machine code of Piecework jobs, and where a frame's time went.
 #[derive(Debug, Parser)]
@@ -17,11 +17,16 @@ struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    /// Run a program, or open a trace, and show where each frame's time went
+    Profile(profile::Args),
+}
 
 impl Command {
     fn run(self) -> Result<ExitCode> {
-        match self {}
+        match self {
+            Self::Profile(args) => args.run(),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ pub mod cargo;
 mod cli;
 pub mod html;
 pub mod output;
+mod profile;
 pub mod text;
 
 pub use cli::main;

@@ -1,0 +1,126 @@
+//! What to change, with the evidence and the time at stake.
+//!
+//! Each rule estimates how much shorter the frames could be. It counts only time in which a core
+//! was free to take the work, so a program that fills its cores is not told to overlap more.
+
+mod chain;
+mod stall;
+mod temp;
+mod tiny;
+mod uneven;
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::analysis::Analysis;
+use super::trace::{JobId, LabelId, Nanos};
+
+/// Less than this share of the frames' time is within the noise of a run.
+const WORTH_SAYING: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    Stall,
+    ContainerChain,
+    TinyJobs,
+    UnevenJob,
+    TempOverflow,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Advice {
+    pub rule: Rule,
+    /// The name of the call, container or job to change.
+    pub subject: String,
+    pub at: String,
+    pub finding: String,
+    pub evidence: String,
+    pub fix: String,
+    /// Per frame.
+    pub at_stake_ns: Nanos,
+    pub share: f64,
+    /// Where it is easiest to see.
+    pub frame: usize,
+    pub job: Option<JobId>,
+}
+
+/// What a rule has found about one label, over the whole trace.
+struct Finding {
+    subject: Option<LabelId>,
+    tally: Tally,
+    finding: String,
+    evidence: String,
+    fix: String,
+}
+
+/// Adds up the cases of one fault, and remembers the worst.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    at_stake: Nanos,
+    cases: u64,
+    worst: Case,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Case {
+    at_stake: Nanos,
+    frame: usize,
+    job: Option<JobId>,
+}
+
+impl Tally {
+    fn add(&mut self, case: Case) {
+        if self.cases == 0 || case.at_stake > self.worst.at_stake {
+            self.worst = case;
+        }
+        self.at_stake += case.at_stake;
+        self.cases += 1;
+    }
+}
+
+/// The most time at stake first.
+pub fn advise(analysis: &Analysis) -> Vec<Advice> {
+    let findings = [
+        (Rule::Stall, stall::find(analysis)),
+        (Rule::ContainerChain, chain::find(analysis)),
+        (Rule::TinyJobs, tiny::find(analysis)),
+        (Rule::UnevenJob, uneven::find(analysis)),
+        (Rule::TempOverflow, temp::find(analysis)),
+    ];
+    let findings =
+        findings.into_iter().flat_map(|(rule, all)| all.into_iter().map(move |one| (rule, one)));
+    let mut advice: Vec<_> =
+        findings.map(|(rule, found)| found.into_advice(rule, analysis)).collect();
+    advice.sort_by_key(|advice| (Reverse(advice.at_stake_ns), advice.rule));
+    advice
+}
+
+fn is_worth_saying(analysis: &Analysis, tally: &Tally) -> bool {
+    analysis.share(tally.at_stake) >= WORTH_SAYING
+}
+
+impl Finding {
+    fn into_advice(self, rule: Rule, analysis: &Analysis) -> Advice {
+        let Self { subject, tally, finding, evidence, fix } = self;
+        let label = subject.map(|label| analysis.trace.label(label));
+        Advice {
+            rule,
+            subject: label.map(|label| label.name.clone()).unwrap_or_default(),
+            at: label.map(|label| label.at.clone()).unwrap_or_default(),
+            finding,
+            evidence,
+            fix,
+            at_stake_ns: analysis.per_frame(tally.at_stake),
+            share: analysis.share(tally.at_stake),
+            frame: tally.worst.frame,
+            job: tally.worst.job,
+        }
+    }
+}
+
+fn job_name(analysis: &Analysis, job: Option<JobId>) -> String {
+    let label = job.and_then(|job| analysis.trace.job(job).label);
+    label.map_or("its jobs".into(), |label| format!("`{}`", analysis.trace.label(label).name))
+}

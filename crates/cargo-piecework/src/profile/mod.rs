@@ -1,0 +1,157 @@
+//! `cargo piecework profile`: where a frame's time went, and what to change.
+//!
+//! A file becomes a [`Trace`], that an [`Analysis`], and that a [`Report`], which is written as
+//! text, JSON, DOT or a page.
+
+mod advice;
+mod analysis;
+mod comparison;
+mod dot;
+mod page;
+mod program;
+mod report;
+mod summary;
+mod trace;
+mod units;
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::cargo::Selection;
+use crate::output;
+use analysis::Analysis;
+use analysis::spread::Spread;
+use comparison::Comparison;
+use report::Report;
+use trace::Trace;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A saved trace to open, instead of running a program
+    #[arg(conflicts_with_all = ["save", "arguments"])]
+    trace: Option<PathBuf>,
+
+    /// The frame whose critical path and graph are given: a number from 0, `median` or `worst`
+    #[arg(long, default_value = "median")]
+    frame: FrameChoice,
+
+    /// An older trace to compare with, job by job
+    #[arg(long, value_name = "TRACE")]
+    compare: Option<PathBuf>,
+
+    /// Where to keep the trace [default: target/piecework/PROGRAM.trace.json]
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
+    /// Write one self-contained page, with the timeline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    /// Print the report as JSON instead of the summary
+    #[arg(long)]
+    json: bool,
+
+    /// Print the frame's dependency graph as DOT instead of the summary
+    #[arg(long, conflicts_with = "json")]
+    dot: bool,
+
+    /// The program's own arguments
+    #[arg(last = true)]
+    arguments: Vec<OsString>,
+
+    #[command(flatten)]
+    selection: Selection,
+}
+
+impl Args {
+    /// Exits with 1 if the program that it ran failed.
+    pub fn run(self) -> Result<ExitCode> {
+        // First, because the run may replace this very file.
+        let old = self.compare.as_deref().map(Trace::open).transpose()?.map(Analysis::new);
+        let (path, code) = self.obtain_trace()?;
+        let analysis = Analysis::new(Trace::open(&path)?);
+        let mut report = Report::new(&analysis, self.frame.resolve(&analysis)?);
+        report.comparison = old.map(|old| Comparison::new(&old, &analysis));
+
+        if let Some(page) = &self.html {
+            let mut inputs = [&path].into_iter().chain(&self.compare);
+            ensure!(
+                !inputs.any(|input| is_same_file(input, page)),
+                "--html would overwrite the trace {}; give the page a name of its own",
+                page.display()
+            );
+            let write = || page::write(&analysis, &report, BufWriter::new(File::create(page)?));
+            write().with_context(|| format!("cannot write {}", page.display()))?;
+            output::tell("note", format_args!("the page is in {}", page.display()));
+        }
+
+        let mut out = output::stdout();
+        if self.json {
+            serde_json::to_writer_pretty(&mut out, &report)?;
+            writeln!(out)?;
+        } else if self.dot {
+            dot::write(&report.frame, &mut out)?;
+        } else {
+            summary::write(&report, &mut out)?;
+        }
+        out.flush()?;
+        Ok(code)
+    }
+
+    fn obtain_trace(&self) -> Result<(PathBuf, ExitCode)> {
+        if let Some(path) = &self.trace {
+            ensure!(
+                self.selection == Selection::default(),
+                "pass either a saved trace or the flags that choose a program; \
+                 a program's own arguments go after `--`"
+            );
+            return Ok((path.clone(), ExitCode::SUCCESS));
+        }
+        let run = program::record(&self.selection, &self.arguments, self.save.as_deref())?;
+        Ok((run.trace, ExitCode::from(u8::from(!run.status.success()))))
+    }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((fs::canonicalize(a), fs::canonicalize(b)), (Ok(a), Ok(b)) if a == b)
+}
+
+#[derive(Clone, Copy, Debug)]
+enum FrameChoice {
+    Median,
+    Worst,
+    Number(usize),
+}
+
+impl FromStr for FrameChoice {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "median" => Ok(Self::Median),
+            "worst" => Ok(Self::Worst),
+            _ => {
+                text.parse().map(Self::Number).or(Err("pass a number from 0, `median` or `worst`"))
+            }
+        }
+    }
+}
+
+impl FrameChoice {
+    fn resolve(self, analysis: &Analysis) -> Result<usize> {
+        let mut times = analysis.frames.iter().map(|frame| frame.time.len());
+        let (spread, last) = (Spread::of(times.clone().collect()), times.len() - 1);
+        let found = match self {
+            Self::Median => times.position(|time| time == spread.median_ns),
+            Self::Worst => times.position(|time| time == spread.worst_ns),
+            Self::Number(number) => Some(number).filter(|&number| number <= last),
+        };
+        found.with_context(|| format!("--frame is past the trace's last frame, which is {last}"))
+    }
+}

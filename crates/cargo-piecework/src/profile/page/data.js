@@ -1,0 +1,119 @@
+"use strict";
+// The trace as columns of numbers, and the ways to look things up in them.
+
+const NONE = -1;
+const REASONS = ["read after write", "write after write", "write after read", "after", "schedules"];
+const SCHEDULES = REASONS.indexOf("schedules");
+
+/** Characters that would not show, or would reorder their neighbours. */
+const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+
+const { report, labels, cutoff, tables } = JSON.parse(document.getElementById("data").textContent, (_, value) =>
+  typeof value === "string" ? value.replace(UNPRINTABLE, (c) => `\\u{${c.charCodeAt(0).toString(16)}}`) : value,
+);
+
+/** Reads what `table.rs` writes. */
+function unpack([count, columns]) {
+  const [firstDigit, firstLastDigit, backslash, inItsPlace] = [..."?_\\!"].map((c) => c.charCodeAt(0));
+  const table = { count };
+  for (const [name, text] of columns) {
+    const column = (table[name] = new Float64Array(count));
+    for (let row = 0, at = 0, number = 0; row < count; row++) {
+      let [value, scale, code] = [0, 1, 0];
+      while ((code = text.charCodeAt(at++)) < firstLastDigit) {
+        value += ((code === inItsPlace ? backslash : code) - firstDigit) * scale;
+        scale *= 32;
+      }
+      value += (code - firstLastDigit) * scale;
+      column[row] = number += value % 2 ? (1 - value) / 2 : value / 2;
+    }
+  }
+  return table;
+}
+
+const [slices, jobs, edges, frameTable, threadTimes, links, nodes, arrows] = [
+  "slices", "jobs", "edges", "frames", "threadTimes", "links", "nodes", "arrows",
+].map((name) => unpack(tables[name]));
+const frameTimes = report.frames.times_ns;
+
+/** The first position below `count` for which `isBefore` is false. */
+function partitionPoint(count, isBefore, low = 0) {
+  let high = count;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isBefore(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The positions of `row`'s part of another table, given the column of where each part ends. */
+function part(ends, row) {
+  const first = row === 0 ? 0 : ends[row - 1];
+  return Array.from({ length: ends[row] - first }, (_, offset) => first + offset);
+}
+
+/** The positions below `count` that pass `test`. */
+function positions(count, test) {
+  const found = [];
+  for (let at = 0; at < count; at++) if (test(at)) found.push(at);
+  return found;
+}
+
+const endOf = (table, row) => table.start[row] + table.length[row];
+const kindOf = (slice) => labels[slices.label[slice]].kind;
+const frameBounds = (frame) => [frameTable.start[frame], frameTable.start[frame] + frameTimes[frame]];
+const frameAt = (time) => Math.max(0, partitionPoint(frameTable.count, (at) => frameTable.start[at] <= time) - 1);
+
+/** The row of `jobs` for a job's number, or NONE if the page does not have it. */
+function jobRow(job) {
+  const row = partitionPoint(jobs.count, (at) => jobs.id[at] < job);
+  return jobs.id[row] === job ? row : NONE;
+}
+
+function jobLabel(job) {
+  return labels[jobs.label[jobRow(job)]] ?? { kind: "job", name: "an earlier job", at: "" };
+}
+
+/** For each of the `wanted` jobs, the slices in which it ran, earliest first. */
+function stretchesOf(wanted) {
+  const found = new Map(wanted.map((job) => [job, []]));
+  for (let slice = 0; slice < slices.count; slice++) {
+    const list = found.get(slices.job[slice]);
+    if (list && kindOf(slice) === "job") list.push(slice);
+  }
+  for (const list of found.values()) list.sort((a, b) => slices.start[a] - slices.start[b]);
+  return found;
+}
+
+/** The edges into and out of `job`, each with the job at its other end. */
+function neighbours(job) {
+  const row = jobRow(job);
+  const owner = (edge) => jobs.id[partitionPoint(jobs.count, (at) => jobs.edgesEnd[at] <= edge)];
+  return {
+    before: (row === NONE ? [] : part(jobs.edgesEnd, row)).map((edge) => ({ edge, job: edges.job[edge] })),
+    after: positions(edges.count, (edge) => edges.job[edge] === job).map((edge) => ({ edge, job: owner(edge) })),
+  };
+}
+
+/** The hierarchy's figures for the slices that begin in `frame`, by the rules of `hierarchy.rs`. */
+function hierarchyOf(frame) {
+  const [start, end] = frameBounds(frame);
+  const rows = report.hierarchy.map((row) => ({ ...row, calls: 0, total_ns: 0, self_ns: 0, thread: NONE, until: 0 }));
+  const counted = new Set();
+  for (let slice = 0; slice < slices.count; slice++) {
+    if (slices.start[slice] < start || slices.start[slice] >= end || slices.row[slice] === NONE) continue;
+    const row = rows[slices.row[slice]];
+    const job = row.kind === "job" ? slices.job[slice] : NONE;
+    // Only a job with batches has more than one slice.
+    if (job === NONE || slices.amount[slice] === 0 || !counted.has(job)) row.calls++;
+    if (slices.amount[slice] > 0) counted.add(job);
+    row.self_ns += slices.length[slice] - slices.nested[slice];
+    if (slices.thread[slice] !== row.thread || slices.start[slice] >= row.until) {
+      row.total_ns += slices.length[slice];
+      [row.thread, row.until] = [slices.thread[slice], endOf(slices, slice)];
+    }
+  }
+  for (const row of rows) row.share = row.total_ns / (end - start || 1);
+  return rows;
+}

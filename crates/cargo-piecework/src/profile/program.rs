@@ -1,0 +1,59 @@
+//! Builds the user's program and runs it with tracing on.
+
+use std::ffi::OsString;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::{fs, io, process};
+
+use anyhow::{Context, Result, bail};
+
+use crate::cargo::{Build, Project, Selection};
+use crate::output;
+
+pub struct Run {
+    pub trace: PathBuf,
+    pub status: ExitStatus,
+}
+
+/// The trace goes to `save`, or else into cargo's target folder.
+pub fn record(selection: &Selection, arguments: &[OsString], save: Option<&Path>) -> Result<Run> {
+    let project = Project::locate(selection)?;
+    let program = project.build(Build::Normal)?;
+    let trace = match save {
+        Some(path) => path::absolute(path)?,
+        None => {
+            fs::create_dir_all(project.folder())?;
+            project.folder().join(format!("{}.trace.json", project.name()))
+        }
+    };
+    if trace.exists() && !trace.is_file() {
+        bail!("--save needs the path of a file, and {} is not one", trace.display());
+    }
+
+    // Under a name of its own, a trace cannot be mistaken for one that an earlier run left.
+    let fresh = trace.with_added_extension(format!("{}.new", process::id()));
+    fs::write(&fresh, "")
+        .and_then(|()| fs::remove_file(&fresh))
+        .with_context(|| format!("cannot write the trace to {}", trace.display()))?;
+
+    let mut command = Command::new(&program);
+    command.args(arguments).env("PIECEWORK_TRACE", &fresh);
+    // Standard output is for the report alone, which may be JSON.
+    let status = command.stdout(io::stderr()).status();
+    let status = status.with_context(|| format!("cannot run {}", program.display()))?;
+
+    let name = project.name();
+    match (fresh.exists(), status.code()) {
+        (true, _) => fs::rename(&fresh, &trace)?,
+        (false, Some(0)) => bail!("`{name}` wrote no trace, so it ran no Piecework job"),
+        (false, _) => bail!(
+            "`{name}` ended ({status}) without writing a trace; \
+             it must run a job, and then return from `main`, exit or panic"
+        ),
+    }
+    if !status.success() {
+        output::tell("warning", format_args!("`{name}` failed ({status})"));
+    }
+    output::tell("note", format_args!("the trace is in {}", trace.display()));
+    Ok(Run { trace, status })
+}

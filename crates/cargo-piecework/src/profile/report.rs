@@ -1,0 +1,301 @@
+//! What the profiler has to say about a trace. Serialised, it is the JSON report.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::advice::{Advice, advise};
+use super::analysis::graph::Graph;
+use super::analysis::hierarchy::RowId;
+use super::analysis::load::ThreadTime;
+use super::analysis::spread::Spread;
+use super::analysis::{Analysis, ratio};
+use super::comparison::Comparison;
+use super::trace::{Dropped, Interval, JobId, Kind, Label, LabelId, Nanos, Trace, Why};
+
+/// Raised when a field changes its meaning or goes. New fields may come at any time.
+const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub struct Report<'a> {
+    pub version: u32,
+    pub program: &'a str,
+    pub cores: u32,
+    pub dropped: Option<Dropped>,
+    pub frames: Frames,
+    pub threads: Vec<Thread<'a>>,
+    /// Each row is followed by its descendants. Siblings come longest first.
+    pub hierarchy: Vec<Row<'a>>,
+    /// The most work first.
+    pub jobs: Vec<JobSummary<'a>>,
+    pub frame: FrameDetail<'a>,
+    pub advice: Vec<Advice>,
+    pub failures: Vec<Failure<'a>>,
+    pub comparison: Option<Comparison>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Frames {
+    pub count: usize,
+    #[serde(flatten)]
+    pub spread: Spread,
+    pub times_ns: Vec<Nanos>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Thread<'a> {
+    pub name: &'a str,
+    #[serde(flatten)]
+    pub time: ThreadTime,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Row<'a> {
+    #[serde(skip)]
+    pub id: RowId,
+    pub depth: usize,
+    #[serde(flatten)]
+    pub label: &'a Label,
+    pub calls: u64,
+    pub total_ns: Nanos,
+    pub self_ns: Nanos,
+    pub share: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct JobSummary<'a> {
+    pub name: &'a str,
+    pub at: &'a str,
+    pub calls: usize,
+    /// Summed over calls and threads.
+    pub total_ns: Nanos,
+    /// Of one call, from its first start to its last end.
+    #[serde(flatten)]
+    pub spread: Spread,
+    /// Summed over all frames' critical paths.
+    pub critical_ns: Nanos,
+    pub temp_bytes: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FrameDetail<'a> {
+    pub index: usize,
+    pub time_ns: Nanos,
+    pub work_ns: Nanos,
+    pub span_ns: Nanos,
+    /// Work over span: the most that any number of cores could gain over one.
+    pub parallelism: Option<f64>,
+    /// Time over span: the most that they could gain over this run.
+    pub best_speed_up: Option<f64>,
+    pub critical_path_ns: Nanos,
+    pub critical_path: Vec<PathStep<'a>>,
+    pub threads: Vec<Thread<'a>>,
+    pub graph: NamedGraph<'a>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PathStep<'a> {
+    /// Absent for the main thread's code outside any span.
+    pub kind: Option<Kind>,
+    pub name: &'a str,
+    pub at: &'a str,
+    /// Since the start of the frame.
+    pub start_ns: Nanos,
+    pub time_ns: Nanos,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NamedGraph<'a> {
+    pub nodes: Vec<Node<'a>>,
+    pub edges: Vec<Edge<'a>>,
+    pub omitted_nodes: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Node<'a> {
+    pub name: &'a str,
+    pub at: &'a str,
+    pub calls: u64,
+    pub work_ns: Nanos,
+    pub critical: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Edge<'a> {
+    pub from: usize,
+    pub to: usize,
+    /// Absent if the one job scheduled the other.
+    pub why: Option<Why>,
+    pub container: Option<&'a Label>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Failure<'a> {
+    pub job: JobId,
+    pub name: &'a str,
+    pub at: &'a str,
+    pub outcome: &'a str,
+    pub message: &'a str,
+    pub frame: usize,
+}
+
+impl<'a> Report<'a> {
+    /// `frame` is the one to give in detail.
+    pub fn new(analysis: &'a Analysis, frame: usize) -> Self {
+        let trace = &analysis.trace;
+        let times_ns: Vec<_> = analysis.frames.iter().map(|frame| frame.time.len()).collect();
+        Self {
+            version: VERSION,
+            program: &trace.program,
+            cores: analysis.load.cores,
+            dropped: trace.dropped,
+            frames: Frames {
+                count: times_ns.len(),
+                spread: Spread::of(times_ns.clone()),
+                times_ns,
+            },
+            threads: threads(analysis, analysis.window()),
+            hierarchy: hierarchy(analysis),
+            jobs: jobs(analysis),
+            frame: FrameDetail::new(analysis, frame),
+            advice: advise(analysis),
+            failures: failures(analysis),
+            comparison: None,
+        }
+    }
+}
+
+impl<'a> FrameDetail<'a> {
+    fn new(analysis: &'a Analysis, index: usize) -> Self {
+        let (trace, path) = (&analysis.trace, &analysis.paths[index]);
+        let time = analysis.frames[index].time;
+        let work_ns = analysis.load.work(time);
+        let steps = path.links.iter().map(|link| {
+            let label = link.slice.map(|slice| trace.label(trace.slice(slice).label));
+            PathStep {
+                kind: label.map(|label| label.kind),
+                name: label.map_or("(main thread)", |label| &label.name),
+                at: label.map_or("", |label| &label.at),
+                start_ns: link.time.start - time.start,
+                time_ns: link.time.len(),
+            }
+        });
+        Self {
+            index,
+            time_ns: time.len(),
+            work_ns,
+            span_ns: path.span,
+            parallelism: ratio(work_ns, path.span),
+            best_speed_up: ratio(time.len(), path.span),
+            critical_path_ns: path.length(),
+            critical_path: steps.collect(),
+            threads: threads(analysis, time),
+            graph: NamedGraph::new(trace, Graph::of_frame(analysis, index)),
+        }
+    }
+}
+
+impl<'a> NamedGraph<'a> {
+    fn new(trace: &'a Trace, graph: Graph) -> Self {
+        let nodes = graph.nodes.iter().map(|node| {
+            let Label { name, at, .. } = trace.label(node.label);
+            Node { name, at, calls: node.calls, work_ns: node.work, critical: node.is_critical }
+        });
+        let edges = graph.arrows.iter().map(|arrow| {
+            let container = arrow.container.map(|label| trace.label(label));
+            Edge { from: arrow.from, to: arrow.to, why: arrow.why, container }
+        });
+        Self { nodes: nodes.collect(), edges: edges.collect(), omitted_nodes: graph.omitted }
+    }
+}
+
+fn threads(analysis: &Analysis, time: Interval) -> Vec<Thread<'_>> {
+    let names = analysis.trace.threads.iter();
+    names.zip(analysis.load.threads(time)).map(|(name, time)| Thread { name, time }).collect()
+}
+
+fn hierarchy(analysis: &Analysis) -> Vec<Row<'_>> {
+    let (trace, rows) = (&analysis.trace, &analysis.hierarchy.rows);
+    let mut shortest_first: Vec<_> = rows.iter().zip(0..).collect();
+    shortest_first.sort_by_key(|(row, _)| (row.total, Reverse(trace.label(row.label))));
+    let mut children = HashMap::<Option<RowId>, Vec<RowId>>::new();
+    for (row, id) in shortest_first {
+        children.entry(row.parent).or_default().push(id);
+    }
+
+    let mut below = |parent, depth| {
+        children.remove(&parent).into_iter().flatten().map(move |id: RowId| (id, depth))
+    };
+    let mut pending: Vec<_> = below(None, 0).collect();
+    let mut listed = Vec::with_capacity(rows.len());
+    while let Some((id, depth)) = pending.pop() {
+        let row = &rows[id as usize];
+        listed.push(Row {
+            id,
+            depth,
+            label: trace.label(row.label),
+            calls: row.calls,
+            total_ns: row.total,
+            self_ns: row.own,
+            share: analysis.share(row.total),
+        });
+        pending.extend(below(Some(id), depth + 1));
+    }
+    listed
+}
+
+pub fn jobs(analysis: &Analysis) -> Vec<JobSummary<'_>> {
+    #[derive(Clone, Default)]
+    struct Sums {
+        times: Vec<Nanos>,
+        total: Nanos,
+        critical: Nanos,
+        temp_bytes: u64,
+    }
+
+    let trace = &analysis.trace;
+    let mut by_label = vec![Sums::default(); trace.labels.len()];
+    for job in &trace.jobs {
+        let (Some(label), Some(run)) = (job.label, job.run) else { continue };
+        let sums = &mut by_label[label as usize];
+        sums.times.push(run.len());
+        sums.total += trace.work(job);
+        sums.temp_bytes = sums.temp_bytes.max(job.temp_bytes);
+    }
+    for link in analysis.paths.iter().flat_map(|path| &path.links) {
+        if let Some(label) = trace.enclosing_job(link.slice).and_then(|job| trace.job(job).label) {
+            by_label[label as usize].critical += link.time.len();
+        }
+    }
+
+    let ran = by_label.into_iter().zip(0..).filter(|(sums, _)| !sums.times.is_empty());
+    let summarise = |(sums, label): (Sums, LabelId)| JobSummary {
+        name: &trace.label(label).name,
+        at: &trace.label(label).at,
+        calls: sums.times.len(),
+        total_ns: sums.total,
+        spread: Spread::of(sums.times),
+        critical_ns: sums.critical,
+        temp_bytes: sums.temp_bytes,
+    };
+    let mut jobs: Vec<_> = ran.map(summarise).collect();
+    jobs.sort_by_key(|job| (Reverse(job.total_ns), job.name, job.at));
+    jobs
+}
+
+fn failures(analysis: &Analysis) -> Vec<Failure<'_>> {
+    let Analysis { trace, frames, .. } = analysis;
+    let failures = trace.failures.iter().map(|failure| {
+        let label = trace.job(failure.job).label.map(|label| trace.label(label));
+        Failure {
+            job: failure.job,
+            name: label.map_or("(unknown)", |label| &label.name),
+            at: label.map_or("", |label| &label.at),
+            outcome: &failure.outcome,
+            message: &failure.message,
+            frame: frames[1..].partition_point(|frame| frame.time.start <= failure.time),
+        }
+    });
+    failures.collect()
+}

@@ -1,0 +1,229 @@
+//! Turns events, in any order, into a [`Trace`].
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Context, Result, ensure};
+
+use super::file::{Arguments, Event, Header, JOB_LIMIT};
+use super::{
+    Edge, Failure, Interval, Job, JobId, Kind, Label, LabelId, Nanos, Scheduled, Slice, SliceId,
+    ThreadId, Trace,
+};
+
+/// Until [`finish`](Self::finish), the threads in `trace` are the file's `tid`s.
+#[derive(Default)]
+pub struct Assembler {
+    trace: Trace,
+    names: BTreeMap<u32, String>,
+    marks: Vec<(u32, Nanos)>,
+    labels: HashMap<Vec<u8>, LabelId>,
+    /// Reused, so that finding a known label allocates nothing.
+    key: Vec<u8>,
+}
+
+impl Assembler {
+    /// How many things it holds, jobs aside.
+    pub fn items(&self) -> usize {
+        let Trace { slices, edges, failures, .. } = &self.trace;
+        slices.len() + edges.len() + failures.len() + self.marks.len()
+    }
+
+    pub fn add(&mut self, event: Event<'_>) -> Result<()> {
+        let time = || event.ts.map(|time| time.0).context("an event has no `ts`");
+        let job = || event.args.job.context("an event has no `args.job`");
+        if let Some(id) = event.args.job {
+            self.job(id)?;
+        }
+        match (&*event.ph, &*event.cat) {
+            ("X", "job") => {
+                let label = self.add_slice(Kind::Job, &event, time()?)?;
+                self.add_job(job()?, label, &event.args)?;
+            }
+            ("i", "job") => {
+                let label = self.label(Kind::Job, &event.name, &event.args.at);
+                self.add_job(job()?, label, &event.args)?;
+            }
+            ("X", "span") => _ = self.add_slice(Kind::Span, &event, time()?)?,
+            ("X", "wait") => _ = self.add_slice(Kind::Wait, &event, time()?)?,
+            ("X", "sleep") => _ = self.add_slice(Kind::Sleep, &event, time()?)?,
+            ("X", "temp") => _ = self.add_slice(Kind::TempOverflow, &event, time()?)?,
+            ("i", "temp") => {
+                if let Some(id) = event.args.job {
+                    let job = self.job(id)?;
+                    job.temp_bytes = job.temp_bytes.max(event.args.bytes);
+                }
+            }
+            ("i", "frame") => self.marks.push((event.tid, time()?)),
+            ("i", "failure") => self.trace.failures.push(Failure {
+                job: job()?,
+                time: time()?,
+                outcome: event.name.to_string(),
+                message: event.args.message.to_string(),
+            }),
+            ("M", _) if event.name == "thread_name" => {
+                self.names.insert(event.tid, event.args.name.into_owned());
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_slice(&mut self, kind: Kind, event: &Event<'_>, start: Nanos) -> Result<LabelId> {
+        let length = event.dur.context("an event has no `dur`")?.0;
+        let label = self.label(kind, &event.name, &event.args.at);
+        self.trace.slices.push(Slice {
+            kind,
+            label,
+            thread: event.tid,
+            time: Interval { start, end: start + length },
+            own: length,
+            parent: None,
+            job: event.args.job,
+            amount: event.args.batches.max(event.args.bytes),
+        });
+        Ok(label)
+    }
+
+    fn add_job(&mut self, id: JobId, label: LabelId, args: &Arguments<'_>) -> Result<()> {
+        let first_edge = self.trace.edges.len() as u32;
+        for after in &args.after {
+            self.job(after.job)?;
+            let container = (!after.container.is_empty())
+                .then(|| self.label(Kind::Container, &after.container, &after.at));
+            self.trace.edges.push(Edge { prerequisite: after.job, why: after.why, container });
+        }
+        let edges = first_edge..self.trace.edges.len() as u32;
+
+        let job = self.job(id)?;
+        job.label = Some(label);
+        if !edges.is_empty() {
+            job.edges = edges;
+        }
+        if let Some(time) = args.scheduled {
+            let ready = args.ready.unwrap_or(time).0.max(time.0);
+            job.scheduled = Some(Scheduled { time: time.0, ready, thread: args.by, within: None });
+        }
+        Ok(())
+    }
+
+    fn job(&mut self, id: JobId) -> Result<&mut Job> {
+        let jobs = &mut self.trace.jobs;
+        if id as usize >= jobs.len() {
+            ensure!(u64::from(id) < JOB_LIMIT, "job {id} is past the limit of {JOB_LIMIT} jobs");
+            jobs.resize_with(id as usize + 1, Job::default);
+        }
+        Ok(&mut jobs[id as usize])
+    }
+
+    fn label(&mut self, kind: Kind, name: &str, at: &str) -> LabelId {
+        /// Occurs in no UTF-8.
+        const SEPARATOR: u8 = 0xff;
+        self.key.clear();
+        for part in [&[kind as u8], name.as_bytes(), &[SEPARATOR], at.as_bytes()] {
+            self.key.extend_from_slice(part);
+        }
+        if let Some(&id) = self.labels.get(&self.key) {
+            return id;
+        }
+        let id = self.trace.labels.len() as LabelId;
+        self.trace.labels.push(Label { kind, name: name.into(), at: at.into() });
+        self.labels.insert(self.key.clone(), id);
+        id
+    }
+
+    pub fn finish(mut self, header: Header) -> Trace {
+        self.number_threads();
+        let mut trace = self.trace;
+        trace.dropped = header.dropped();
+        trace.program = header.program;
+        trace.cpus = header.cpus.max(1);
+        trace.marks = self.marks.into_iter().map(|(_, time)| time).collect();
+        trace.marks.sort_unstable();
+        trace.marks.dedup();
+        trace.failures.sort_by_key(|failure| (failure.time, failure.job));
+        nest(&mut trace.slices);
+        list_stretches(&mut trace);
+        for scheduled in trace.jobs.iter_mut().filter_map(|job| job.scheduled.as_mut()) {
+            scheduled.within = open_at(&trace.slices, scheduled.thread, scheduled.time);
+        }
+        trace
+    }
+
+    /// Replaces `tid`s by positions in the list of threads, with the main thread first.
+    fn number_threads(&mut self) {
+        let main = self.main_thread();
+        let Self { trace, names, .. } = self;
+        let schedulers = trace.jobs.iter_mut().filter_map(|job| job.scheduled.as_mut());
+        let mut uses: Vec<&mut ThreadId> = schedulers.map(|s| &mut s.thread).collect();
+        uses.extend(trace.slices.iter_mut().map(|slice| &mut slice.thread));
+        for tid in uses.iter().map(|tid| **tid).chain([main]) {
+            names.entry(tid).or_insert_with(|| format!("thread {tid}"));
+        }
+
+        // Shorter names first puts "worker 2" before "worker 10".
+        let mut order: Vec<_> = names.iter().collect();
+        order.sort_by_key(|&(&tid, name)| (tid != main, name.len(), name));
+        let numbers: BTreeMap<u32, ThreadId> =
+            order.iter().map(|(tid, _)| **tid).zip(0..).collect();
+        uses.into_iter().for_each(|tid| *tid = numbers[tid]);
+        trace.threads = order.into_iter().map(|(_, name)| name.clone()).collect();
+    }
+
+    /// The thread that marks most frames; failing that, the one that first schedules a job.
+    fn main_thread(&self) -> u32 {
+        let mut marks = BTreeMap::<u32, usize>::new();
+        self.marks.iter().for_each(|&(tid, _)| *marks.entry(tid).or_default() += 1);
+        let marker = marks.into_iter().max_by_key(|&(_, count)| count).map(|(tid, _)| tid);
+        let named = || self.names.iter().find(|(_, name)| *name == "main").map(|(&tid, _)| tid);
+        let scheduler = || self.trace.jobs.iter().find_map(|job| Some(job.scheduled?.thread));
+        let any = || self.trace.slices.first().map(|slice| slice.thread);
+        marker.or_else(scheduler).or_else(named).or_else(any).unwrap_or(1)
+    }
+}
+
+/// Sorts the slices and gives each its parent. One that would outlast its parent is cut short.
+fn nest(slices: &mut [Slice]) {
+    // Of two that are equally long, the outer is later in the file, because it ended later.
+    slices.reverse();
+    slices.sort_by_key(|slice| (slice.thread, slice.time.start, Reverse(slice.time.end)));
+    for id in 0..slices.len() {
+        let Slice { thread, time, kind, .. } = slices[id];
+        let previous = id.checked_sub(1).filter(|&previous| slices[previous].thread == thread);
+        let mut outwards =
+            std::iter::successors(previous, |&at| slices[at].parent.map(|id| id as usize));
+        let Some(parent) = outwards.find(|&at| time.start < slices[at].time.end) else { continue };
+        let time = time.clip(slices[parent].time);
+        slices[id] = Slice { time, own: time.len(), parent: Some(parent as SliceId), ..slices[id] };
+        if kind != Kind::Sleep {
+            slices[parent].own -= time.len();
+        }
+    }
+}
+
+fn list_stretches(trace: &mut Trace) {
+    let ran = trace.slices.iter().zip(0..).filter(|(slice, _)| slice.kind == Kind::Job);
+    let mut pairs: Vec<(JobId, SliceId)> =
+        ran.filter_map(|(slice, id)| Some((slice.job?, id))).collect();
+    pairs.sort();
+    for stretches in pairs.chunk_by(|a, b| a.0 == b.0) {
+        let job = &mut trace.jobs[stretches[0].0 as usize];
+        let first = trace.stretches.len() as u32;
+        trace.stretches.extend(stretches.iter().map(|&(_, id)| id));
+        job.stretches = first..trace.stretches.len() as u32;
+        job.run =
+            stretches.iter().map(|&(_, id)| trace.slices[id as usize].time).reduce(Interval::hull);
+    }
+}
+
+/// The innermost job or span that began before `time` on `thread` and ended after it.
+fn open_at(slices: &[Slice], thread: ThreadId, time: Nanos) -> Option<SliceId> {
+    let after = slices.partition_point(|slice| (slice.thread, slice.time.start) < (thread, time));
+    let last = after.checked_sub(1).filter(|&last| slices[last].thread == thread);
+    std::iter::successors(last.map(|id| id as SliceId), |&id| slices[id as usize].parent).find(
+        |&id| {
+            let slice = &slices[id as usize];
+            time < slice.time.end && matches!(slice.kind, Kind::Job | Kind::Span)
+        },
+    )
+}

@@ -3,9 +3,12 @@
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io, process};
 
 use anyhow::{Context, Result, bail};
+use signal_hook::consts::SIGINT;
 
 use crate::cargo::{Build, Project, Selection};
 use crate::output;
@@ -39,7 +42,7 @@ pub fn record(selection: &Selection, arguments: &[OsString], save: Option<&Path>
     let mut command = Command::new(&program);
     command.args(arguments).env("PIECEWORK_TRACE", &fresh);
     // Standard output is for the report alone, which may be JSON.
-    let status = command.stdout(io::stderr()).status();
+    let status = outlast_interrupt(|| command.stdout(io::stderr()).status());
     let status = status.with_context(|| format!("cannot run {}", program.display()))?;
 
     let name = project.name();
@@ -52,8 +55,17 @@ pub fn record(selection: &Selection, arguments: &[OsString], save: Option<&Path>
         ),
     }
     if !status.success() {
-        output::tell("warning", format_args!("`{name}` failed ({status})"));
+        output::tell("warning", format_args!("`{name}` did not end normally ({status})"));
     }
     output::tell("note", format_args!("the trace is in {}", trace.display()));
     Ok(Run { trace, status })
+}
+
+/// Ctrl-C reaches this process as well as the program. It should end the run, and not the report.
+fn outlast_interrupt<T>(run: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    let is_over = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&is_over))?;
+    let outcome = run();
+    is_over.store(true, Ordering::SeqCst);
+    outcome
 }

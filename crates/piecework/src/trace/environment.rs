@@ -1,13 +1,12 @@
 //! `PIECEWORK_TRACE` and `PIECEWORK_TRACE_MIB`: a capture that lasts until the process ends.
-#![allow(unsafe_code, reason = "registers a function with the C runtime's `atexit`")]
 
 use std::fmt::Arguments;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::sync::{LazyLock, Mutex, Once, PoisonError};
-use std::{env, panic, process, thread};
+use std::{env, process};
 
-use super::{Capture, file};
+use super::{Capture, exit, file};
 
 const DEFAULT_CAP_MIB: usize = 128;
 
@@ -55,22 +54,13 @@ pub(super) fn memory_cap() -> usize {
 }
 
 fn capture_until_exit(path: PathBuf) {
-    if !call_at_exit(save) {
+    if !exit::before_exit(save) {
         return report(format_args!(
             "PIECEWORK_TRACE does not work on this target; use `piecework::trace::Capture`"
         ));
     }
     let run = WholeRun { capture: Capture::open(), path, process: process::id() };
     *WHOLE_RUN.lock().unwrap_or_else(PoisonError::into_inner) = Some(run);
-
-    // An abort skips the exit handlers, so there the panic hook is the last chance.
-    if cfg!(panic = "abort") && !thread::panicking() {
-        let previous = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            previous(panic);
-            save();
-        }));
-    }
 }
 
 extern "C" fn save() {
@@ -81,20 +71,6 @@ extern "C" fn save() {
     {
         report_unwritable(&run.path, &error);
     }
-}
-
-#[cfg(all(any(unix, windows), not(miri)))]
-fn call_at_exit(function: extern "C" fn()) -> bool {
-    unsafe extern "C" {
-        fn atexit(function: extern "C" fn()) -> std::ffi::c_int;
-    }
-    // SAFETY: this is the signature in the C standard, and std links a C runtime on these targets.
-    unsafe { atexit(function) == 0 }
-}
-
-#[cfg(not(all(any(unix, windows), not(miri))))]
-fn call_at_exit(_: extern "C" fn()) -> bool {
-    false
 }
 
 fn report_unwritable(path: &Path, error: &io::Error) {

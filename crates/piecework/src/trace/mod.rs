@@ -31,6 +31,7 @@ mod chunk;
 mod clock;
 mod environment;
 mod event;
+mod exit;
 mod file;
 mod history;
 pub(crate) mod hooks;

@@ -1,8 +1,90 @@
-//! A job system for frame-paced programs.
+//! A job system for games, simulations and other frame-paced programs.
+//!
+//! Write sequential Rust. It runs on every core and with the CPU's widest vectors, cannot race, and
+//! gives the same result as running each job on the spot.
+//!
+//! ```
+//! use piecework::prelude::*;
+//!
+//! #[job]
+//! fn integrate(#[each] position: &mut f32, #[each] velocity: &f32, dt: f32) {
+//!     *position += velocity * dt;
+//! }
+//!
+//! #[job]
+//! fn find_escaped(#[each] i: usize, #[each] position: &f32, #[gather] out: &mut Vec<usize>) {
+//!     if *position > 50.0 {
+//!         out.push(i);
+//!     }
+//! }
+//!
+//! let mut position = Tracked::new(vec![0.0, 49.0, 20.0]);
+//! let velocity = Tracked::new(vec![4.0; 3]);
+//! let mut escaped = Tracked::new(Vec::new());
+//!
+//! integrate(&mut position, &velocity, 0.5).schedule(); // returns at once
+//! find_escaped(.., &position, &mut escaped).schedule(); // runs after `integrate`
+//! assert_eq!(*escaped.get(), [1]); // waits for these two jobs and no others
+//! ```
+//!
+//! # A tour
+//!
+//! - [`#[job]`](macro@job) declares a job, and [`job`](fn@job), [`job_with`] and [`for_each`] make
+//!   one from a closure. [`Job`] has the ways to start it.
+//! - [`Tracked`] wraps data that jobs share. Their order follows from who reads and who writes it.
+//! - [`JobHandle`] waits for a job, polls it or cancels it, and [`JobError`] says why one failed.
+//! - [`scope`] lets jobs borrow from the stack.
+//! - [`gather`] builds lists, maps and totals from many threads, and [`Temp`] is scratch memory.
+//! - [`math`] has functions that vectorise.
+//! - [`Pool`] sets up threads, where the default will not do, and [`cpu`] reports the vector level.
+//! - [`trace`] records where a frame's time goes.
 
+// Lets `#[job]` be used in this crate as in any other.
+extern crate self as piecework;
+
+#[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
+pub mod args;
+mod blocks;
+pub mod cpu;
+mod environment;
+mod error;
+pub mod gather;
+mod handle;
+#[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
+mod jobs;
 pub mod math;
+mod pool;
+#[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
+mod scheduler;
+mod scope;
+mod sync;
 pub mod temp;
-
-pub use temp::Temp;
 #[allow(dead_code, reason = "the scheduler does not call its hooks yet")]
 pub mod trace;
+mod tracked;
+mod tuples;
+
+pub use args::all;
+pub use error::{AccessError, JobError};
+pub use gather::Gather;
+pub use handle::JobHandle;
+pub use jobs::{Job, Priority, for_each, job, job_with};
+#[doc = include_str!("jobs/attribute.md")]
+pub use piecework_macros::job;
+pub use pool::{Pool, PoolBuilder, thread_index, worker_count};
+pub use scope::{Scope, scope};
+pub use temp::Temp;
+pub use tracked::Tracked;
+
+/// What most programs need: `use piecework::prelude::*;`.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::{Job, JobHandle, Priority, Temp, Tracked, for_each, job, job_with};
+}
+
+/// What generated code calls. It is no part of the API, and changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::args::bind::*;
+    pub use crate::jobs::{batched, each, once};
+}

@@ -21,3 +21,36 @@ pub fn watchdog<R: Send + 'static>(test: impl FnOnce() -> R + Send + 'static) ->
     assert_ne!(outcome, Err(RecvTimeoutError::Timeout), "the test hangs");
     runner.unwrap().join().unwrap_or_else(|panic| resume_unwind(panic))
 }
+
+/// The pool sizes that every behaviour must hold at.
+pub const WORKER_COUNTS: [usize; 4] = [0, 1, 2, 8];
+
+/// Runs `test` under a watchdog, in a new pool of each of these sizes.
+pub fn with_workers(counts: &[usize], test: impl Fn() + Send + Clone + 'static) {
+    for &workers in counts {
+        let test = test.clone();
+        eprintln!("with {workers} workers");
+        watchdog(move || piecework::Pool::builder().workers(workers).build().unwrap().enter(test));
+    }
+}
+
+/// Runs `test` under a watchdog at every pool size.
+pub fn in_every_pool(test: impl Fn() + Send + Clone + 'static) {
+    with_workers(&WORKER_COUNTS, test);
+}
+
+/// The message of the panic that `code` must raise.
+pub fn panic_message<R>(code: impl FnOnce() -> R) -> String {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(code));
+    let payload = outcome.err().expect("it should have panicked");
+    let text = payload.downcast_ref::<&str>().map(|text| (*text).to_owned());
+    text.or_else(|| payload.downcast_ref::<String>().cloned()).expect("the payload is text")
+}
+
+/// Fails unless `message` has each of `parts`.
+#[track_caller]
+pub fn assert_mentions(message: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(message.contains(part), "{part:?} is missing from {message:?}");
+    }
+}

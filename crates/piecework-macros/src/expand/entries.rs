@@ -1,0 +1,179 @@
+//! The user's body, a copy of its loop for each CPU level, and the choice between them.
+//!
+//! The body is one `#[inline(always)]` function, so a `static` in it stays one and `return` ends
+//! one call. Its unused `LEVEL` parameter gives each level its own closure types: LLVM would not
+//! inline a large closure that had several callers, and it would silently stay baseline code.
+//!
+//! `cargo piecework` finds jobs by the names of these functions.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::parse_quote;
+
+use super::private_name;
+use super::signature::Signature;
+use crate::model::{Job, Role, Shape, is_mark};
+
+struct Level {
+    name: &'static str,
+    /// The variant of `cpu::Level`, whose detection must check each of `features`.
+    variant: &'static str,
+    features: &'static str,
+}
+
+/// Everything above the baseline. AVX-512 implies AVX2, FMA and F16C.
+const WIDER_LEVELS: [Level; 2] = [
+    Level {
+        name: "x86_64_v3",
+        variant: "X86_64V3",
+        features: "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt",
+    },
+    Level {
+        name: "x86_64_v4",
+        variant: "X86_64V4",
+        features: "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt",
+    },
+];
+
+fn wider_levels(job: &Job<'_>) -> &'static [Level] {
+    if job.options.baseline_only { &[] } else { &WIDER_LEVELS }
+}
+
+fn where_wider_levels_exist() -> TokenStream {
+    quote!(#[cfg(all(target_arch = "x86_64", not(debug_assertions)))])
+}
+
+fn entry_name(job: &Job<'_>, level: &str) -> Ident {
+    let mark = if job.options.expect_vectorized { "_expect_vectorized" } else { "" };
+    format_ident!("__piecework_entry_{level}{mark}")
+}
+
+fn item_names(signature: &Signature) -> Vec<Ident> {
+    (0..signature.roles.len()).map(|position| private_name(&format!("item_{position}"))).collect()
+}
+
+/// The body and the entries.
+pub(super) fn items(job: &Job<'_>, signature: &Signature) -> TokenStream {
+    let (output, block) = (&job.function.output, &job.function.body);
+    let mut generics = signature.generics.clone();
+    let where_clause = generics.where_clause.take();
+    let entry_generics = generics.clone();
+    let after_lifetimes = generics.lifetimes().count();
+    generics.params.insert(after_lifetimes, parse_quote!(const __LEVEL: ::core::primitive::u8));
+    let declared = job.parameters.iter().zip(&signature.types).map(|(parameter, ty)| {
+        let attributes = parameter.declared.attributes.iter().filter(|other| !is_mark(other));
+        let pattern = &parameter.declared.pattern;
+        quote!(#(#attributes)* #pattern: #ty)
+    });
+
+    let inputs = entry_inputs(job, signature);
+    let entry = |number: u8, level: &str, attributes: TokenStream| {
+        let (name, code) = (entry_name(job, level), entry_code(job, signature, number));
+        quote! {
+            #attributes
+            #[inline(never)]
+            #[allow(clippy::all, clippy::pedantic, clippy::restriction)]
+            fn #name #entry_generics (#(#inputs),*) #output #where_clause { #code }
+        }
+    };
+    let baseline = entry(0, "baseline", quote!());
+    let condition = where_wider_levels_exist();
+    let wider = (1..).zip(wider_levels(job)).map(|(number, Level { name, features, .. })| {
+        entry(number, name, quote!(#condition #[target_feature(enable = #features)]))
+    });
+    quote! {
+        #[inline(always)]
+        #[allow(clippy::inline_always, clippy::trivially_copy_pass_by_ref)]
+        fn __piecework_body #generics (#(#declared),*) #output #where_clause #block
+        #baseline
+        #(#wider)*
+    }
+}
+
+/// Each slice is a parameter of its own, which tells LLVM that they do not overlap.
+fn entry_inputs(job: &Job<'_>, signature: &Signature) -> Vec<TokenStream> {
+    let count = private_name("count");
+    let count = (job.shape == Shape::Each).then(|| quote!(#count: ::core::primitive::usize));
+    let items = signature.roles.iter().zip(&signature.types).zip(item_names(signature));
+    let items = items.map(|((role, ty), name)| match (role, job.shape) {
+        (Role::Elements(element), Shape::Each) => {
+            let (target, mutability) = (&element.target, element.is_mut.then(|| quote!(mut)));
+            quote!(#name: &#mutability [#target])
+        }
+        (Role::Indexes, _) => quote!(#name: ::core::ops::Range<::core::primitive::usize>),
+        _ => quote!(#name: #ty),
+    });
+    count.into_iter().chain(items).collect()
+}
+
+fn entry_code(job: &Job<'_>, signature: &Signature, level: u8) -> TokenStream {
+    let (generics, names) = (signature.turbofish(), item_names(signature));
+    let body = quote!(__piecework_body::<#level, #(#generics),*>);
+    if job.shape != Shape::Each {
+        return quote!(#body(#(#names),*));
+    }
+
+    let (count, index) = (private_name("count"), private_name("index"));
+    let (mut trims, mut arguments, mut temps) = (Vec::new(), Vec::new(), Vec::new());
+    for (role, name) in signature.roles.iter().zip(&names) {
+        arguments.push(match role {
+            Role::Elements(element) => {
+                let mutability = element.is_mut.then(|| quote!(mut));
+                // One check up front lets LLVM drop the one for each element.
+                trims.push(quote!(let #name = &#mutability #name[..#count];));
+                quote!(&#mutability #name[#index])
+            }
+            Role::Indexes => quote!(#name.start + #index),
+            Role::Gather { .. } => quote!(&mut *#name),
+            Role::Temp => {
+                temps.push(name);
+                quote!(#name)
+            }
+            _ => quote!(#name),
+        });
+    }
+    let call = quote!(#body(#(#arguments),*));
+    // A job with rows gets one call of the entry for each, or LLVM loses track of their overlap.
+    if signature.roles.iter().any(|role| matches!(role, Role::Rows(_))) {
+        return quote!(let #index = 0; #(#trims)* #call);
+    }
+    let call = temps.iter().fold(call, |call, temp| quote!(#temp.scope(|#temp| #call)));
+    quote!(#(#trims)* for #index in 0..#count { #call })
+}
+
+/// The closure that the library calls with each batch's items.
+pub(super) fn dispatch(job: &Job<'_>, signature: &Signature) -> TokenStream {
+    let (library, generics) = (&job.options.library, signature.turbofish());
+    let (names, count) = (item_names(signature), private_name("count"));
+    let passed_count = (job.shape == Shape::Each).then(|| quote!(#count,));
+    let call = |level| {
+        let entry = entry_name(job, level);
+        quote!(#entry::<#(#generics),*>(#passed_count #(#names),*))
+    };
+
+    let condition = where_wider_levels_exist();
+    let wider = wider_levels(job).iter().map(|level| {
+        let (variant, call) = (format_ident!("{}", level.variant), call(level.name));
+        // Sound because the CPU has the level's features. None of the user's code is in the block.
+        quote!(#condition #library::cpu::Level::#variant => unsafe { #call },)
+    });
+    let baseline = call("baseline");
+    let mut code = if job.options.baseline_only {
+        baseline
+    } else {
+        quote!(match #library::cpu::Level::current() { #(#wider)* _ => #baseline })
+    };
+
+    let mut pattern = quote!(());
+    for (role, name) in signature.roles.iter().zip(&names).rev() {
+        match role {
+            Role::Temp => code = quote!(#library::Temp::with(|#name| #code)),
+            _ => pattern = quote!((#name, #pattern)),
+        }
+    }
+    match job.shape {
+        Shape::Once => quote!(|#pattern| #code),
+        Shape::Each => quote!(|#count, #pattern| #code),
+        Shape::Batch => quote!(|_, #pattern| #code),
+    }
+}

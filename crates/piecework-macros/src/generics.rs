@@ -1,0 +1,192 @@
+//! Lifetimes and type parameters that a job's signature leaves unsaid.
+//!
+//! A parameter's type moves from the parameter list into trait bounds and turbofishes, where an
+//! elided lifetime or an `impl Trait` is not allowed. So each is given a name.
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident};
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    AngleBracketedGenericArguments, GenericArgument, Generics, Lifetime,
+    ParenthesizedGenericArguments, Type, TypeBareFn, TypeParam, TypeParamBound, TypeReference,
+    WherePredicate, parse_quote,
+};
+
+use crate::model::{bare, option_argument};
+use crate::syntax::Function;
+
+/// The lifetimes that mean more than "for this call": those that appear anywhere but as the
+/// outermost lifetime of a parameter or as a type parameter's own bound.
+pub(crate) struct Escaping(Vec<Ident>);
+
+impl Escaping {
+    pub(crate) fn in_signature(function: &Function) -> Self {
+        let mut found = Self(vec![format_ident!("static")]);
+        for parameter in &function.parameters {
+            let ty = option_argument(&parameter.ty).unwrap_or(&parameter.ty);
+            let mut ty = match bare(ty) {
+                Type::Reference(reference) => (*reference.elem).clone(),
+                _ => ty.clone(),
+            };
+            found.visit_type_mut(&mut ty);
+        }
+        found.visit_return_type_mut(&mut function.output.clone());
+        found.visit_generics_mut(&mut function.generics.clone());
+        found
+    }
+
+    pub(crate) fn has_lifetime_of(&self, ty: &Type) -> bool {
+        let Type::Reference(TypeReference { lifetime: Some(lifetime), .. }) = bare(ty) else {
+            return false;
+        };
+        lifetime.ident != "_" && self.0.contains(&lifetime.ident)
+    }
+}
+
+impl VisitMut for Escaping {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        self.0.push(lifetime.ident.clone());
+    }
+
+    fn visit_lifetime_param_mut(&mut self, declared: &mut syn::LifetimeParam) {
+        if !declared.bounds.is_empty() {
+            visit_mut::visit_lifetime_param_mut(self, declared);
+        }
+    }
+
+    fn visit_type_param_bound_mut(&mut self, bound: &mut TypeParamBound) {
+        if !matches!(bound, TypeParamBound::Lifetime(_)) {
+            visit_mut::visit_type_param_bound_mut(self, bound);
+        }
+    }
+}
+
+/// Names the elided lifetimes in the types that it visits.
+#[derive(Default)]
+pub(crate) struct LifetimeNamer {
+    pub(crate) named: Vec<Lifetime>,
+    prefix: &'static str,
+}
+
+impl LifetimeNamer {
+    pub(crate) fn new(prefix: &'static str) -> Self {
+        Self { named: Vec::new(), prefix }
+    }
+
+    pub(crate) fn fresh(&mut self, span: Span) -> Lifetime {
+        let name = format!("'{}{}", self.prefix, self.named.len());
+        self.named.push(Lifetime::new(&name, Span::call_site().located_at(span)));
+        self.named[self.named.len() - 1].clone()
+    }
+
+    /// Names the lifetimes of what a reference points to. A trait object there has that
+    /// reference's lifetime, where on its own it would have `'static`.
+    pub(crate) fn name_target(&mut self, target: &mut Type) {
+        self.visit_type_mut(target);
+        if let Type::TraitObject(object) = bare(target)
+            && !object.bounds.iter().any(|bound| matches!(bound, TypeParamBound::Lifetime(_)))
+        {
+            let lifetime = self.fresh(Span::call_site());
+            *target = parse_quote!((#object + #lifetime));
+        } else if let Type::TraitObject(object) = target {
+            *target = parse_quote!((#object));
+        }
+    }
+}
+
+impl VisitMut for LifetimeNamer {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if lifetime.ident == "_" {
+            *lifetime = self.fresh(lifetime.span());
+        }
+    }
+
+    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+        let span = reference.and_token.span;
+        let lifetime = reference.lifetime.get_or_insert_with(|| Lifetime::new("'_", span));
+        self.visit_lifetime_mut(lifetime);
+        self.visit_type_mut(&mut reference.elem);
+    }
+
+    // In `fn(&T)` and `Fn(&T)`, an elided lifetime is that function's own.
+    fn visit_type_bare_fn_mut(&mut self, _: &mut TypeBareFn) {}
+    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut ParenthesizedGenericArguments) {
+    }
+}
+
+pub(crate) fn first_elided_lifetime(ty: &Type) -> Option<Span> {
+    let mut namer = LifetimeNamer::new("elided");
+    namer.visit_type_mut(&mut ty.clone());
+    namer.named.first().map(Lifetime::span)
+}
+
+/// Replaces each `impl Trait` with a new type parameter.
+#[derive(Default)]
+pub(crate) struct ImplTraitNamer {
+    pub(crate) named: Vec<TypeParam>,
+}
+
+impl VisitMut for ImplTraitNamer {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        visit_mut::visit_type_mut(self, ty);
+        if let Type::ImplTrait(anonymous) = ty {
+            let (name, bounds) = (format_ident!("__Impl{}", self.named.len()), &anonymous.bounds);
+            self.named.push(parse_quote!(#name: #bounds));
+            *ty = parse_quote!(#name);
+        } else if let Type::Paren(inner) = ty
+            && matches!(*inner.elem, Type::Path(_))
+        {
+            // They were there for the `+` in the bounds, and would now be linted as needless.
+            *ty = (*inner.elem).clone();
+        }
+    }
+}
+
+/// Collects the bounds that a type needs to be well formed, such as `T: 'a` for `&'a T`. A parameter
+/// list implies them, but a trait bound does not.
+#[derive(Default)]
+pub(crate) struct ImpliedBounds(pub(crate) Vec<WherePredicate>);
+
+impl VisitMut for ImpliedBounds {
+    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+        if let TypeReference { lifetime: Some(lifetime), elem, .. } = reference {
+            self.0.push(parse_quote!(#elem: #lifetime));
+        }
+        self.visit_type_mut(&mut reference.elem);
+    }
+
+    // The definition of `Cow<'a, T>` is out of sight, but most such types borrow their `T`.
+    fn visit_angle_bracketed_generic_arguments_mut(
+        &mut self,
+        list: &mut AngleBracketedGenericArguments,
+    ) {
+        for (first, second) in list.args.iter().flat_map(|a| list.args.iter().map(move |b| (a, b)))
+        {
+            if let (GenericArgument::Lifetime(lifetime), GenericArgument::Type(ty)) =
+                (first, second)
+            {
+                self.0.push(parse_quote!(#ty: #lifetime));
+            }
+        }
+        visit_mut::visit_angle_bracketed_generic_arguments_mut(self, list);
+    }
+
+    // These may bind lifetimes of their own.
+    fn visit_type_bare_fn_mut(&mut self, _: &mut TypeBareFn) {}
+    fn visit_trait_bound_mut(&mut self, _: &mut syn::TraitBound) {}
+}
+
+/// Whether `ty` depends on one of the type or const parameters in `generics`.
+pub(crate) fn is_generic(ty: &Type, generics: &Generics) -> bool {
+    fn mentions(tokens: TokenStream, generics: &Generics) -> bool {
+        tokens.into_iter().any(|token| match token {
+            TokenTree::Group(group) => mentions(group.stream(), generics),
+            TokenTree::Ident(name) => {
+                generics.type_params().any(|parameter| parameter.ident == name)
+                    || generics.const_params().any(|parameter| parameter.ident == name)
+            }
+            _ => false,
+        })
+    }
+    mentions(ty.to_token_stream(), generics)
+}

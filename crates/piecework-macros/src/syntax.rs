@@ -1,0 +1,111 @@
+//! The function under the attribute.
+//!
+//! Only its signature is parsed. Patterns and the body pass through as tokens, which keeps syn's
+//! `full` feature, and seconds of every user's clean build, out of the picture.
+
+use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
+use syn::parse::{Parse, ParseStream};
+use syn::{
+    Attribute, Error, Generics, Result, ReturnType, Token, Type, Visibility, parenthesized, token,
+};
+
+pub(crate) struct Function {
+    pub(crate) attributes: Vec<Attribute>,
+    pub(crate) visibility: Visibility,
+    pub(crate) name: Ident,
+    pub(crate) generics: Generics,
+    pub(crate) parameters: Vec<Declared>,
+    pub(crate) output: ReturnType,
+    pub(crate) body: Group,
+}
+
+/// A parameter as it was written.
+pub(crate) struct Declared {
+    pub(crate) attributes: Vec<Attribute>,
+    pub(crate) pattern: TokenStream,
+    pub(crate) ty: Type,
+}
+
+impl Parse for Function {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let attributes = input.call(Attribute::parse_outer)?;
+        let visibility = input.parse()?;
+        if !input.peek(Token![fn]) {
+            return Err(input.error(why_not_a_job(input)));
+        }
+        input.parse::<Token![fn]>()?;
+        let name = input.parse()?;
+        let mut generics: Generics = input.parse()?;
+        let list;
+        parenthesized!(list in input);
+        let parameters = list.parse_terminated(Declared::parse, Token![,])?.into_iter().collect();
+        let output = input.parse()?;
+        generics.where_clause = input.parse()?;
+        if !input.peek(token::Brace) {
+            return Err(input.error("a job needs a body, so a trait cannot declare one"));
+        }
+        let body = match input.parse()? {
+            // A `$body:block` from a declarative macro arrives wrapped.
+            TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+                syn::parse2(group.stream())?
+            }
+            TokenTree::Group(group) => group,
+            other => return Err(Error::new(other.span(), "expected the job's body")),
+        };
+        Ok(Self { attributes, visibility, name, generics, parameters, output, body })
+    }
+}
+
+fn why_not_a_job(input: ParseStream<'_>) -> &'static str {
+    if input.peek(Token![async]) {
+        "a job cannot be `async`; remove this, and `.await` the handle that scheduling it returns"
+    } else if input.peek(Token![unsafe]) && input.peek2(Token![fn]) {
+        "a job cannot be `unsafe`; remove this, and put an `unsafe` block in its body"
+    } else if input.peek(Token![const]) && input.peek2(Token![fn]) {
+        "a job cannot be `const`; remove this"
+    } else if input.peek(Token![extern]) {
+        "a job cannot be `extern`; schedule it from a separate `extern` function"
+    } else {
+        "`#[job]` goes on a function"
+    }
+}
+
+impl Parse for Declared {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let attributes = input.call(Attribute::parse_outer)?;
+        let mut pattern = TokenStream::new();
+        while !at_type_colon(input) {
+            if input.peek(Token![self]) {
+                return Err(input.error(
+                    "a job cannot take `self`; make it a free function that takes `&T` or \
+                     `&mut T`, and call that from the method",
+                ));
+            }
+            if input.peek(Token![::]) {
+                pattern.extend([input.parse::<TokenTree>()?]);
+            }
+            pattern.extend([input.parse::<TokenTree>()?]);
+        }
+        input.parse::<Token![:]>()?;
+        Ok(Self { attributes, pattern, ty: input.parse()? })
+    }
+}
+
+fn at_type_colon(input: ParseStream<'_>) -> bool {
+    input.cursor().punct().is_some_and(|(colon, _)| {
+        colon.as_char() == ':' && (colon.spacing() == Spacing::Alone || !input.peek(Token![::]))
+    })
+}
+
+impl Declared {
+    /// The name that the pattern binds, if it is a plain one.
+    pub(crate) fn name(&self) -> Option<Ident> {
+        let plain =
+            |input: ParseStream<'_>| input.parse::<Option<Token![mut]>>().and(input.parse());
+        syn::parse::Parser::parse2(plain, self.pattern.clone()).ok()
+    }
+
+    pub(crate) fn has_attribute(&self, name: &str) -> bool {
+        self.attributes.iter().any(|attribute| attribute.path().is_ident(name))
+    }
+}

@@ -1,0 +1,244 @@
+//! Parameters: how a job's body takes its arguments, call by call.
+//!
+//! A job drives its parameters in this order: `open`, `prepare`, then for each batch `begin`,
+//! `lend` for each call of the body, and `end`, and at last `close`. A job that runs once has one
+//! batch. The safety of each step rests on that order, called *the protocol* below, and on this:
+//! calls that overlap in time have disjoint ranges and different groups.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use crate::scheduler::misuse;
+
+/// Names what a parameter lends for `'x`. The second argument implies `Self: 'x`, which a generic
+/// associated type cannot do under `for<'x>`.
+pub trait Lend<'x, Implied = &'x Self> {
+    type Item;
+}
+
+pub type Item<'x, P> = <P as Lend<'x>>::Item;
+
+/// A batch's place among those of a job that gathers.
+#[derive(Clone, Copy, Default)]
+pub struct Batch {
+    /// The batches of a group run one after another, and are merged as they go.
+    pub(crate) group: usize,
+    /// Whether an earlier batch of the group has run.
+    pub(crate) follows: bool,
+}
+
+pub trait Parameter: for<'x> Lend<'x> + Send {
+    type View;
+
+    /// Whether the body is called for one index at a time.
+    const BY_ROW: bool = false;
+    /// Whether the body can see where batches begin and end.
+    const GATHERS: bool = false;
+
+    /// # Safety
+    ///
+    /// The job is running, and this is called once. `self` is not touched while the view is used.
+    unsafe fn open(&mut self, lengths: &mut Lengths) -> Self::View;
+
+    /// # Safety
+    ///
+    /// The protocol. `merges_within_groups` says whether any batch follows another.
+    unsafe fn prepare(_view: &mut Self::View, _groups: usize, _merges_within_groups: bool) {}
+
+    /// # Safety
+    ///
+    /// The protocol. The batch's group is one that `prepare` was told of.
+    #[inline(always)]
+    unsafe fn begin(_view: &Self::View, _batch: Batch) {}
+
+    /// # Safety
+    ///
+    /// The protocol. `range` is within the length that `open` gave, and holds one index if
+    /// `BY_ROW`. The item is gone before the next step of its batch.
+    unsafe fn lend<'x>(view: &'x Self::View, range: Range<usize>, batch: Batch) -> Item<'x, Self>
+    where
+        Self: 'x;
+
+    /// # Safety
+    ///
+    /// The protocol.
+    #[inline(always)]
+    unsafe fn end(_view: &Self::View, _batch: Batch) {}
+
+    /// # Safety
+    ///
+    /// The protocol: every batch has ended.
+    unsafe fn close(_view: &mut Self::View) {}
+}
+
+/// A parameter that a parallel job may have.
+///
+/// # Safety
+///
+/// Other threads may call `begin`, `lend` and `end` on its view, at the same time.
+pub unsafe trait Concurrent: Parameter {}
+
+/// Arguments that have been split. Only this module's constructors can pair the two halves.
+pub struct Bound<A, P> {
+    pub(crate) access: A,
+    pub(crate) parameters: P,
+}
+
+/// The end of a list of parameters.
+#[inline]
+pub fn none() -> Bound<(), ()> {
+    Bound { access: (), parameters: () }
+}
+
+/// Puts a parameter in front of a list.
+#[inline]
+pub fn pair<A, P, B, Q>(first: Bound<A, P>, rest: Bound<B, Q>) -> Bound<(A, B), (P, Q)> {
+    Bound { access: (first.access, rest.access), parameters: (first.parameters, rest.parameters) }
+}
+
+/// `Option<&T>` or `Option<&mut T>`.
+#[inline]
+pub fn optional<A, P>(argument: Option<Bound<A, P>>) -> Bound<Option<A>, Option<P>> {
+    let (access, parameters) = argument.map(|bound| (bound.access, bound.parameters)).unzip();
+    Bound { access, parameters }
+}
+
+/// Checks that a job's iterated parameters agree on its length.
+pub struct Lengths {
+    /// Of the iterated parameters, in order. A closure's have none.
+    names: &'static [&'static str],
+    seen: usize,
+    /// The first length, and whose it is.
+    first: Option<(usize, usize)>,
+}
+
+impl Lengths {
+    #[inline]
+    pub(crate) fn new(names: &'static [&'static str]) -> Self {
+        Self { names, seen: 0, first: None }
+    }
+
+    /// Notes the next iterated parameter. `None` follows the others.
+    #[inline]
+    pub(super) fn note(&mut self, len: Option<usize>) {
+        match (len, self.first) {
+            (Some(len), Some(first)) if len != first.0 => self.mismatch(first, len),
+            (Some(len), None) => self.first = Some((len, self.seen)),
+            _ => {}
+        }
+        self.seen += 1;
+    }
+
+    #[inline]
+    pub(crate) fn agreed(&self) -> usize {
+        self.first.map_or_else(|| self.unbounded(), |(len, _)| len)
+    }
+
+    fn name(&self, position: usize) -> String {
+        let unnamed = || format!("argument {}", position + 1);
+        self.names.get(position).map_or_else(unnamed, |name| format!("`{name}`"))
+    }
+
+    #[cold]
+    fn mismatch(&self, (first_len, first): (usize, usize), len: usize) -> ! {
+        let (first, name) = (self.name(first), self.name(self.seen));
+        misuse(format_args!(
+            "{first} has length {first_len} but {name} has length {len}; a parallel job takes \
+             them in step, so pass equal lengths, or a `slice` of the longer"
+        ))
+    }
+
+    #[cold]
+    fn unbounded(&self) -> ! {
+        let name = self.name(0);
+        misuse(format_args!("{name} is `..` but nothing else has a length to follow; pass `0..n`"))
+    }
+}
+
+impl<'x, P: Lend<'x>> Lend<'x> for Option<P> {
+    type Item = Option<P::Item>;
+}
+
+/// Lends what is there, and nothing more: no gather or row is ever optional.
+impl<P: Parameter> Parameter for Option<P> {
+    type View = Option<P::View>;
+
+    unsafe fn open(&mut self, lengths: &mut Lengths) -> Self::View {
+        const { assert!(!P::GATHERS && !P::BY_ROW) };
+        // SAFETY: the caller's promise.
+        self.as_mut().map(|parameter| unsafe { parameter.open(lengths) })
+    }
+
+    #[inline(always)]
+    unsafe fn lend<'x>(view: &'x Self::View, range: Range<usize>, batch: Batch) -> Item<'x, Self>
+    where
+        Self: 'x,
+    {
+        // SAFETY: the caller's promise.
+        view.as_ref().map(|view| unsafe { P::lend(view, range, batch) })
+    }
+}
+
+// SAFETY: it only forwards.
+unsafe impl<P: Concurrent> Concurrent for Option<P> {}
+
+macro_rules! parameter_for_tuple {
+    ($($name:ident $index:tt)*) => {
+        impl<'x, $($name: Lend<'x>),*> Lend<'x> for ($($name,)*) {
+            type Item = ($($name::Item,)*);
+        }
+
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "the empty tuple")]
+        impl<$($name: Parameter),*> Parameter for ($($name,)*) {
+            type View = ($($name::View,)*);
+
+            const BY_ROW: bool = false $(|| $name::BY_ROW)*;
+            const GATHERS: bool = false $(|| $name::GATHERS)*;
+
+            #[inline]
+            unsafe fn open(&mut self, lengths: &mut Lengths) -> Self::View {
+                // SAFETY: the caller's promise.
+                unsafe { ($(self.$index.open(lengths),)*) }
+            }
+
+            #[inline]
+            unsafe fn prepare(view: &mut Self::View, groups: usize, merges_within_groups: bool) {
+                // SAFETY: the caller's promise.
+                unsafe { $($name::prepare(&mut view.$index, groups, merges_within_groups);)* }
+            }
+
+            #[inline(always)]
+            unsafe fn begin(view: &Self::View, batch: Batch) {
+                // SAFETY: the caller's promise.
+                unsafe { $($name::begin(&view.$index, batch);)* }
+            }
+
+            #[inline(always)]
+            unsafe fn lend<'x>(
+                view: &'x Self::View,
+                range: Range<usize>,
+                batch: Batch,
+            ) -> Item<'x, Self> where Self: 'x {
+                // SAFETY: the caller's promise.
+                unsafe { ($($name::lend(&view.$index, range.clone(), batch),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn end(view: &Self::View, batch: Batch) {
+                // SAFETY: the caller's promise.
+                unsafe { $($name::end(&view.$index, batch);)* }
+            }
+
+            #[inline]
+            unsafe fn close(view: &mut Self::View) {
+                // SAFETY: the caller's promise.
+                unsafe { $($name::close(&mut view.$index);)* }
+            }
+        }
+
+        // SAFETY: it only forwards.
+        unsafe impl<$($name: Concurrent),*> Concurrent for ($($name,)*) {}
+    };
+}
+parameter_for_tuple!();
+crate::tuples::for_each_tuple!(parameter_for_tuple);

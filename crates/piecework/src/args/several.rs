@@ -1,0 +1,102 @@
+//! A varying number of inputs.
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr::NonNull;
+
+use super::input::Input;
+use super::parameter::{Batch, Bound, Concurrent, Item, Lend, Lengths, Parameter};
+use super::source::{Shared, Source};
+use super::whole::Lends;
+use super::{Reads, ReadsSlice};
+use crate::blocks::{PooledVec, pooled_vec};
+
+/// An argument for `x: &[&T]`. See [`all`].
+#[must_use = "pass this to a job"]
+pub struct All<A>(PooledVec<A>);
+
+/// Passes any number of inputs to a parameter of type `&[&T]`.
+///
+/// ```
+/// use piecework::prelude::*;
+///
+/// #[job]
+/// fn total(parts: &[&u32]) -> u32 {
+///     parts.iter().copied().sum()
+/// }
+///
+/// let squares: Vec<_> = (1..=3).map(|n: u32| job(move || n * n).schedule_value()).collect();
+/// assert_eq!(total(piecework::all(&squares)).run(), 14);
+/// ```
+pub fn all<A>(inputs: impl IntoIterator<Item = A>) -> All<A> {
+    let mut list = pooled_vec();
+    list.extend(inputs);
+    All(list)
+}
+
+impl<A> fmt::Debug for All<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("All").field("len", &self.0.len()).finish()
+    }
+}
+
+pub struct Several<S, T: ?Sized>(PooledVec<S>, Lends<T, Shared>);
+
+type BoundSeveral<A, S, T> = Bound<PooledVec<A>, Several<S, T>>;
+
+impl<A> All<A> {
+    pub(super) fn bind<B, S, T: ?Sized>(
+        self,
+        split: impl Fn(A) -> (B, S),
+    ) -> BoundSeveral<B, S, T> {
+        let (mut access, mut sources) = (pooled_vec(), pooled_vec());
+        for (one_access, source) in self.0.into_iter().map(split) {
+            access.push(one_access);
+            sources.push(source);
+        }
+        Bound { access, parameters: Several(sources, PhantomData) }
+    }
+}
+
+/// `x: &[&T]`.
+pub fn all_values<'env, T: ?Sized + Sync, A: Reads<'env, T>>(
+    arguments: All<A>,
+) -> BoundSeveral<A::Access, A::Source, T> {
+    arguments.bind(Input::split)
+}
+
+/// `x: &[&[T]]`.
+pub fn all_slices<'env, T: Sync, A: ReadsSlice<'env, T>>(
+    arguments: All<A>,
+) -> BoundSeveral<A::Access, A::Source, [T]> {
+    arguments.bind(Input::split)
+}
+
+impl<'x, S, T: ?Sized> Lend<'x> for Several<S, T> {
+    type Item = &'x [&'x T];
+}
+
+impl<S: Source<T, Shared>, T: ?Sized> Parameter for Several<S, T> {
+    type View = PooledVec<NonNull<T>>;
+
+    unsafe fn open(&mut self, _: &mut Lengths) -> Self::View {
+        let mut view = pooled_vec();
+        // SAFETY: the caller's promise.
+        view.extend(self.0.iter_mut().map(|source| unsafe { source.open() }));
+        view
+    }
+
+    #[inline(always)]
+    unsafe fn lend<'x>(view: &'x Self::View, _: Range<usize>, _: Batch) -> Item<'x, Self>
+    where
+        Self: 'x,
+    {
+        // SAFETY: each pointer is valid as a `&T`, which has the same layout.
+        unsafe { std::slice::from_raw_parts(view.as_ptr().cast::<&T>(), view.len()) }
+    }
+}
+
+// SAFETY: every thread gets `&T`s, and `T` is `Sync`.
+unsafe impl<S: Source<T, Shared>, T: ?Sized + Sync> Concurrent for Several<S, T> {}

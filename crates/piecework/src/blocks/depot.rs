@@ -1,0 +1,163 @@
+//! The slabs that all threads share. Threads come here once per batch of blocks.
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use super::class::{Class, MAX_ALIGN};
+
+/// Large enough that the system allocator maps a slab by itself, and so can unmap it.
+const SLAB_BYTES: usize = 256 << 10;
+/// Which sizes a frame needs depends on timing, so each common class starts with a slab. Were it
+/// made on first use, a program could meet that first use long after it seemed warm.
+const STARTING_SLAB_BYTES: usize = 64 << 10;
+/// How much memory in wholly free slabs is kept for the next frame. The rest of a spike goes back.
+const KEPT_BYTES: usize = 16 << 20;
+
+static FREE_SLAB_BYTES: AtomicUsize = AtomicUsize::new(0);
+static DEPOTS: LazyLock<[Mutex<Depot>; Class::COUNT]> =
+    LazyLock::new(|| std::array::from_fn(|index| Mutex::new(Depot::new(Class::at(index)))));
+
+/// One allocation, cut into blocks. A bitmap tracks them, so a free block is never touched and
+/// blocks come out in address order.
+struct Slab {
+    start: NonNull<u8>,
+    layout: Layout,
+    free: Box<[u64]>,
+    free_count: usize,
+    block_count: usize,
+}
+
+// SAFETY: a slab owns its memory, which belongs to no thread.
+unsafe impl Send for Slab {}
+
+impl Slab {
+    fn new(class: Class, bytes: usize) -> Self {
+        let block_count = (bytes / class.size()).max(1);
+        let layout = Layout::from_size_align(block_count * class.size(), MAX_ALIGN)
+            .expect("classes are far smaller than the address space");
+        // SAFETY: the layout holds at least one block, so its size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc(layout) })
+            .unwrap_or_else(|| alloc::handle_alloc_error(layout));
+        let free = (0..block_count.div_ceil(64))
+            .map(|word| u64::MAX >> (64 - (block_count - word * 64).min(64)))
+            .collect();
+        Self { start, layout, free, free_count: block_count, block_count }
+    }
+
+    fn address(&self) -> usize {
+        self.start.addr().get()
+    }
+
+    fn is_unused(&self) -> bool {
+        self.free_count == self.block_count
+    }
+}
+
+impl Drop for Slab {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated this with the same layout, and the depot drops only unused slabs.
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
+    }
+}
+
+pub(super) struct Depot {
+    class: Class,
+    /// In address order.
+    slabs: Vec<Slab>,
+    /// The addresses of the slabs that have a free block.
+    available: Vec<usize>,
+}
+
+impl Depot {
+    fn new(class: Class) -> Self {
+        let mut depot = Self { class, slabs: Vec::new(), available: Vec::new() };
+        if class.size() <= STARTING_SLAB_BYTES / 2 {
+            depot.add_slab(STARTING_SLAB_BYTES);
+        }
+        depot
+    }
+
+    pub(super) fn of(class: Class) -> MutexGuard<'static, Self> {
+        DEPOTS[class.index()].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn add_slab(&mut self, bytes: usize) {
+        let slab = Slab::new(self.class, bytes);
+        FREE_SLAB_BYTES.fetch_add(slab.layout.size(), Relaxed);
+        // Room for every slab, so that giving blocks back never allocates.
+        self.available.reserve(self.slabs.len() + 1);
+        self.available.push(slab.address());
+        let position = self.slabs.partition_point(|other| other.address() < slab.address());
+        self.slabs.insert(position, slab);
+    }
+
+    fn position_of(&self, address: usize) -> usize {
+        self.slabs.partition_point(|slab| slab.address() <= address) - 1
+    }
+
+    /// Hands between one and `most` free blocks to `receive`, highest address first.
+    pub(super) fn take(&mut self, most: usize, mut receive: impl FnMut(NonNull<u8>)) {
+        if self.available.is_empty() {
+            self.add_slab(SLAB_BYTES);
+        }
+        let size = self.class.size();
+        let position = self.position_of(self.available[self.available.len() - 1]);
+        let slab = &mut self.slabs[position];
+        if slab.is_unused() {
+            FREE_SLAB_BYTES.fetch_sub(slab.layout.size(), Relaxed);
+        }
+        let word = slab.free.iter().position(|&bits| bits != 0).expect("the slab is available");
+        for _ in 0..most.min(slab.free[word].count_ones() as usize) {
+            let bit = slab.free[word].ilog2() as usize;
+            slab.free[word] &= !(1 << bit);
+            slab.free_count -= 1;
+            // SAFETY: only bits below `block_count` are ever set, so the block is in the slab.
+            receive(unsafe { slab.start.add((word * 64 + bit) * size) });
+        }
+        if slab.free_count == 0 {
+            self.available.pop();
+        }
+    }
+
+    /// Takes blocks back.
+    ///
+    /// # Safety
+    ///
+    /// Each block came from this depot's `take`, and is no longer used.
+    pub(super) unsafe fn give(&mut self, blocks: impl Iterator<Item = NonNull<u8>>) {
+        let size = self.class.size() as u32;
+        let mut position = 0;
+        for address in blocks.map(|block| block.addr().get()) {
+            let holds = |slab: &Slab| address.wrapping_sub(slab.address()) < slab.layout.size();
+            if !self.slabs.get(position).is_some_and(holds) {
+                position = self.position_of(address);
+            }
+            let slab = &mut self.slabs[position];
+            let index = (address - slab.address()) as u32 / size;
+            slab.free[index as usize / 64] |= 1 << (index % 64);
+            slab.free_count += 1;
+            if slab.free_count == 1 {
+                self.available.push(slab.address());
+            }
+            if slab.is_unused() {
+                self.keep_or_release(position);
+            }
+        }
+    }
+
+    fn keep_or_release(&mut self, position: usize) {
+        let bytes = self.slabs[position].layout.size();
+        // A class keeps its last slab, so that a spike in one cannot make another cold.
+        if FREE_SLAB_BYTES.load(Relaxed) + bytes <= KEPT_BYTES
+            || (self.slabs.len() == 1 && bytes <= SLAB_BYTES)
+        {
+            FREE_SLAB_BYTES.fetch_add(bytes, Relaxed);
+        } else {
+            let slab = self.slabs.remove(position);
+            self.available.retain(|&address| address != slab.address());
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Building one value from the batches of a parallel job, with the same result every time.
+
+mod parts;
+mod sum;
+
+pub(crate) use parts::{Part, Parts};
+pub use sum::Sum;
+
+/// A value that the batches of a parallel job fill through a `#[gather]` parameter.
+///
+/// Each batch fills an empty one, and these are merged in index order. How a job is cut into
+/// batches depends only on its length and its [`batch_size`](crate::Job::batch_size), so the result
+/// is the same at any worker count.
+///
+/// ```
+/// use piecework::{Gather, prelude::*};
+///
+/// struct Longest(usize);
+///
+/// impl Gather for Longest {
+///     fn empty(&self) -> Self {
+///         Longest(0)
+///     }
+///
+///     fn merge(&mut self, later: &mut Self) {
+///         self.0 = self.0.max(later.0);
+///     }
+/// }
+///
+/// #[job]
+/// fn measure(#[each] word: &String, #[gather] longest: &mut Longest) {
+///     longest.0 = longest.0.max(word.len());
+/// }
+///
+/// let mut longest = Longest(0);
+/// measure(&["a", "abc", "ab"].map(String::from), &mut longest).run();
+/// assert_eq!(longest.0, 3);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be gathered",
+    label = "a `#[gather]` parameter's type must implement `Gather`",
+    note = "`piecework::gather` has wrappers that say how to merge, such as `Sum`"
+)]
+pub trait Gather: Send + Sized {
+    /// An empty value that is shaped like this one, so that a histogram can size itself.
+    #[must_use]
+    fn empty(&self) -> Self;
+
+    /// Takes over the contents of `later`. It must be associative.
+    fn merge(&mut self, later: &mut Self);
+
+    /// Empties the value. Override it to keep capacity.
+    fn reset(&mut self) {
+        *self = self.empty();
+    }
+
+    /// Is called once per job, on the merged value. It may run jobs.
+    fn finish(&mut self) {}
+
+    /// Whether all empty values are alike, so that parts can be reused whatever became of the whole.
+    #[doc(hidden)]
+    const __SHAPELESS: bool = false;
+
+    /// Merges each of `parts`, in order.
+    #[doc(hidden)]
+    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+        for part in parts {
+            self.merge(part);
+        }
+    }
+}
+
+impl<T: Send> Gather for Vec<T> {
+    const __SHAPELESS: bool = true;
+
+    fn empty(&self) -> Self {
+        Self::new()
+    }
+
+    fn merge(&mut self, later: &mut Self) {
+        self.append(later);
+    }
+
+    fn reset(&mut self) {
+        self.clear();
+    }
+
+    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+        self.reserve(parts.iter().map(|part| part.len()).sum());
+        for part in parts {
+            self.append(part);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The values that a job's batches fill, kept from one job to the next for their capacity.
+
+use super::Gather;
+use crate::blocks::{PooledVec, pooled_vec};
+use crate::scheduler::drop_with_care;
+
+/// On a cache line of its own, since neighbours are filled by different threads.
+#[repr(align(64))]
+pub(crate) struct Part<G>(pub(crate) G);
+
+#[allow(missing_debug_implementations, reason = "users cannot name it")]
+pub struct Parts<G> {
+    list: PooledVec<Part<G>>,
+    /// Whether the whole was written some other way, which may have changed its shape.
+    outdated: bool,
+}
+
+impl<G> Default for Parts<G> {
+    fn default() -> Self {
+        Self { list: pooled_vec(), outdated: false }
+    }
+}
+
+impl<G> Parts<G> {
+    #[inline]
+    pub(crate) fn mark_outdated(&mut self) {
+        self.outdated = true;
+    }
+}
+
+impl<G: Gather> Parts<G> {
+    /// Returns `count` parts that are shaped like `whole`. They need a `reset` before use.
+    pub(crate) fn provide(&mut self, whole: &G, count: usize) -> &mut [Part<G>] {
+        if std::mem::take(&mut self.outdated) && !G::__SHAPELESS {
+            drop(std::mem::take(self));
+        }
+        let missing = count.saturating_sub(self.list.len());
+        self.list.extend(std::iter::repeat_with(|| Part(whole.empty())).take(missing));
+        &mut self.list[..count]
+    }
+}
+
+impl<G> Drop for Parts<G> {
+    /// If one part panics in its destructor, so will the rest, and that must not abort the process.
+    fn drop(&mut self) {
+        struct Rest<'a, G>(&'a mut PooledVec<Part<G>>);
+
+        impl<G> Drop for Rest<'_, G> {
+            fn drop(&mut self) {
+                std::iter::from_fn(|| self.0.pop()).for_each(drop_with_care);
+            }
+        }
+
+        let rest = Rest(&mut self.list);
+        std::iter::from_fn(|| rest.0.pop()).for_each(drop_with_care);
+    }
+}

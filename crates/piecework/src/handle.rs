@@ -1,0 +1,145 @@
+//! A reference to a scheduled job.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::future::Future;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use crate::JobError;
+use crate::blocks::{Blocks, PooledVec};
+use crate::scheduler::{JobRef, Link, Prerequisites, execute, waiting};
+
+/// A scheduled job, to wait for, poll, cancel, or name in [`Job::after`](crate::Job::after).
+///
+/// Dropping a handle changes nothing: the job still runs. The default handle has finished.
+/// A handle is also a future, under any executor, whose output is that of [`join`](Self::join).
+///
+/// ```
+/// use piecework::prelude::*;
+///
+/// let physics = job(|| println!("physics")).schedule();
+/// let audio = job(|| println!("audio")).schedule();
+/// let both = JobHandle::combine([physics, audio]);
+/// job(|| println!("present")).after(&both).schedule().complete();
+/// assert!(both.is_completed());
+/// ```
+#[derive(Clone, Default)]
+pub struct JobHandle(pub(crate) Option<JobRef>);
+
+impl JobHandle {
+    /// Waits for the job. Meanwhile this thread runs the job and what it needs, and nothing else.
+    ///
+    /// # Errors
+    ///
+    /// If the job panicked, was cancelled, or was skipped after one that was.
+    ///
+    /// # Panics
+    ///
+    /// If it is called from a job that this job needs, since that wait could never end.
+    #[inline]
+    #[track_caller]
+    pub fn join(&self) -> Result<(), JobError> {
+        let Some(record) = &self.0 else { return Ok(()) };
+        waiting::wait_for(record).map_err(|failure| JobError::report(record, failure))
+    }
+
+    /// Waits for the job, as [`join`](Self::join) does.
+    ///
+    /// # Panics
+    ///
+    /// Where `join` would panic or return an error.
+    #[inline]
+    #[track_caller]
+    pub fn complete(&self) {
+        if let Err(error) = self.join() {
+            error.raise();
+        }
+    }
+
+    /// Whether the job has finished, successfully or not.
+    ///
+    /// In a pool with no workers, this first runs the job and what it needs.
+    #[inline]
+    #[must_use]
+    pub fn is_completed(&self) -> bool {
+        self.0.as_ref().is_none_or(waiting::poll)
+    }
+
+    /// Asks the job not to start, or, if it is a parallel job, to stop between batches.
+    ///
+    /// A job that heeds this fails, and its dependents are skipped. Either way it finishes only
+    /// after its prerequisites. A combined handle passes the request to each job that it combines.
+    pub fn cancel(&self) {
+        if let Some(record) = &self.0 {
+            execute::cancel(record);
+        }
+    }
+
+    /// A handle that finishes when all of `handles` have, with the first of their failures.
+    #[must_use]
+    pub fn combine(handles: impl IntoIterator<Item = impl Borrow<Self>>) -> Self {
+        let mut prerequisites = Prerequisites::default();
+        for handle in handles {
+            if let Some(record) = &handle.borrow().0 {
+                prerequisites.add(record, Link::Result);
+            }
+        }
+        Self(prerequisites.take_as_one())
+    }
+
+    /// Waits for all of `handles`.
+    ///
+    /// # Panics
+    ///
+    /// With the first of their failures, once all have finished.
+    #[track_caller]
+    pub fn complete_all(handles: impl IntoIterator<Item = impl Borrow<Self>>) {
+        let mut records = PooledVec::new_in(Blocks);
+        for handle in handles {
+            let unsettled = |record: &&JobRef| !matches!(record.outcome(), Some(Ok(())));
+            records.extend(handle.borrow().0.as_ref().filter(unsettled).cloned());
+        }
+        complete_records(records);
+    }
+}
+
+#[track_caller]
+fn complete_records(records: PooledVec<JobRef>) {
+    waiting::wait_for_all(&records);
+    for record in records {
+        JobHandle(Some(record)).complete();
+    }
+}
+
+impl Future for JobHandle {
+    type Output = Result<(), JobError>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        Pin::new(&mut &*self).poll(context)
+    }
+}
+
+impl Future for &JobHandle {
+    type Output = Result<(), JobError>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let poll = |record| waiting::poll_task(record, context.waker());
+        self.0.as_ref().map_or(Poll::Ready(()), poll).map(|()| self.join())
+    }
+}
+
+impl fmt::Debug for JobHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut debug = f.debug_struct("JobHandle");
+        if let Some(record) = &self.0 {
+            debug.field("name", &record.label().name.as_str());
+        }
+        debug.field("finished", &self.0.as_ref().is_none_or(JobRef::is_finished)).finish()
+    }
+}
+
+// A panic cannot leave a record half changed.
+impl UnwindSafe for JobHandle {}
+impl RefUnwindSafe for JobHandle {}

@@ -1,0 +1,298 @@
+//! The one implementation of [`Job`], which hands work to the scheduler.
+#![allow(unsafe_code)]
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+use std::num::NonZero;
+use std::panic::Location;
+
+use super::batching::Tuning;
+use super::sealed::Sealed;
+use super::work::{BatchBody, Once, Parallel, Work};
+use super::{Job, Priority};
+use crate::args::{Bound, Concurrent, Item, Parameter};
+use crate::scheduler::execute::{self, Submission};
+use crate::scheduler::{Cancelled, Failure, JobRef, Label, Link, Name, Payload, Prerequisites};
+use crate::tracked::{Access, CellPtr};
+use crate::{JobError, JobHandle, Scope, Tracked};
+
+/// `access` covers the tracked sources in `work`, and the plain borrows there last for `'env`.
+pub struct Declared<'env, A, W> {
+    access: A,
+    work: W,
+    options: Options,
+    _env: PhantomData<&'env ()>,
+}
+
+struct Options {
+    name: Name,
+    priority: Option<Priority>,
+    prerequisites: Prerequisites,
+}
+
+impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
+    #[inline]
+    fn new(name: &'static str, access: A, work: W) -> Self {
+        let prerequisites = Prerequisites::default();
+        let options = Options { name: Name::Static(name), priority: None, prerequisites };
+        Self { access, work, options, _env: PhantomData }
+    }
+
+    /// Schedules the job, with `extra` access for what `adapt` adds to its work.
+    ///
+    /// # Safety
+    ///
+    /// The job finishes, or is evicted, within `'env`.
+    #[inline]
+    #[track_caller]
+    unsafe fn submit<V: Work>(self, extra: impl Access, adapt: impl FnOnce(W) -> V) -> JobRef {
+        let Self { access, work, options: Options { name, priority, mut prerequisites }, .. } =
+            self;
+        let label = Label { name, location: Location::caller() };
+        let background = priority.map(|priority| priority == Priority::Background);
+        let submission = Submission::new(label, background);
+        let mut access = (access, extra);
+        access.follow(&mut prerequisites);
+        // SAFETY: `register` comes next, and scheduling runs no user code. The payload's plain
+        // borrows are the caller's promise, and its tracked ones are kept alive by the uses.
+        let record = unsafe {
+            let payload = Scheduled { work: adapt(work), _uses: access.uses() };
+            execute::schedule(submission, &mut prerequisites, payload)
+        };
+        // The job may be running already, but its containers are still borrowed, so nobody can have
+        // looked at their order.
+        access.register(&record);
+        record
+    }
+
+    #[track_caller]
+    fn nonzero(&self, option: &str, value: usize) -> NonZero<usize> {
+        let name = &self.options.name;
+        NonZero::new(value).unwrap_or_else(|| {
+            panic!("job {name} was given a {option} of 0; it must be at least 1")
+        })
+    }
+}
+
+/// The uses come last, so that a tracked value outlives all that may point into it.
+struct Scheduled<W, U> {
+    work: W,
+    _uses: U,
+}
+
+impl<W: Work, U: Send> Payload for Scheduled<W, U> {
+    #[inline]
+    unsafe fn run(&mut self) -> Result<(), Cancelled> {
+        // SAFETY: the record follows what the access named, and is registered as its user.
+        unsafe { self.work.run() }.map(drop)
+    }
+}
+
+/// Work whose result goes into a new tracked value.
+struct Producing<W: Work> {
+    work: W,
+    result: CellPtr<W::Output>,
+}
+
+impl<W: Work> Work for Producing<W> {
+    type Output = ();
+
+    fn tuning(&mut self) -> Option<&mut Tuning> {
+        self.work.tuning()
+    }
+
+    unsafe fn run(&mut self) -> Result<(), Cancelled> {
+        // SAFETY: the caller's promise, which covers the result: this job is its writer.
+        unsafe {
+            let output = self.work.run()?;
+            *self.result.slot() = Some(output);
+        }
+        Ok(())
+    }
+}
+
+impl<A, W> Sealed for Declared<'_, A, W> {}
+
+impl<'env, A: Access, W: Work> Job<'env> for Declared<'env, A, W>
+where
+    W: 'env,
+{
+    type Output = W::Output;
+
+    #[inline]
+    fn after(mut self, prerequisite: &JobHandle) -> Self {
+        if let Some(record) = &prerequisite.0 {
+            self.options.prerequisites.add(record, Link::Result);
+        }
+        self
+    }
+
+    #[inline]
+    fn batch_size(mut self, calls: usize) -> Self {
+        let calls = self.nonzero("batch size", calls);
+        if let Some(tuning) = self.work.tuning() {
+            tuning.batch_size = Some(calls);
+        }
+        self
+    }
+
+    #[inline]
+    fn max_threads(mut self, threads: usize) -> Self {
+        let threads = self.nonzero("thread limit", threads);
+        if let Some(tuning) = self.work.tuning() {
+            tuning.max_threads = Some(threads);
+        }
+        self
+    }
+
+    #[inline]
+    fn named(mut self, name: impl Into<Cow<'static, str>>) -> Self {
+        self.options.name = name.into().into();
+        self
+    }
+
+    #[inline]
+    fn priority(mut self, priority: Priority) -> Self {
+        self.options.priority = Some(priority);
+        self
+    }
+
+    #[inline]
+    fn schedule(self) -> JobHandle
+    where
+        'env: 'static,
+    {
+        // SAFETY: `'env` never ends.
+        JobHandle(Some(unsafe { self.submit((), |work| work) }))
+    }
+
+    fn schedule_value(self) -> Tracked<W::Output>
+    where
+        'env: 'static,
+        W::Output: Send + Sync + 'static,
+    {
+        let mut value = Tracked::unproduced();
+        let (access, result) = value.for_writer();
+        // SAFETY: `'env` never ends.
+        unsafe { self.submit(access, |work| Producing { work, result }) };
+        value
+    }
+
+    #[inline]
+    fn schedule_in<'scope>(self, scope: &'scope Scope<'scope, '_>) -> JobHandle
+    where
+        'env: 'scope,
+    {
+        // SAFETY: the scope adopts the job with no user code between, and then does not end, and
+        // with it `'scope`, until the job has finished or been evicted.
+        let record = unsafe { self.submit((), |work| work) };
+        scope.adopt(record.clone());
+        JobHandle(Some(record))
+    }
+
+    #[inline]
+    fn run(self) -> W::Output {
+        let Self {
+            mut access, work, options: Options { name, priority, mut prerequisites }, ..
+        } = self;
+        let label = Label { name, location: Location::caller() };
+        access.follow(&mut prerequisites);
+        let (mut work, mut output) = (Some(work), None);
+        let mut step = |is_due: bool| {
+            match &mut work {
+                // SAFETY: `run_here` asks once, after the prerequisites. `access` borrows the
+                // containers all the while, so they are alive and no later job is scheduled.
+                Some(work) if is_due => output = Some(unsafe { work.run() }?),
+                _ => drop(work.take()),
+            }
+            Ok(())
+        };
+        let urgent = priority == Some(Priority::Normal);
+        match execute::run_here(&label, urgent, &mut prerequisites, &mut step) {
+            Ok(()) => output.expect("the job has run"),
+            Err(failure) => {
+                crate::scheduler::contain(|| drop(output));
+                fail(&label, &failure, |failed| access.poison(failed))
+            }
+        }
+    }
+}
+
+#[cold]
+#[track_caller]
+fn fail(label: &Label, failure: &Failure, poison: impl FnOnce(&JobRef)) -> ! {
+    poison(&execute::failed_record(label.clone(), failure.clone()));
+    JobError::report_for(Some(label), failure).raise()
+}
+
+/// A job that runs once.
+#[inline]
+pub fn once<'env, A, P, F, R>(
+    name: &'static str,
+    Bound { access, parameters }: Bound<A, P>,
+    body: F,
+) -> Declared<'env, A, Once<P, F>>
+where
+    A: Access,
+    P: Parameter + 'env,
+    F: FnOnce(Item<'_, P>) -> R + Send + 'env,
+{
+    Declared::new(name, access, Once { parameters, body: Some(body) })
+}
+
+/// Generated code, which is given a batch's length and its slices, and checks one against the other.
+pub struct Generated<F>(F);
+
+impl<P: Concurrent, F: Fn(usize, Item<'_, P>) + Send + Sync> BatchBody<P> for Generated<F> {
+    #[inline(always)]
+    unsafe fn call(&self, count: usize, item: Item<'_, P>) {
+        self.0(count, item);
+    }
+}
+
+#[inline]
+pub(super) fn parallel<'env, A, P, B, const BATCHED: bool>(
+    name: &'static str,
+    iterated_names: &'static [&'static str],
+    Bound { access, parameters }: Bound<A, P>,
+    body: B,
+) -> Declared<'env, A, Parallel<P, B, BATCHED>>
+where
+    A: Access,
+    P: Concurrent + 'env,
+    B: BatchBody<P> + 'env,
+{
+    let work = Parallel { parameters, body, iterated_names, tuning: Tuning::default() };
+    Declared::new(name, access, work)
+}
+
+macro_rules! generated_parallel_job {
+    ($(#[$doc:meta])* $constructor:ident, $batched:literal) => {
+        $(#[$doc])*
+        #[inline]
+        pub fn $constructor<'env, A, P, F>(
+            name: &'static str,
+            iterated_names: &'static [&'static str],
+            arguments: Bound<A, P>,
+            body: F,
+        ) -> Declared<'env, A, Parallel<P, Generated<F>, $batched>>
+        where
+            A: Access,
+            P: Concurrent + 'env,
+            F: Fn(usize, Item<'_, P>) + Send + Sync + 'env,
+        {
+            parallel(name, iterated_names, arguments, Generated(body))
+        }
+    };
+}
+
+generated_parallel_job!(
+    /// A job with `#[each]` parameters.
+    each,
+    false
+);
+generated_parallel_job!(
+    /// A job with `#[batch]` parameters.
+    batched,
+    true
+);

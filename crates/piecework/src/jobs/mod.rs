@@ -1,0 +1,126 @@
+//! A job that has been given its arguments, and the ways to start it.
+
+mod batching;
+mod closures;
+mod declared;
+mod work;
+
+use std::borrow::Cow;
+
+pub use closures::{for_each, job, job_with};
+pub use declared::{batched, each, once};
+
+use crate::{JobHandle, Scope, Tracked};
+
+/// A job that has its arguments and has not been started.
+///
+/// [`#[job]`](macro@crate::job) functions and the closure forms [`job`](fn@job), [`job_with`] and
+/// [`for_each`] return one. `'env` is how long its plain borrows last; tracked arguments are
+/// borrowed only until it is scheduled. The trait is sealed.
+///
+/// A function of yours that returns a job is written like this:
+///
+/// ```
+/// use piecework::prelude::*;
+///
+/// fn cool(heat: &mut Tracked<Vec<f32>>) -> impl Job<'static, Output = ()> + '_ {
+///     for_each(heat, |heat| *heat *= 0.5).named("cool")
+/// }
+///
+/// let mut heat = Tracked::new(vec![8.0]);
+/// cool(&mut heat).schedule();
+/// assert_eq!(*heat.get(), [4.0]);
+/// ```
+#[must_use = "a job does nothing until it is scheduled or run"]
+pub trait Job<'env>: Sized + sealed::Sealed {
+    /// What the job returns.
+    type Output;
+
+    /// Has the job start after another, and be skipped if that fails. It can be repeated.
+    fn after(self, prerequisite: &JobHandle) -> Self;
+
+    /// Has a parallel job run in batches of this many calls. The last may be short.
+    ///
+    /// The default needs no tuning. This is for a `#[batch]` body that needs a size, or to bound how
+    /// long a job takes to heed [`cancel`](JobHandle::cancel).
+    ///
+    /// # Panics
+    ///
+    /// If `calls` is 0.
+    #[track_caller]
+    fn batch_size(self, calls: usize) -> Self;
+
+    /// Has a parallel job run on at most this many threads at once.
+    ///
+    /// # Panics
+    ///
+    /// If `threads` is 0.
+    #[track_caller]
+    fn max_threads(self, threads: usize) -> Self;
+
+    /// Names the job in errors and traces. The default is the name of its function.
+    fn named(self, name: impl Into<Cow<'static, str>>) -> Self;
+
+    /// Sets the job's priority. The default is that of the job that schedules it.
+    fn priority(self, priority: Priority) -> Self;
+
+    /// Has the job start as soon as it may, and returns at once.
+    #[track_caller]
+    fn schedule(self) -> JobHandle
+    where
+        'env: 'static, // a job with plain borrows needs `.run()`, or `.schedule_in(scope)`
+        Self::Output: sealed::Nothing;
+
+    /// Schedules a job that returns a value. Later jobs can take that as an argument at once.
+    #[must_use = "this is the job's result"]
+    #[track_caller]
+    fn schedule_value(self) -> Tracked<Self::Output>
+    where
+        'env: 'static, // a job with plain borrows needs `.run()`
+        Self::Output: Send + Sync + 'static;
+
+    /// Schedules a job that borrows from outside a [`scope`](crate::scope).
+    #[track_caller]
+    fn schedule_in<'scope>(self, scope: &'scope Scope<'scope, '_>) -> JobHandle
+    where
+        'env: 'scope,
+        Self::Output: sealed::Nothing;
+
+    /// Waits for the job's prerequisites, runs it now, and returns its result.
+    ///
+    /// It starts on the calling thread. Others join a parallel job if it is long enough to gain.
+    ///
+    /// # Panics
+    ///
+    /// With the message of the [`JobError`](crate::JobError), if the job or a prerequisite fails.
+    #[track_caller]
+    fn run(self) -> Self::Output;
+}
+
+/// How a job competes for workers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Priority {
+    /// For the work of a frame.
+    #[default]
+    Normal,
+    /// Starts only when there is no other work, and yields to other work between batches.
+    ///
+    /// The jobs that it starts inherit this. It is lifted to `Normal` when anything that is not in
+    /// the background waits for it or is scheduled after it. Polling does not lift it.
+    Background,
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    #[diagnostic::on_unimplemented(
+        message = "this job returns `{Self}`, which would be lost",
+        label = "needs a job that returns nothing",
+        note = "`.schedule_value()` keeps the result in a `Tracked`, and `.run()` returns it"
+    )]
+    pub trait Nothing {}
+
+    #[diagnostic::do_not_recommend]
+    impl Nothing for () {}
+}

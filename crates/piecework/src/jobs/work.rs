@@ -1,0 +1,133 @@
+//! Calling a job's body with its parameters: once, or batch by batch on many threads.
+#![allow(unsafe_code)]
+
+use std::num::NonZero;
+use std::ops::Range;
+
+use super::batching::{Batching, Tuning};
+use crate::args::{Batch, Concurrent, Item, Lengths, Parameter};
+use crate::scheduler::Cancelled;
+use crate::scheduler::parallel::Loop;
+
+/// A job's parameters and its body.
+pub trait Work: Send {
+    type Output;
+
+    /// `None` for a job that has no batches to tune.
+    fn tuning(&mut self) -> Option<&mut Tuning>;
+
+    /// # Safety
+    ///
+    /// Called at most once, while the containers of the parameters' `Access` are alive, after the
+    /// jobs that it named have finished, and before any that follow this one have started.
+    unsafe fn run(&mut self) -> Result<Self::Output, Cancelled>;
+}
+
+pub struct Once<P, F> {
+    pub(super) parameters: P,
+    pub(super) body: Option<F>,
+}
+
+impl<P: Parameter, F: FnOnce(Item<'_, P>) -> R + Send, R> Work for Once<P, F> {
+    type Output = R;
+
+    fn tuning(&mut self) -> Option<&mut Tuning> {
+        None
+    }
+
+    #[inline]
+    unsafe fn run(&mut self) -> Result<R, Cancelled> {
+        const { assert!(!P::BY_ROW, "only a parallel job has rows") };
+        let body = self.body.take().expect("a job runs once");
+        let batch = Batch::default();
+        // SAFETY: the caller's promise, and these are the protocol's steps for one batch. Its range
+        // is empty, which is within any length.
+        unsafe {
+            let mut view = self.parameters.open(&mut Lengths::new(&[]));
+            P::prepare(&mut view, 1, false);
+            P::begin(&view, batch);
+            let output = body(P::lend(&view, 0..0, batch));
+            P::end(&view, batch);
+            P::close(&mut view);
+            Ok(output)
+        }
+    }
+}
+
+/// Runs the calls of one batch.
+pub trait BatchBody<P: Concurrent>: Send + Sync {
+    /// # Safety
+    ///
+    /// `item` was lent for a batch of `count` calls.
+    unsafe fn call(&self, count: usize, item: Item<'_, P>);
+}
+
+/// `BATCHED` says whether the body sees where batches end.
+pub struct Parallel<P, B, const BATCHED: bool> {
+    pub(super) parameters: P,
+    pub(super) body: B,
+    pub(super) iterated_names: &'static [&'static str],
+    pub(super) tuning: Tuning,
+}
+
+struct SharedView<P: Concurrent>(P::View);
+
+// SAFETY: that is what `Concurrent` promises of the calls that `run_units` makes.
+unsafe impl<P: Concurrent> Sync for SharedView<P> {}
+
+impl<P: Concurrent> SharedView<P> {
+    /// # Safety
+    ///
+    /// The view is prepared for `batching`, and no unit is given twice.
+    #[inline]
+    unsafe fn run_units(&self, body: &impl BatchBody<P>, batching: Batching, units: Range<usize>) {
+        for (calls, batch) in batching.batches(units) {
+            // SAFETY: the protocol's steps for a batch. Different units have disjoint calls and
+            // different groups, and all calls are within the agreed length.
+            unsafe {
+                P::begin(&self.0, batch);
+                if P::BY_ROW {
+                    calls.for_each(|row| body.call(1, P::lend(&self.0, row..row + 1, batch)));
+                } else {
+                    body.call(calls.len(), P::lend(&self.0, calls, batch));
+                }
+                P::end(&self.0, batch);
+            }
+        }
+    }
+}
+
+impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Work for Parallel<P, B, BATCHED> {
+    type Output = ();
+
+    fn tuning(&mut self) -> Option<&mut Tuning> {
+        Some(&mut self.tuning)
+    }
+
+    unsafe fn run(&mut self) -> Result<(), Cancelled> {
+        let mut lengths = Lengths::new(self.iterated_names);
+        // SAFETY: the caller's promise.
+        let mut view = SharedView::<P>(unsafe { self.parameters.open(&mut lengths) });
+        let len = lengths.agreed();
+        let batching = Batching::new(len, self.tuning, BATCHED, P::GATHERS);
+        let units = batching.units();
+        // SAFETY: the protocol's next step. Where there is a gather, a unit is a group.
+        unsafe { P::prepare(&mut view.0, units, batching.merges_within_groups()) };
+
+        let (shared, body) = (&view, &self.body);
+        Loop {
+            units,
+            elements: len,
+            stepwise: batching.is_fixed(),
+            max_threads: self.tuning.max_threads.map_or(usize::MAX, NonZero::get),
+            // Each job, and each of its specialisations, has its own copy of this function.
+            site: Self::run as unsafe fn(_) -> _ as usize,
+            // SAFETY: a loop gives each unit at most once, and one at a time if they are fixed.
+            body: &|units| unsafe { shared.run_units(body, batching, units) },
+        }
+        .run()?;
+        // SAFETY: the loop has returned `Ok`, so every batch has ended.
+        unsafe { P::close(&mut view.0) };
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! A cheap, rough clock for tuning decisions. No result depends on it.
+#![allow(unsafe_code)]
+
+use std::ops::{Add, Sub};
+
+/// A moment or a length of time, in nanoseconds give or take a factor of two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Time(u64);
+
+impl Time {
+    pub(crate) const ZERO: Self = Self(0);
+
+    pub(crate) const fn from_micros(micros: u64) -> Self {
+        Self(micros * 1000)
+    }
+
+    pub(crate) const fn from_nanos(nanos: u64) -> Self {
+        Self(nanos)
+    }
+
+    pub(crate) const fn as_nanos(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) fn now() -> Self {
+        Self(read())
+    }
+
+    #[inline]
+    pub(crate) fn elapsed(self) -> Self {
+        Self::now() - self
+    }
+}
+
+impl Add for Time {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl Sub for Time {
+    type Output = Self;
+
+    /// Saturates, because the counters of two cores need not agree.
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+}
+
+/// Whether time stands still: there is no clock, or a model must not depend on one.
+const STOPPED: bool = cfg!(any(piecework_loom, all(target_family = "wasm", target_os = "unknown")));
+
+#[inline]
+fn read() -> u64 {
+    if STOPPED {
+        return 0;
+    }
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    {
+        // The counter runs at 2 to 4 GHz, and reading it costs a third of `Instant::now`.
+        // SAFETY: every x86-64 CPU has the instruction, and it touches no memory.
+        unsafe { std::arch::x86_64::_rdtsc() / 3 }
+    }
+    #[cfg(not(all(target_arch = "x86_64", not(miri))))]
+    {
+        use std::{sync::LazyLock, time::Instant};
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed().as_nanos() as u64
+    }
+}
+
+/// A busy wait that ends by itself.
+pub(crate) struct Spin {
+    deadline: Time,
+    next_yield: Time,
+}
+
+impl Spin {
+    /// Where threads outnumber cores, the one that is waited for may need this core.
+    const YIELD_EVERY: Time = Time::from_micros(8);
+
+    pub(crate) fn at_most(limit: Time) -> Self {
+        let now = Time::now();
+        Self { deadline: now + limit, next_yield: now + Self::YIELD_EVERY }
+    }
+
+    /// Pauses for a moment. Returns false, without pausing, once the time is up.
+    pub(crate) fn pause(&mut self) -> bool {
+        let now = Time::now();
+        if STOPPED || now >= self.deadline {
+            return false;
+        }
+        if now >= self.next_yield {
+            std::thread::yield_now();
+            self.next_yield = Time::now() + Self::YIELD_EVERY;
+        } else {
+            std::hint::spin_loop();
+        }
+        true
+    }
+}

@@ -1,0 +1,199 @@
+//! Taking a record from ready to finished, and passing on what that makes ready.
+
+use super::graph::{Claim, Kind, Payload, Plan, Prerequisites, Published};
+use super::pool::Seat;
+use super::waiting::{self, News};
+use super::{Cancelled, Context, Failure, JobRef, Label, priority};
+use crate::blocks::{PooledVec, pooled_vec};
+
+/// Schedules a job in the current pool, behind its prerequisites, which are taken.
+///
+/// # Safety
+///
+/// What the payload borrows stays valid until the record has finished or been evicted.
+#[allow(unsafe_code)]
+#[inline]
+pub(crate) unsafe fn schedule<P: Payload>(
+    submission: Submission,
+    prerequisites: &mut Prerequisites,
+    payload: P,
+) -> JobRef {
+    let Submission { seat, plan } = submission;
+    let crosses_pools = admit(&seat, &plan, prerequisites);
+    // SAFETY: the caller's promise.
+    let published = unsafe { JobRef::with_payload(plan, prerequisites, payload) };
+    enqueue(&seat, published, crosses_pools)
+}
+
+/// Where and how a job is to be scheduled. Making one may start the default pool, so it is made
+/// before the job's containers are touched.
+pub(crate) struct Submission {
+    seat: Seat,
+    plan: Plan,
+}
+
+impl Submission {
+    /// `background` is `None` for a job that inherits its priority.
+    pub(crate) fn new(label: Label, background: Option<bool>) -> Self {
+        Context::with(|context| {
+            let seat = Seat::in_context(context);
+            let background = background.unwrap_or_else(|| context.is_background());
+            let plan = Plan { kind: Kind::Job, label, pool: Some(seat.pool().id()), background };
+            Self { seat, plan }
+        })
+    }
+}
+
+/// Counts the job and lifts what it needs. Returns whether it waits for another pool.
+fn admit(seat: &Seat, plan: &Plan, prerequisites: &Prerequisites) -> bool {
+    seat.count_scheduled();
+    if plan.background {
+        priority::note_background_job();
+    } else {
+        priority::lift(prerequisites.iter());
+    }
+    prerequisites.iter().any(|record| record.pool() != plan.pool)
+}
+
+fn enqueue(seat: &Seat, Published { record, ready }: Published, crosses_pools: bool) -> JobRef {
+    match ready {
+        // Nobody else knows of the record yet, so it has no watchers to tell.
+        Some(ready) => seat.push(ready),
+        None if crosses_pools => seat.pool().note_waits_elsewhere(&record),
+        None => {}
+    }
+    record
+}
+
+/// Runs a job on this thread, after its prerequisites, without giving it a record.
+///
+/// `work(true)` runs the job and `work(false)` drops it. Both are called unless it is skipped.
+pub(crate) fn run_here(
+    label: &Label,
+    urgent: bool,
+    prerequisites: &mut Prerequisites,
+    work: &mut dyn FnMut(bool) -> Result<(), Cancelled>,
+) -> Result<(), Failure> {
+    Context::with(|outer| {
+        let mut outcome = Ok(());
+        let urgent = urgent || outer.urgent;
+        if let Some(prerequisite) = prerequisites.take_as_one() {
+            let wait = || waiting::wait_for(&prerequisite).map_err(Failure::clone);
+            outcome = Context { urgent, ..*outer }.enter(wait);
+        }
+        Context { label: Some(label), cancellable: None, urgent, ..*outer }.enter(|| {
+            outcome
+                .and_then(|()| Failure::catch(label, || work(true)))
+                .and(Failure::catch(label, || work(false)))
+        })
+    })
+}
+
+/// A finished record that stands for a job that failed without having one.
+#[cold]
+pub(crate) fn failed_record(label: Label, failure: Failure) -> JobRef {
+    let plan = Plan { kind: Kind::Junction, label, pool: None, background: false };
+    let record = JobRef::without_payload(plan, &mut Prerequisites::default()).record;
+    let dependents = record.claim().expect("nobody else knows the record").fail(failure);
+    debug_assert_eq!(dependents.count(), 0);
+    record
+}
+
+/// Asks a job to stop, or each of the jobs that a junction combines.
+pub(crate) fn cancel(record: &JobRef) {
+    let mut remaining = pooled_vec();
+    remaining.push(record.clone());
+    while let Some(record) = remaining.pop() {
+        if record.request_cancel() && record.kind() == Kind::Junction {
+            record.for_each_needed(|combined| remaining.push(combined.clone()));
+        }
+    }
+}
+
+/// Starts a record that has just become ready.
+pub(crate) fn start(ready: JobRef) {
+    let mut offered = Offered { keep: |_: &JobRef| false, kept: None, junctions: pooled_vec() };
+    offered.offer(ready);
+    offered.settle();
+}
+
+/// Finishes a claimed record. Of the jobs that become ready, the first that `keep` accepts is
+/// returned for the caller to run next, which saves its trip through a queue.
+#[inline]
+pub(crate) fn execute(claim: Claim<'_>, keep: impl FnMut(&JobRef) -> bool) -> Option<JobRef> {
+    let mut offered = Offered { keep, kept: None, junctions: pooled_vec() };
+    let record = claim.record();
+    match record.pool().filter(|_| record.kind() == Kind::Job) {
+        Some(pool) => {
+            let seat = Seat::in_pool(pool).expect("a pool outlives its jobs");
+            let context = Context {
+                record: Some(record),
+                label: Some(record.label()),
+                pool: Some(pool),
+                cancellable: Some(record),
+                urgent: false,
+            };
+            let finished = context.enter(|| claim.finish());
+            offered.release(record, finished.is_awaited(), finished);
+            seat.count_finished();
+        }
+        None => offered.finish_junction(claim),
+    }
+    offered.settle()
+}
+
+/// Decides what becomes of records as they turn ready.
+struct Offered<K> {
+    keep: K,
+    kept: Option<JobRef>,
+    /// Records with no work of their own. They are finished here, in a loop, however long a chain
+    /// they form.
+    junctions: PooledVec<JobRef>,
+}
+
+impl<K: FnMut(&JobRef) -> bool> Offered<K> {
+    #[inline]
+    fn offer(&mut self, ready: JobRef) {
+        if ready.kind() != Kind::Job {
+            self.junctions.push(ready);
+        } else if self.kept.is_none() && (self.keep)(&ready) {
+            self.kept = Some(ready);
+        } else {
+            share(ready);
+        }
+    }
+
+    #[inline]
+    fn release(&mut self, record: &JobRef, awaited: bool, ready: impl Iterator<Item = JobRef>) {
+        ready.for_each(|ready| self.offer(ready));
+        if awaited {
+            waiting::tell(record.state().watchers(), record.address(), News::Finished);
+        }
+    }
+
+    fn finish_junction(&mut self, claim: Claim<'_>) {
+        let record = claim.record();
+        let finished = claim.finish();
+        self.release(record, finished.is_awaited(), finished);
+    }
+
+    #[inline]
+    fn settle(mut self) -> Option<JobRef> {
+        while let Some(junction) = self.junctions.pop() {
+            if let Some(claim) = junction.claim() {
+                self.finish_junction(claim);
+            }
+        }
+        self.kept
+    }
+}
+
+/// Offers a ready job, or a loop, to its pool and to the waiters that need it.
+pub(crate) fn share(ready: JobRef) {
+    let (watchers, address) = (ready.state().watchers(), ready.address());
+    // The pool is gone only if a waiter has run the job in the meantime.
+    if let Some(seat) = ready.pool().and_then(Seat::in_pool) {
+        seat.push(ready);
+    }
+    waiting::tell(watchers, address, News::OffersWork);
+}

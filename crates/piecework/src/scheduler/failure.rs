@@ -1,0 +1,105 @@
+//! The root cause of a failure, shared by the job that failed and all that it made skip.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::Label;
+
+pub(crate) type PanicPayload = Box<dyn Any + Send>;
+
+/// A job's work stopped early because the job was cancelled.
+#[derive(Debug)]
+pub struct Cancelled;
+
+#[derive(Debug)]
+struct Root {
+    label: Label,
+    /// `None` for a cancellation.
+    panic_message: Option<String>,
+    reported: AtomicBool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failure(Arc<Root>);
+
+impl Failure {
+    fn new(label: &Label, panic_message: Option<String>) -> Self {
+        let reported = AtomicBool::new(false);
+        Self(Arc::new(Root { label: label.clone(), panic_message, reported }))
+    }
+
+    #[cold]
+    pub(crate) fn cancellation(label: &Label) -> Self {
+        Self::new(label, None)
+    }
+
+    #[cold]
+    pub(crate) fn panic(label: &Label, payload: PanicPayload) -> Self {
+        let message = match (payload.downcast_ref::<&str>(), payload.downcast_ref::<String>()) {
+            (Some(text), _) => text,
+            (_, Some(text)) => text.as_str(),
+            _ => "a value that is not text",
+        };
+        let failure = Self::new(label, Some(message.to_owned()));
+        discard(payload);
+        failure
+    }
+
+    /// Runs a job's user code, and turns a panic or an early stop into that job's failure.
+    #[inline]
+    pub(crate) fn catch(
+        label: &Label,
+        work: impl FnOnce() -> Result<(), Cancelled>,
+    ) -> Result<(), Self> {
+        match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(())) => Ok(()),
+            Ok(Err(Cancelled)) => Err(Self::cancellation(label)),
+            Err(payload) => Err(Self::panic(label, payload)),
+        }
+    }
+
+    pub(crate) fn label(&self) -> &Label {
+        &self.0.label
+    }
+
+    /// Whether `label` says nothing that the root's own label does not.
+    pub(crate) fn began_at(&self, label: &Label) -> bool {
+        self.0.label.name.as_str() == label.name.as_str() && self.0.label.location == label.location
+    }
+
+    pub(crate) fn panic_message(&self) -> Option<&str> {
+        self.0.panic_message.as_deref()
+    }
+
+    /// Notes that the program has been told, so that a scope does not raise it again.
+    pub(crate) fn mark_reported(&self) {
+        self.0.reported.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_reported(&self) -> bool {
+        self.0.reported.load(Relaxed)
+    }
+}
+
+/// Drops a panic's payload, whose own destructor may panic.
+#[cold]
+pub(crate) fn discard(payload: PanicPayload) {
+    if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+        std::mem::forget(second);
+    }
+}
+
+/// Runs user code that belongs to no job. The panic hook is all that hears of its panic.
+pub(crate) fn contain(user_code: impl FnOnce()) {
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(user_code)) {
+        discard(payload);
+    }
+}
+
+/// Drops a user's value. If the thread is unwinding already, a second panic would abort the process,
+/// so it is contained.
+pub(crate) fn drop_with_care<T>(value: T) {
+    if std::thread::panicking() { contain(|| drop(value)) } else { drop(value) }
+}

@@ -1,0 +1,105 @@
+//! What a job that is about to be scheduled must follow.
+
+use super::{JobRef, Kind, Plan, Published};
+use crate::scheduler::{Label, execute};
+
+/// How a job depends on a prerequisite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Link {
+    /// It needs the prerequisite's result, so it is skipped if that fails.
+    Result,
+    /// It only overwrites what the prerequisite reads.
+    Order,
+}
+
+/// A short list of records. When it overflows, its entries are folded into one junction, so any
+/// number of prerequisites takes only pooled memory of a few sizes.
+#[derive(Default)]
+pub struct Prerequisites {
+    records: [Option<JobRef>; Self::CAPACITY],
+    len: u8,
+    /// A bit for each entry that is a [`Link::Result`].
+    result_links: u8,
+}
+
+impl Prerequisites {
+    /// As many edges as a junction of 256 bytes holds.
+    pub(crate) const CAPACITY: usize = 6;
+
+    /// Adds `record`, unless it has finished in a way that no longer matters.
+    #[inline]
+    pub(crate) fn add(&mut self, record: &JobRef, link: Link) {
+        let matters = match record.outcome() {
+            None => true,
+            Some(outcome) => outcome.is_err() && link == Link::Result,
+        };
+        if matters {
+            self.push(record.clone(), link);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, record: JobRef, link: Link) {
+        if self.len() == Self::CAPACITY {
+            self.fold();
+        }
+        self.records[self.len()] = Some(record);
+        self.result_links |= u8::from(link == Link::Result) << self.len;
+        self.len += 1;
+    }
+
+    #[cold]
+    fn fold(&mut self) {
+        let junction = self.junction();
+        self.push(junction, Link::Result);
+    }
+
+    /// Empties the list into one record that finishes after all of it, with its first failure.
+    pub(crate) fn take_as_one(&mut self) -> Option<JobRef> {
+        match (self.len, self.result_links) {
+            (0, _) => None,
+            (1, 1) => self.drain().next(),
+            _ => Some(self.junction()),
+        }
+    }
+
+    fn junction(&mut self) -> JobRef {
+        // A junction stands in for what it follows: it is in a pool only if all that is, and it
+        // lets a lift through if any of that is in the background.
+        let pool = self.iter().next().and_then(JobRef::pool);
+        let plan = Plan {
+            kind: Kind::Junction,
+            label: Label::here("combined handle"),
+            pool: pool.filter(|_| self.iter().all(|record| record.pool() == pool)),
+            background: self.iter().any(|record| record.state().is_background()),
+        };
+        let Published { record, ready } = JobRef::without_payload(plan, self);
+        if let Some(ready) = ready {
+            execute::start(ready);
+        }
+        record
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len.into()
+    }
+
+    #[inline]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &JobRef> {
+        self.records[..self.len()].iter().flatten()
+    }
+
+    #[inline]
+    pub(super) fn result_links(&self) -> u8 {
+        self.result_links
+    }
+
+    /// Yields exactly `len()` records.
+    #[inline]
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = JobRef> {
+        let len = std::mem::take(&mut self.len);
+        self.result_links = 0;
+        self.records[..len.into()].iter_mut().filter_map(Option::take)
+    }
+}

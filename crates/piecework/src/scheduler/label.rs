@@ -1,0 +1,68 @@
+//! How a job is named in messages.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+
+/// A job's name, in two words.
+#[derive(Clone, Debug)]
+pub(crate) enum Name {
+    Static(&'static str),
+    Owned(Arc<String>),
+}
+
+impl Name {
+    pub(crate) fn as_str(&self) -> &str {
+        match self {
+            Self::Static(name) => name,
+            Self::Owned(name) => name,
+        }
+    }
+}
+
+impl From<Cow<'static, str>> for Name {
+    #[inline]
+    fn from(name: Cow<'static, str>) -> Self {
+        match name {
+            Cow::Borrowed(name) => Self::Static(name),
+            Cow::Owned(name) => Self::Owned(Arc::new(name)),
+        }
+    }
+}
+
+/// Quotes the name, and escapes what a terminal would act on.
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("`")?;
+        for character in self.as_str().chars() {
+            if character.is_control() {
+                write!(f, "{}", character.escape_default())?;
+            } else {
+                write!(f, "{character}")?;
+            }
+        }
+        f.write_str("`")
+    }
+}
+
+/// A job's name, and where it was scheduled.
+#[derive(Clone, Debug)]
+pub(crate) struct Label {
+    pub(crate) name: Name,
+    pub(crate) location: &'static Location<'static>,
+}
+
+impl Label {
+    #[inline]
+    #[track_caller]
+    pub(crate) fn here(name: &'static str) -> Self {
+        Self { name: Name::Static(name), location: Location::caller() }
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "job {} (scheduled at {})", self.name, self.location)
+    }
+}

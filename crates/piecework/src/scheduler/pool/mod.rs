@@ -1,0 +1,83 @@
+//! A pool: its threads' queues, and the workers that serve them.
+//!
+//! Every thread that schedules into a pool, worker or not, has a [`Seat`] there with a queue of its
+//! own. Idle workers steal from those. Background jobs wait in one queue that all threads share.
+
+mod config;
+mod idle;
+mod queue;
+mod registry;
+mod seat;
+mod shutdown;
+mod worker;
+
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use config::{Config, hardware_threads};
+pub(crate) use registry::{PoolId, any_workerless, install_default};
+pub(crate) use seat::Seat;
+pub(crate) use shutdown::shut_down;
+pub(crate) use worker::thread_index;
+
+use super::{JobRef, JobSet};
+use crate::sync::Mutex;
+use idle::Idle;
+use queue::Queue;
+use seat::Member;
+
+/// What a pool's threads share.
+pub(crate) struct Shared {
+    id: PoolId,
+    config: Config,
+    idle: Idle,
+    /// The head of a list that only grows. A member that its thread has left is reused.
+    members: OnceLock<Arc<Member>>,
+    background: Queue,
+    /// Jobs that wait for another pool's. Shutting down may have to run those.
+    waiting_elsewhere: Mutex<JobSet>,
+}
+
+impl Shared {
+    /// Starts a pool. If a thread cannot be started, those that were are ended first.
+    pub(crate) fn start(config: Config) -> io::Result<Arc<Self>> {
+        let pool = registry::register(|id| Self {
+            id,
+            idle: Idle::new(config.workers),
+            config,
+            members: OnceLock::new(),
+            background: Queue::new(),
+            waiting_elsewhere: Mutex::default(),
+        });
+        match pool.start_threads() {
+            Ok(()) => Ok(pool),
+            Err(error) => {
+                shutdown::close(&pool);
+                Err(error)
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> PoolId {
+        self.id
+    }
+
+    #[inline]
+    pub(crate) fn workers(&self) -> usize {
+        self.config.workers
+    }
+
+    fn members(&self) -> impl Iterator<Item = &Arc<Member>> {
+        std::iter::successors(self.members.get(), |member| member.next.get())
+    }
+
+    /// Whether any queue but the background's has an entry.
+    pub(super) fn has_foreground_work(&self) -> bool {
+        self.members().any(|member| member.queue.has_entries())
+    }
+
+    pub(super) fn note_waits_elsewhere(&self, record: &JobRef) {
+        self.waiting_elsewhere.lock().insert(record.clone());
+    }
+}

@@ -1,0 +1,167 @@
+//! A thread's place in a pool.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, OnceLock};
+
+use super::queue::{Pushed, Queue};
+use super::{PoolId, Shared, registry, worker};
+use crate::scheduler::{Context, JobRef};
+use crate::sync::{AtomicBool, AtomicU64, Padded, local};
+
+local! {
+    /// This thread's seats, the last one used first.
+    static SEATS: RefCell<Vec<Seat>> = RefCell::new(Vec::new());
+}
+
+/// The part of a seat that other threads see.
+pub(super) struct Member {
+    pub(super) queue: Queue,
+    /// Only the seated thread writes these. Shutting down adds them up.
+    counts: Padded<Counts>,
+    occupied: AtomicBool,
+    pub(super) next: OnceLock<Arc<Member>>,
+}
+
+#[derive(Default)]
+struct Counts {
+    scheduled: AtomicU64,
+    finished: AtomicU64,
+}
+
+impl Member {
+    pub(super) fn scheduled(&self) -> u64 {
+        self.counts.scheduled.load(Acquire)
+    }
+
+    pub(super) fn finished(&self) -> u64 {
+        self.counts.finished.load(Acquire)
+    }
+
+    /// Takes a member that no thread has, adding one to the list if need be.
+    fn occupy(pool: &Shared) -> Arc<Self> {
+        let mut link = &pool.members;
+        loop {
+            let member = link.get_or_init(|| {
+                Arc::new(Self {
+                    queue: Queue::new(),
+                    counts: Padded::default(),
+                    occupied: AtomicBool::new(false),
+                    next: OnceLock::new(),
+                })
+            });
+            if !member.occupied.swap(true, Acquire) {
+                return Arc::clone(member);
+            }
+            link = &member.next;
+        }
+    }
+}
+
+struct Occupied {
+    id: PoolId,
+    pool: Arc<Shared>,
+    member: Arc<Member>,
+}
+
+impl Drop for Occupied {
+    /// Jobs still in the queue stay there for the workers.
+    fn drop(&mut self) {
+        self.member.occupied.store(false, Release);
+    }
+}
+
+/// Keeps its pool's memory alive, at the price of a count that only this thread touches.
+#[derive(Clone)]
+pub(crate) struct Seat(Rc<Occupied>);
+
+impl Seat {
+    /// This thread's seat in the pool that new jobs go to.
+    #[inline]
+    pub(crate) fn in_context(context: &Context<'_>) -> Self {
+        Self::in_pool(context.pool.unwrap_or_else(registry::default_pool))
+            .expect("a pool outlives its jobs and the calls of `enter`")
+    }
+
+    /// `None` if the pool has shut down.
+    #[inline]
+    pub(crate) fn in_pool(id: PoolId) -> Option<Self> {
+        Self::last_used().filter(|seat| seat.0.id == id).or_else(|| Self::switch_to(id))
+    }
+
+    #[inline]
+    pub(crate) fn last_used() -> Option<Self> {
+        SEATS.try_with(|seats| seats.borrow().first().cloned()).ok().flatten()
+    }
+
+    /// The seat whose core this thread occupies: a worker's at home, and any other thread's in the
+    /// pool that it used last.
+    pub(crate) fn own() -> Option<Self> {
+        worker::home_pool().map_or_else(Self::last_used, Self::in_pool)
+    }
+
+    #[cold]
+    fn switch_to(id: PoolId) -> Option<Self> {
+        let known = SEATS.try_with(|seats| {
+            let mut seats = seats.borrow_mut();
+            let position = seats.iter().position(|seat| seat.0.id == id)?;
+            seats.swap(0, position);
+            Some(seats[0].clone())
+        });
+        known.ok().flatten().or_else(|| Some(Self::take(registry::find(id)?)))
+    }
+
+    /// Takes a new seat. A thread that is ending cannot remember it, and takes one each time.
+    pub(super) fn take(pool: Arc<Shared>) -> Self {
+        Self::leave_closed_pools();
+        let seat = Self(Rc::new(Occupied { id: pool.id, member: Member::occupy(&pool), pool }));
+        let _ = SEATS.try_with(|seats| seats.borrow_mut().insert(0, seat.clone()));
+        seat
+    }
+
+    pub(super) fn leave_closed_pools() {
+        // Dropped outside the borrow: a pool's last seat drops the user's start hook.
+        let _left: Result<Vec<Self>, _> = SEATS.try_with(|seats| {
+            seats.borrow_mut().extract_if(.., |seat| seat.pool().idle.is_closed()).collect()
+        });
+    }
+
+    #[inline]
+    pub(crate) fn pool(&self) -> &Arc<Shared> {
+        &self.0.pool
+    }
+
+    #[inline]
+    pub(super) fn member(&self) -> &Member {
+        &self.0.member
+    }
+
+    /// Queues a ready job, or an invitation to a loop, and sees that a worker will look at it.
+    #[inline]
+    pub(crate) fn push(&self, record: JobRef) {
+        if record.state().is_background() {
+            let _ = self.pool().background.push(record);
+            self.pool().announce_background_work();
+        } else if self.member().queue.push(record) == Pushed::First {
+            self.pool().announce_work();
+        }
+    }
+
+    #[inline]
+    pub(crate) fn retract_stale_entries(&self) {
+        self.member().queue.retract_stale();
+    }
+
+    #[inline]
+    pub(crate) fn count_scheduled(&self) {
+        let count = &self.member().counts.scheduled;
+        count.store(count.load(Relaxed) + 1, Release);
+    }
+
+    #[inline]
+    pub(crate) fn count_finished(&self) {
+        let count = &self.member().counts.finished;
+        count.store(count.load(Relaxed) + 1, Release);
+    }
+}

@@ -1,0 +1,120 @@
+//! Waiting for records, and helping with nothing but what they need.
+//!
+//! A waiter walks back from its targets, along prerequisites and along the waits of running bodies.
+//! It runs each ready job that it meets, joins each loop, and *watches* every other record. When a
+//! watched record becomes ready or starts to wait, or a target finishes, the thread that caused it
+//! rings the waiter's bell with the record's address. So a waiter visits each record once, and
+//! again only on news of it.
+
+mod bell;
+mod deadlock;
+mod record_set;
+mod search;
+mod tasks;
+
+pub(crate) use deadlock::Deadlock;
+pub(crate) use tasks::poll_task;
+
+use super::graph::Watchers;
+use super::{Context, Failure, JobRef, pool, priority};
+use bell::Bell;
+use search::{Manner, Search};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum News {
+    /// The record is ready, or its body has started to wait for others.
+    OffersWork,
+    Finished,
+}
+
+/// Passes news of the record at `address` to its watchers.
+#[inline]
+pub(super) fn tell(watchers: Watchers, address: usize, news: News) {
+    if watchers != Watchers::NONE {
+        tell_each(watchers, address, news);
+    }
+}
+
+fn tell_each(watchers: Watchers, address: usize, news: News) {
+    watchers.bells().for_each(|index| Bell::at(index).ring(address));
+    match news {
+        News::Finished if watchers.contains(Watchers::AWAITING_TASKS) => tasks::wake(address),
+        News::OffersWork if watchers.contains(Watchers::HELPING_TASKS) => tasks::wake_all(),
+        _ => {}
+    }
+}
+
+/// Waits for one record, and returns how it ended.
+///
+/// # Panics
+///
+/// If the record needs the job that is waiting.
+#[inline]
+#[track_caller]
+pub(crate) fn wait_for(record: &JobRef) -> Result<(), &Failure> {
+    if !record.is_finished() {
+        wait_for_all(std::slice::from_ref(record));
+    }
+    record.outcome().expect("the wait has ended")
+}
+
+/// # Panics
+///
+/// If one of the records needs the job that is waiting.
+#[track_caller]
+pub(crate) fn wait_for_all(targets: &[JobRef]) {
+    if let Err(deadlock) = try_wait_for_all(targets) {
+        panic!("{deadlock}");
+    }
+}
+
+pub(crate) fn try_wait_for_all(targets: &[JobRef]) -> Result<(), Deadlock> {
+    search(targets, Manner::Wait)
+}
+
+/// Waits for records that are running or ready, and so borrow from the caller until they finish.
+/// If they wait for the caller in turn, it is their wait that fails.
+pub(crate) fn outwait(targets: &[JobRef]) {
+    let outcome = search(targets, Manner::Outwait);
+    debug_assert!(outcome.is_ok());
+}
+
+/// Returns whether the record has finished, after running what no worker ever would.
+#[inline]
+pub(crate) fn poll(record: &JobRef) -> bool {
+    if !record.is_finished() && pool::any_workerless() {
+        run_workerless(record, Watchers::NONE);
+    }
+    record.is_finished()
+}
+
+fn run_workerless(record: &JobRef, watchers: Watchers) {
+    let outcome = search(std::slice::from_ref(record), Manner::Poll(watchers));
+    debug_assert!(outcome.is_ok());
+}
+
+fn search(targets: &[JobRef], manner: Manner) -> Result<(), Deadlock> {
+    Context::with(|context| {
+        showing_wait(context, targets, || {
+            // After the wait is shown, so that a lift of the waiting job is seen here or sees it.
+            if !matches!(manner, Manner::Poll(_)) && !context.is_background() {
+                priority::lift(targets);
+            }
+            Search::new(targets, context, manner).run()
+        })
+    })
+}
+
+/// Shows the current job as waiting for `targets` while `wait` runs, so that its own waiters help.
+#[inline]
+pub(super) fn showing_wait<R>(
+    context: &Context<'_>,
+    targets: &[JobRef],
+    wait: impl FnOnce() -> R,
+) -> R {
+    let Some(record) = context.record else { return wait() };
+    record.while_awaiting(targets, |watchers| {
+        tell(watchers, record.address(), News::OffersWork);
+        wait()
+    })
+}

@@ -1,0 +1,63 @@
+//! A set of records that can be searched by address.
+
+use hashbrown::HashTable;
+
+use crate::blocks::Blocks;
+use crate::scheduler::JobRef;
+
+/// It owns a reference to each record, so no address in it can be reused for another.
+pub(super) struct RecordSet(HashTable<JobRef, Blocks>);
+
+/// Records lie a whole number of cache lines apart, so the low bits of a plain product are poor.
+#[inline]
+fn hash(address: usize) -> u64 {
+    let product = (address as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    product ^ (product >> 32)
+}
+
+impl RecordSet {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self(HashTable::new_in(Blocks))
+    }
+
+    #[inline]
+    pub(super) fn get(&self, address: usize) -> Option<&JobRef> {
+        self.0.find(hash(address), |record| record.address() == address)
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, record: &JobRef) -> bool {
+        self.get(record.address()).is_some()
+    }
+
+    /// Returns whether the record is new to the set.
+    pub(super) fn insert(&mut self, record: &JobRef) -> bool {
+        if self.contains(record) {
+            return false;
+        }
+        let rehash = |record: &JobRef| hash(record.address());
+        if self.0.len() == self.0.capacity() {
+            // A wait may last as long as the program, so it must not keep all that it has seen.
+            self.0.retain(|record| !record.is_finished());
+            self.0.reserve(self.0.len().max(24), rehash);
+        }
+        self.0.insert_unique(hash(record.address()), record.clone(), rehash);
+        true
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, record: &JobRef) {
+        if let Ok(entry) = self.0.find_entry(hash(record.address()), |other| other == record) {
+            entry.remove();
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &JobRef> {
+        self.0.iter()
+    }
+}

@@ -1,0 +1,249 @@
+//! One waiter's search for work that its targets need.
+
+use super::bell::{Listener, Missed, USUAL_MEMORY};
+use super::deadlock::Deadlock;
+use super::record_set::RecordSet;
+use crate::blocks::{PooledVec, pooled_vec};
+use crate::scheduler::clock::{Spin, Time};
+use crate::scheduler::graph::{Claim, Watchers};
+use crate::scheduler::pool::Seat;
+use crate::scheduler::{Context, JobRef, Kind, execute, parallel};
+use crate::temp::Lease;
+
+/// About what it costs to sleep and be woken. Most waits within a frame are shorter.
+const SPIN_BEFORE_SLEEP: Time = Time::from_micros(60);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    /// Ends when the targets have finished, or on finding that they need the waiter.
+    Wait,
+    /// Ends only when the targets have finished.
+    Outwait,
+    /// Runs only jobs whose pool has no workers, and ends when there are none to run.
+    Poll(Watchers),
+}
+
+pub(super) struct Search<'a> {
+    targets: &'a [JobRef],
+    unvisited: &'a [JobRef],
+    context: &'a Context<'a>,
+    manner: Manner,
+    /// Needed records that could not be run when they were visited.
+    watched: RecordSet,
+    to_visit: PooledVec<JobRef>,
+    listener: Option<Listener>,
+    enlarged_bell: bool,
+    /// Held while this thread has work, so that its jobs share one Temp block.
+    working: Option<Lease>,
+}
+
+impl<'a> Search<'a> {
+    #[inline]
+    pub(super) fn new(targets: &'a [JobRef], context: &'a Context<'a>, manner: Manner) -> Self {
+        Self {
+            targets,
+            unvisited: targets,
+            context,
+            manner,
+            watched: RecordSet::new(),
+            to_visit: pooled_vec(),
+            listener: None,
+            enlarged_bell: false,
+            working: None,
+        }
+    }
+
+    pub(super) fn run(&mut self) -> Result<(), Deadlock> {
+        let outcome = self.run_until_finished();
+        self.stop_working();
+        if self.enlarged_bell {
+            self.listener().set_memory(USUAL_MEMORY);
+        }
+        outcome
+    }
+
+    fn run_until_finished(&mut self) -> Result<(), Deadlock> {
+        let mut unfinished = self.targets;
+        loop {
+            if let Some(record) = self.to_visit.pop() {
+                self.visit(&record)?;
+            } else if let Some(target) = self.next_target() {
+                self.visit(target)?;
+            } else {
+                while let [first, rest @ ..] = unfinished
+                    && first.is_finished()
+                {
+                    unfinished = rest;
+                }
+                let Some(target) = unfinished.first() else { return Ok(()) };
+                if self.hear_news() {
+                    continue;
+                }
+                if matches!(self.manner, Manner::Poll(_)) {
+                    return Ok(());
+                }
+                self.await_news(target);
+            }
+        }
+    }
+
+    /// Workers steal the oldest jobs, so a waiter takes the newest while they are ready, and the
+    /// two do not fight over the same records. Otherwise it goes in the order of scheduling, in
+    /// which each target's prerequisites have been seen to before it.
+    #[inline]
+    fn next_target(&mut self) -> Option<&'a JobRef> {
+        let (target, rest) = match self.unvisited {
+            [_, .., last] if last.state().is_ready() && has_workers(last) => {
+                self.unvisited.split_last()
+            }
+            _ => self.unvisited.split_first(),
+        }?;
+        self.unvisited = rest;
+        Some(target)
+    }
+
+    #[inline]
+    fn visit(&mut self, record: &JobRef) -> Result<(), Deadlock> {
+        if record.is_finished() {
+            Ok(())
+        } else if let Some(claim) = self.claim(record) {
+            self.run_chain(claim);
+            Ok(())
+        } else {
+            self.watch(record)
+        }
+    }
+
+    #[inline]
+    fn claim<'r>(&self, record: &'r JobRef) -> Option<Claim<'r>> {
+        self.may_run(record).then(|| record.claim()).flatten()
+    }
+
+    #[inline]
+    fn may_run(&self, record: &JobRef) -> bool {
+        !matches!(self.manner, Manner::Poll(_)) || !has_workers(record)
+    }
+
+    /// Runs a job, and then each needed job that the one before it makes ready.
+    fn run_chain(&mut self, first: Claim<'_>) {
+        self.working.get_or_insert_with(Lease::begin);
+        let mut next = self.execute(first);
+        while let Some(record) = next {
+            match record.claim() {
+                Some(claim) => next = self.execute(claim),
+                None => return self.to_visit.push(record),
+            }
+        }
+    }
+
+    fn execute(&mut self, claim: Claim<'_>) -> Option<JobRef> {
+        self.watched.remove(claim.record());
+        let mut kept_target = false;
+        let next = execute::execute(claim, |ready| {
+            kept_target = self.may_run(ready) && self.unvisited.first() == Some(ready);
+            kept_target || (self.may_run(ready) && self.watched.contains(ready))
+        });
+        if kept_target {
+            self.unvisited = &self.unvisited[1..];
+        }
+        next
+    }
+
+    /// Visits a record that cannot be claimed now.
+    fn watch(&mut self, record: &JobRef) -> Result<(), Deadlock> {
+        if self.manner == Manner::Wait && self.context.record == Some(record) {
+            return Deadlock::check(self.targets, self.context);
+        }
+        let first_visit = self.watched.insert(record);
+        let watchers = self.watchers();
+        let state = record.watch(watchers);
+        if state.is_ready() {
+            if self.may_run(record) {
+                self.to_visit.push(record.clone());
+            }
+            return Ok(());
+        }
+        let is_loop = record.kind() == Kind::Loop;
+        if is_loop && first_visit && self.may_run(record) {
+            self.working.get_or_insert_with(Lease::begin);
+            parallel::help(record);
+        }
+        // Prerequisites never change, but a running body may be in a new wait.
+        if first_visit || is_loop || !state.is_held() {
+            self.follow(record);
+        }
+        Ok(())
+    }
+
+    /// Queues what `record` needs, so that the first of it is visited first.
+    fn follow(&mut self, record: &JobRef) {
+        let start = self.to_visit.len();
+        record.for_each_needed(|needed| {
+            if !needed.is_finished() && !self.watched.contains(needed) {
+                self.to_visit.push(needed.clone());
+            }
+        });
+        self.to_visit[start..].reverse();
+    }
+
+    fn listener(&mut self) -> &mut Listener {
+        self.listener.get_or_insert_with(Listener::new)
+    }
+
+    fn watchers(&mut self) -> Watchers {
+        let bell = self.listener().watchers();
+        match self.manner {
+            Manner::Poll(tasks) => bell | tasks,
+            Manner::Wait | Manner::Outwait => bell,
+        }
+    }
+
+    /// Returns when `target` has finished or the bell has rung.
+    fn await_news(&mut self, target: &JobRef) {
+        self.stop_working();
+        let listener = self.listener();
+        let mut spin = Spin::at_most(SPIN_BEFORE_SLEEP);
+        while !target.is_finished() && !listener.has_news() {
+            if !spin.pause() && target.watch_finish(listener.watchers()) {
+                let seat = Seat::own();
+                let _loan = seat.as_ref().and_then(|seat| seat.pool().lend_core());
+                listener.sleep_until_news();
+            }
+        }
+    }
+
+    /// Queues the watched records that there is news of. Returns whether there were any.
+    fn hear_news(&mut self) -> bool {
+        let Some(listener) = self.listener.as_mut().filter(|listener| listener.has_news()) else {
+            return false;
+        };
+        let heard =
+            listener.catch_up(|address| self.to_visit.extend(self.watched.get(address).cloned()));
+        if let Err(Missed) = heard {
+            // With a memory as large as the set, the next pass over the set is paid for by as many
+            // ringings.
+            if self.watched.len() > USUAL_MEMORY {
+                listener.set_memory(self.watched.len());
+                self.enlarged_bell = true;
+                let _ = listener.catch_up(|_| {});
+            }
+            self.to_visit.extend(self.watched.iter().cloned());
+        }
+        !self.to_visit.is_empty()
+    }
+
+    /// Gives back the Temp block, and the queue entries of the jobs that were claimed here.
+    #[inline]
+    fn stop_working(&mut self) {
+        if self.working.take().is_some()
+            && let Some(seat) = Seat::last_used()
+        {
+            seat.retract_stale_entries();
+        }
+    }
+}
+
+fn has_workers(record: &JobRef) -> bool {
+    record.kind() != Kind::Junction
+        && record.pool().and_then(Seat::in_pool).is_some_and(|seat| seat.pool().workers() > 0)
+}

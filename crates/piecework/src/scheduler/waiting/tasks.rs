@@ -1,0 +1,65 @@
+//! Async tasks that await a record.
+//!
+//! Their wakers are kept here, by the record's address, so that neither records nor handles need
+//! room for them. A task registers first and watches second; the finisher closes the record first
+//! and takes the wakers second. So a task that was in time to watch is always found.
+
+use std::collections::BTreeMap;
+use std::task::{Poll, Waker};
+
+use super::run_workerless;
+use crate::scheduler::graph::Watchers;
+use crate::scheduler::{Context, JobRef, contain, pool, priority};
+use crate::sync::{Mutex, global};
+
+/// How far back a repeated poll looks for its own waker. A miss costs only a second wake-up.
+const RECENT_WAKERS: usize = 16;
+
+global! {
+    static WAKERS: Mutex<BTreeMap<usize, Vec<Waker>>> = Mutex::default();
+}
+
+pub(crate) fn poll_task(record: &JobRef, waker: &Waker) -> Poll<()> {
+    if record.is_finished() {
+        return Poll::Ready(());
+    }
+    if !Context::with(|context| context.is_background()) {
+        priority::lift([record]);
+    }
+    if pool::any_workerless() && super::poll(record) {
+        return Poll::Ready(());
+    }
+    register(record, waker);
+    if pool::any_workerless() {
+        // What remains waits for another thread. This task must hear when that makes more ready.
+        run_workerless(record, Watchers::HELPING_TASKS);
+    }
+    if record.watch_finish(Watchers::AWAITING_TASKS) {
+        Poll::Pending
+    } else {
+        wake(record.address());
+        Poll::Ready(())
+    }
+}
+
+fn register(record: &JobRef, waker: &Waker) {
+    // A waker's clone and drop are user code, so they happen outside the lock.
+    let mut waker = Some(waker.clone());
+    let mut table = WAKERS.lock();
+    let wakers = table.entry(record.address()).or_default();
+    let mut recent = wakers.iter().rev().take(RECENT_WAKERS);
+    let new = waker.take_if(|waker| !recent.any(|known| known.will_wake(waker)));
+    wakers.extend(new);
+    drop(table);
+}
+
+pub(super) fn wake(address: usize) {
+    let wakers = WAKERS.lock().remove(&address);
+    wakers.into_iter().flatten().for_each(|waker| contain(|| waker.wake()));
+}
+
+/// Each task registers again when it is next polled.
+pub(super) fn wake_all() {
+    let table = std::mem::take(&mut *WAKERS.lock());
+    table.into_values().flatten().for_each(|waker| contain(|| waker.wake()));
+}

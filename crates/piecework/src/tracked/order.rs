@@ -1,0 +1,243 @@
+//! Order inference: which jobs a container's next user must follow.
+//!
+//! The borrow checker does half of the work. A job borrows its containers until it is scheduled, so
+//! no writer is scheduled while another thread is scheduling a reader, and a job's prerequisites
+//! always exist before it does, which rules out cycles.
+#![allow(unsafe_code)]
+
+use std::ptr::NonNull;
+
+use super::cell::{self, Header, Use};
+use crate::blocks::{PooledVec, pooled_vec};
+use crate::scheduler::{JobRef, JobSet, Kind, Link, Prerequisites, waiting};
+use crate::sync::Mutex;
+
+/// The part of a `Tracked` that does not depend on its type. It owns the cell.
+#[allow(missing_debug_implementations, reason = "users cannot name it")]
+pub struct Order {
+    cell: NonNull<Header>,
+    writer: Option<JobRef>,
+    users: Mutex<Users>,
+}
+
+#[derive(Default)]
+struct Users {
+    readers_since_write: JobSet,
+    /// How many [`Use`]s of the cell there have ever been.
+    issued: u64,
+}
+
+// SAFETY: the pointer serves only to count uses, which is atomic, and to drop a value that is `Send`.
+unsafe impl Send for Order {}
+// SAFETY: as above.
+unsafe impl Sync for Order {}
+
+impl Order {
+    pub(super) fn new<T: Send + Sync + 'static>(value: Option<T>) -> Self {
+        Self { cell: cell::allocate(value), writer: None, users: Mutex::default() }
+    }
+
+    #[inline]
+    pub(super) fn cell(&self) -> NonNull<Header> {
+        self.cell
+    }
+
+    #[inline]
+    pub(super) fn writer(&self) -> Option<&JobRef> {
+        self.writer.as_ref()
+    }
+
+    pub(super) fn forget_writer(&mut self) {
+        assert!(self.writer.take().is_none_or(|writer| writer.is_finished()));
+    }
+
+    /// Waits for the writer and the readers.
+    #[track_caller]
+    pub(super) fn wait_for_users(&mut self) {
+        let readers = &mut self.users.get_mut().readers_since_write;
+        let mut unfinished = pooled_vec();
+        let users = self.writer.iter().chain(readers.iter());
+        unfinished.extend(users.filter(|user| !user.is_finished()).cloned());
+        if !unfinished.is_empty() {
+            waiting::wait_for_all(&unfinished);
+        }
+        readers.clear();
+    }
+
+    /// A reader that has not finished, even after a poll.
+    pub(super) fn unfinished_reader(&mut self) -> Option<JobRef> {
+        let readers = &self.users.get_mut().readers_since_write;
+        readers.iter().find_map(|reader| {
+            let mut reader = (!waiting::poll(reader)).then(|| reader.clone())?;
+            // A junction stands for several readers, and has no name of its own to report.
+            while reader.kind() == Kind::Junction {
+                let mut member = None;
+                reader.for_each_needed(|needed| {
+                    if !needed.is_finished() {
+                        member = Some(needed.clone());
+                    }
+                });
+                reader = member?;
+            }
+            Some(reader)
+        })
+    }
+}
+
+impl Drop for Order {
+    fn drop(&mut self) {
+        // SAFETY: we are the owner, and `Access::register` has counted every use.
+        unsafe { cell::disown(self.cell, self.users.get_mut().issued) }
+    }
+}
+
+/// The containers that a job has borrowed, each for reading or for writing.
+pub trait Access {
+    /// Keeps the containers' values alive.
+    type Uses: Send + 'static;
+
+    /// Adds the jobs that this one must follow.
+    fn follow(&mut self, prerequisites: &mut Prerequisites);
+
+    /// # Safety
+    ///
+    /// [`Self::register`] is called next, once, with no user code between.
+    unsafe fn uses(&self) -> Self::Uses;
+
+    /// Notes the job as its containers' latest user.
+    fn register(self, job: &JobRef);
+
+    /// Notes a job that ran on the spot and failed as the writer of what it could write.
+    fn poison(self, failed: &JobRef);
+}
+
+impl Access for &Order {
+    type Uses = Use;
+
+    #[inline]
+    fn follow(&mut self, prerequisites: &mut Prerequisites) {
+        if let Some(writer) = &self.writer {
+            prerequisites.add(writer, Link::Result);
+        }
+    }
+
+    #[inline]
+    unsafe fn uses(&self) -> Use {
+        // SAFETY: `register` counts it, and we borrow the owner until then.
+        unsafe { Use::issue(self.cell) }
+    }
+
+    fn register(self, job: &JobRef) {
+        let mut users = self.users.lock();
+        users.issued += 1;
+        users.readers_since_write.insert(job.clone());
+    }
+
+    fn poison(self, _: &JobRef) {}
+}
+
+impl Access for &mut Order {
+    type Uses = Use;
+
+    #[inline]
+    fn follow(&mut self, prerequisites: &mut Prerequisites) {
+        (&**self).follow(prerequisites);
+        for reader in self.users.get_mut().readers_since_write.iter() {
+            prerequisites.add(reader, Link::Order);
+        }
+    }
+
+    #[inline]
+    unsafe fn uses(&self) -> Use {
+        // SAFETY: `register` counts it, and we borrow the owner until then.
+        unsafe { Use::issue(self.cell) }
+    }
+
+    #[inline]
+    fn register(self, job: &JobRef) {
+        self.users.get_mut().issued += 1;
+        self.poison(job);
+    }
+
+    /// Either way the job follows the readers, so whatever follows it does too.
+    #[inline]
+    fn poison(self, job: &JobRef) {
+        self.users.get_mut().readers_since_write.clear();
+        self.writer = Some(job.clone());
+    }
+}
+
+impl<A: Access> Access for Option<A> {
+    type Uses = Option<A::Uses>;
+
+    fn follow(&mut self, prerequisites: &mut Prerequisites) {
+        self.iter_mut().for_each(|access| access.follow(prerequisites));
+    }
+
+    unsafe fn uses(&self) -> Self::Uses {
+        // SAFETY: the caller's promise.
+        self.as_ref().map(|access| unsafe { access.uses() })
+    }
+
+    fn register(self, job: &JobRef) {
+        self.into_iter().for_each(|access| access.register(job));
+    }
+
+    fn poison(self, failed: &JobRef) {
+        self.into_iter().for_each(|access| access.poison(failed));
+    }
+}
+
+impl<A: Access> Access for PooledVec<A> {
+    type Uses = PooledVec<A::Uses>;
+
+    fn follow(&mut self, prerequisites: &mut Prerequisites) {
+        self.iter_mut().for_each(|access| access.follow(prerequisites));
+    }
+
+    unsafe fn uses(&self) -> Self::Uses {
+        let mut uses = pooled_vec();
+        // SAFETY: the caller's promise.
+        uses.extend(self.iter().map(|access| unsafe { access.uses() }));
+        uses
+    }
+
+    fn register(self, job: &JobRef) {
+        self.into_iter().for_each(|access| access.register(job));
+    }
+
+    fn poison(self, failed: &JobRef) {
+        self.into_iter().for_each(|access| access.poison(failed));
+    }
+}
+
+macro_rules! access_for_tuple {
+    ($($name:ident $index:tt)*) => {
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "the empty tuple")]
+        impl<$($name: Access),*> Access for ($($name,)*) {
+            type Uses = ($($name::Uses,)*);
+
+            #[inline]
+            fn follow(&mut self, prerequisites: &mut Prerequisites) {
+                $(self.$index.follow(prerequisites);)*
+            }
+
+            #[inline]
+            unsafe fn uses(&self) -> Self::Uses {
+                // SAFETY: the caller's promise.
+                unsafe { ($(self.$index.uses(),)*) }
+            }
+
+            #[inline]
+            fn register(self, job: &JobRef) {
+                $(self.$index.register(job);)*
+            }
+
+            fn poison(self, failed: &JobRef) {
+                $(self.$index.poison(failed);)*
+            }
+        }
+    };
+}
+access_for_tuple!();
+crate::tuples::for_each_tuple!(access_for_tuple);

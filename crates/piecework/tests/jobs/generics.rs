@@ -1,0 +1,137 @@
+//! Generic jobs, which need no bounds for the job system's sake.
+
+use std::fmt::Display;
+use std::ops::AddAssign;
+
+use piecework::Gather;
+use piecework::prelude::*;
+
+use crate::support::in_every_pool;
+
+#[job]
+pub(crate) fn accumulate<T, const TIMES: usize>(#[each] x: &mut T, step: T)
+where
+    T: AddAssign,
+{
+    for _ in 0..TIMES {
+        *x += step;
+    }
+}
+
+#[job]
+fn reset<T: Default>(x: &mut T) {
+    *x = T::default();
+}
+
+#[job]
+fn two_stages<T: AddAssign + Copy>(data: &mut [T], step: T) {
+    accumulate::<T, 1>(data, step).run();
+    accumulate::<T, 2>(data, step).run();
+}
+
+fn helper<T>(data: &mut Tracked<Vec<T>>, step: T) -> impl Job<'static, Output = ()> + '_
+where
+    T: AddAssign + Copy + Send + 'static,
+{
+    two_stages(data, step)
+}
+
+#[test]
+fn type_and_const_parameters_reach_nested_jobs() {
+    in_every_pool(|| {
+        let mut data = Tracked::new(vec![0.5; 3000]);
+        helper(&mut data, 1.0).schedule();
+        assert_eq!(*data.get(), vec![3.5; 3000]);
+        reset::<Vec<f64>>(&mut data).schedule();
+        assert!(data.get().is_empty());
+    });
+}
+
+#[test]
+fn lifetimes_may_be_named_or_elided() {
+    #[job]
+    fn longer<'a>(a: &'a str, b: &'a str) -> &'a str {
+        if a.len() >= b.len() { a } else { b }
+    }
+    #[job]
+    fn lent<'a, T: Copy + 'a>(#[each] to: &'a mut T, #[each] from: &'a T) {
+        *to = *from;
+    }
+    #[job]
+    fn words<'text>(#[each] line: &&'text str, #[gather] out: &mut Vec<&'text str>) {
+        out.extend(line.split(' '));
+    }
+    #[job]
+    fn nested<T: Display>(
+        a: &Vec<&T>,
+        b: &Vec<&T>,
+        chars: std::str::Chars<'_>,
+        tag: &'static str,
+    ) -> String {
+        format!("{}{}{}{tag}", a[0], b[0], chars.as_str())
+    }
+
+    in_every_pool(|| {
+        let text = String::from("a bc");
+        assert_eq!(longer(&text[..1], &text[2..]).run(), "bc");
+        let mut copy = Tracked::new([0; 2]);
+        lent(&mut copy, &Tracked::new([4, 5])).schedule();
+        assert_eq!(*copy.get(), [4, 5]);
+        let mut found = Vec::new();
+        words(&[&*text, "d"], &mut found).run();
+        assert_eq!(found, ["a", "bc", "d"]);
+        assert_eq!(nested::<i32>(&vec![&1], &vec![&2], text.chars(), "!").run(), "12a bc!");
+    });
+}
+
+#[test]
+fn functions_and_trait_objects_can_be_parameters() {
+    #[job]
+    fn apply(#[each] x: &mut u32, first: impl Fn(u32) -> u32, second: fn(&u32) -> u32) {
+        *x = second(&first(*x));
+    }
+    #[job]
+    fn call(f: &(dyn Fn(&str) -> usize + Send + Sync), g: &(impl Display + ?Sized)) -> usize {
+        f(&g.to_string())
+    }
+    #[job]
+    fn collect<G: Gather + Extend<usize>>(#[each] i: usize, #[gather] out: &mut G) {
+        out.extend([i]);
+    }
+
+    in_every_pool(|| {
+        let mut data = Tracked::new(vec![1, 2]);
+        apply(&mut data, |x| x + 1, |x| x * 10).schedule();
+        assert_eq!(*data.get(), [20, 30]);
+        let f = Tracked::new(Box::new(str::len) as Box<dyn Fn(&str) -> usize + Send + Sync>);
+        assert_eq!(*call(&f, std::sync::Arc::new(1234)).schedule_value().get(), 4);
+        let mut list = Tracked::new(Vec::<usize>::new());
+        collect(0..3, &mut list).schedule();
+        assert_eq!(*list.get(), [0, 1, 2]);
+    });
+}
+
+#[test]
+fn jobs_can_recurse_and_be_declared_by_macros() {
+    #[job(levels = "baseline", crate = piecework)]
+    fn fibonacci(n: u32) -> u32 {
+        if n < 2 {
+            return n;
+        }
+        let (a, b) = (fibonacci(n - 1).schedule_value(), fibonacci(n - 2).schedule_value());
+        a.get() + b.get()
+    }
+    macro_rules! declare {
+        ($name:ident, $x:ident: $type:ty, $body:block) => {
+            #[job]
+            fn $name(#[each] $x: $type) $body
+        };
+    }
+    declare!(double, x: &mut u32, { *x *= 2 });
+
+    in_every_pool(|| {
+        let mut data = [fibonacci(12).run()];
+        double(&mut data).run();
+        assert_eq!(data, [288]);
+    });
+}

@@ -1,0 +1,9 @@
+//! Declaring jobs and passing them arguments.
+#![forbid(unsafe_code)]
+
+mod bad_input;
+mod closures;
+mod generics;
+mod parameters;
+#[path = "../support/mod.rs"]
+mod support;

@@ -5,7 +5,7 @@ use bench_scheduler::graph::{Graph, HandCounted, Shape};
 use bench_scheduler::recursion::{Problem, Split};
 use forte::{Scope, ThreadPool, Worker, WorkloadHint};
 
-use super::{Peer, step_all};
+use super::{Peer, Spawner, step_all};
 
 static POOL: ThreadPool = ThreadPool::new();
 
@@ -43,7 +43,7 @@ impl Peer for Forte {
         Some(|problem| POOL.with_worker(|worker| join(worker, problem)))
     }
 
-    fn background_spawner() -> Option<fn(fn())> {
+    fn background_spawner() -> Option<Spawner> {
         Some(|work| POOL.spawn(move |_: &Worker| work()))
     }
 }

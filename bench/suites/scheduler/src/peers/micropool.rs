@@ -8,7 +8,7 @@ use bench_scheduler::recursion::{Problem, Split};
 use micropool::iter::{ExactParallelSourceExt, IntoExactParallelRefMutSource, ParallelIteratorExt};
 use micropool::{OwnedTask, ThreadPool, ThreadPoolBuilder};
 
-use super::{Peer, step_all};
+use super::{Peer, Spawner, step_all};
 
 static POOL: LazyLock<ThreadPool> =
     LazyLock::new(|| ThreadPoolBuilder::default().num_threads(harness::threads() - 1).build());
@@ -40,7 +40,7 @@ impl Peer for Micropool {
         Some(join)
     }
 
-    fn background_spawner() -> Option<fn(fn())> {
+    fn background_spawner() -> Option<Spawner> {
         Some(|work| drop(POOL.spawn_owned(work)))
     }
 }

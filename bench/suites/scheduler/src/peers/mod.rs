@@ -16,6 +16,8 @@ use harness::{Row, Suite};
 
 pub use self::rayon::Rayon;
 
+type Spawner = fn(work: fn());
+
 /// What a peer can do. Whatever it has no means for is `None`.
 pub trait Peer {
     const NAME: &str;
@@ -34,7 +36,7 @@ pub trait Peer {
     }
 
     /// Starts a task that nobody waits for, as far below other work as the peer allows.
-    fn background_spawner() -> Option<fn(fn())> {
+    fn background_spawner() -> Option<Spawner> {
         None
     }
 }

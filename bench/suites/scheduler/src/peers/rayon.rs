@@ -6,7 +6,7 @@ use bench_scheduler::recursion::{Problem, Split};
 use rayon::Scope;
 use rayon::prelude::*;
 
-use super::{Peer, step_all};
+use super::{Peer, Spawner, step_all};
 
 pub fn start() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(harness::threads());
@@ -33,7 +33,7 @@ impl Peer for Rayon {
         Some(join)
     }
 
-    fn background_spawner() -> Option<fn(fn())> {
+    fn background_spawner() -> Option<Spawner> {
         Some(rayon::spawn)
     }
 }

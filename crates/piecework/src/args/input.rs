@@ -49,10 +49,10 @@ pub trait Gathered<'a, 'env, G> {
 
 /// Lets a `$container`, tracked or plain, be passed for a reference to `$target`.
 macro_rules! inputs {
-    ($kind:ty: $container:ty => $target:ty, [$($generics:tt)*], sized [$($sized:tt)*],
+    ($kind:ty: $container:ty => $target:ty, [$($generics:tt)*], unsized [$($unsized:tt)*],
      shared [$($shared:tt)*], unique [$($unique:tt)*]) => {
         impl<'a, 'env, $($generics)*> Input<'env, $target, $kind> for &'a Tracked<$container>
-        where $container: 'env, $($sized)* $($shared)* {
+        where $container: 'env, $($shared)* {
             type Access = &'a Order;
             type Source = CellPtr<$container>;
 
@@ -63,7 +63,7 @@ macro_rules! inputs {
         }
 
         impl<'a, 'env, $($generics)*> Input<'env, $target, $kind> for &'a mut Tracked<$container>
-        where $container: 'env, $($sized)* $($shared)* {
+        where $container: 'env, $($shared)* {
             type Access = &'a mut Order;
             type Source = CellPtr<$container>;
 
@@ -74,7 +74,7 @@ macro_rules! inputs {
         }
 
         impl<'a, 'env, $($generics)*> InputMut<'a, 'env, $target, $kind> for Tracked<$container>
-        where $container: 'env, $($sized)* $($unique)* {
+        where $container: 'env, $($unique)* {
             type Access = &'a mut Order;
             type Source = CellPtr<$container>;
 
@@ -85,7 +85,7 @@ macro_rules! inputs {
         }
 
         impl<'a: 'env, 'env, $($generics)*> Input<'env, $target, $kind> for &'a $container
-        where $container: Sync, $($shared)* {
+        where $($unsized)* $container: Sync, $($shared)* {
             type Access = ();
             type Source = &'env $container;
 
@@ -96,7 +96,7 @@ macro_rules! inputs {
         }
 
         impl<'a: 'env, 'env, $($generics)*> Input<'env, $target, $kind> for &'a mut $container
-        where $container: Sync, $($shared)* {
+        where $($unsized)* $container: Sync, $($shared)* {
             type Access = ();
             type Source = &'env $container;
 
@@ -107,7 +107,7 @@ macro_rules! inputs {
         }
 
         impl<'a: 'env, 'env, $($generics)*> InputMut<'a, 'env, $target, $kind> for $container
-        where $container: Send + 'env, $($unique)* {
+        where $($unsized)* $container: Send + 'env, $($unique)* {
             type Access = ();
             type Source = &'env mut $container;
 
@@ -118,7 +118,7 @@ macro_rules! inputs {
         }
 
         impl<'env, $($generics)*> Input<'env, $target, $kind> for Arc<$container>
-        where $container: Send + Sync + 'env, $($shared)* {
+        where $($unsized)* $container: Send + Sync + 'env, $($shared)* {
             type Access = ();
             type Source = Self;
 
@@ -130,10 +130,10 @@ macro_rules! inputs {
     };
 }
 
-inputs!(Exact: T => T, [T: ?Sized], sized [T: Sized,], shared [], unique []);
-inputs!(Exact: Box<T> => T, [T: ?Sized], sized [], shared [], unique []);
-inputs!(Exact: String => str, [], sized [], shared [], unique []);
-inputs!(Sliced: C => [T], [C: ?Sized, T], sized [C: Sized,],
+inputs!(Exact: T => T, [T], unsized [T: ?Sized,], shared [], unique []);
+inputs!(Exact: Box<T> => T, [T: ?Sized], unsized [], shared [], unique []);
+inputs!(Exact: String => str, [], unsized [], shared [], unique []);
+inputs!(Sliced: C => [T], [C, T], unsized [C: ?Sized,],
         shared [C: Borrow<[T]>], unique [C: BorrowMut<[T]>]);
 
 impl<'a, 'env, T, C: Borrow<[T]> + 'env> Input<'env, [T], Sliced> for Slice<'a, C> {

@@ -63,8 +63,8 @@ fn lifetimes_may_be_named_or_elided() {
     }
     #[job]
     fn nested<T: Display>(
-        a: &Vec<&T>,
-        b: &Vec<&T>,
+        a: &[&T; 1],
+        b: &[&T; 1],
         chars: std::str::Chars<'_>,
         tag: &'static str,
     ) -> String {
@@ -80,7 +80,7 @@ fn lifetimes_may_be_named_or_elided() {
         let mut found = Vec::new();
         words(&[&*text, "d"], &mut found).run();
         assert_eq!(found, ["a", "bc", "d"]);
-        assert_eq!(nested::<i32>(&vec![&1], &vec![&2], text.chars(), "!").run(), "12a bc!");
+        assert_eq!(nested::<i32>(&[&1], &[&2], text.chars(), "!").run(), "12a bc!");
     });
 }
 

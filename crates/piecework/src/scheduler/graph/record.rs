@@ -326,9 +326,11 @@ unsafe fn publish(
     let count = prerequisites.len();
     // SAFETY: the caller's promise.
     unsafe { header.write(Header::new(vtable, plan, count as u32, prerequisites)) };
-    // SAFETY: the header is written, with a hold for each prerequisite.
-    let ready =
-        if count == 0 { Some(JobRef(header)) } else { unsafe { link(header, prerequisites) } };
+    let ready = match count {
+        0 => Some(JobRef(header)),
+        // SAFETY: the header is written, with a hold for each prerequisite.
+        _ => unsafe { link(header, prerequisites) },
+    };
     Published { record: JobRef(header), ready }
 }
 

@@ -3,13 +3,14 @@
 use std::borrow::Borrow;
 use std::fmt;
 use std::future::Future;
-use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use crate::JobError;
 use crate::blocks::{Blocks, PooledVec};
 use crate::scheduler::{JobRef, Link, Prerequisites, execute, waiting};
+use crate::trace::hooks::{self, Cause};
 
 /// A scheduled job, to wait for, poll, cancel, or name in [`Job::after`](crate::Job::after).
 ///
@@ -41,7 +42,14 @@ impl JobHandle {
     #[inline]
     #[track_caller]
     pub fn join(&self) -> Result<(), JobError> {
+        self.wait("join()")
+    }
+
+    #[inline]
+    #[track_caller]
+    fn wait(&self, call: &'static str) -> Result<(), JobError> {
         let Some(record) = &self.0 else { return Ok(()) };
+        let _wait = hooks::wait(call, self.0.as_slice(), Location::caller());
         waiting::wait_for(record).map_err(|failure| JobError::report(record, failure))
     }
 
@@ -53,7 +61,7 @@ impl JobHandle {
     #[inline]
     #[track_caller]
     pub fn complete(&self) {
-        if let Err(error) = self.join() {
+        if let Err(error) = self.wait("complete()") {
             error.raise();
         }
     }
@@ -83,7 +91,7 @@ impl JobHandle {
         let mut prerequisites = Prerequisites::default();
         for handle in handles {
             if let Some(record) = &handle.borrow().0 {
-                prerequisites.add(record, Link::Result);
+                prerequisites.add(record, Link::Result, Cause::After);
             }
         }
         Self(prerequisites.take_as_one())
@@ -107,9 +115,12 @@ impl JobHandle {
 
 #[track_caller]
 fn complete_records(records: PooledVec<JobRef>) {
+    let _wait = hooks::wait("complete_all()", &records, Location::caller());
     waiting::wait_for_all(&records);
-    for record in records {
-        JobHandle(Some(record)).complete();
+    for record in &records {
+        if let Err(failure) = waiting::wait_for(record) {
+            JobError::report(record, failure).raise();
+        }
     }
 }
 

@@ -59,7 +59,6 @@ mod scheduler;
 mod scope;
 mod sync;
 pub mod temp;
-#[allow(dead_code, reason = "the scheduler does not call its hooks yet")]
 pub mod trace;
 mod tracked;
 mod tuples;

@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 
 use crate::JobError;
 use crate::blocks::{PooledVec, pooled_vec};
 use crate::scheduler::waiting::{self, Deadlock};
 use crate::scheduler::{Failure, JobRef};
 use crate::sync::Mutex;
+use crate::trace::hooks;
 
 /// How many jobs a scope takes before it first looks for finished ones to forget.
 const FIRST_SWEEP: usize = 32;
@@ -44,6 +45,7 @@ pub struct Scope<'scope, 'env: 'scope> {
 pub fn scope<'env, R>(body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> R) -> R {
     let scope = Scope { jobs: Mutex::new(pooled_vec()), _scope: PhantomData, _env: PhantomData };
     let result = catch_unwind(AssertUnwindSafe(|| body(&scope)));
+    let _wait = hooks::wait("scope()", &[], Location::caller());
     let ending = scope.wait();
     let value = result.unwrap_or_else(|panic| resume_unwind(panic));
     ending.raise_any_problem();

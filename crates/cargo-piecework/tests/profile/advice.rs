@@ -129,6 +129,16 @@ fn a_parallel_job_that_one_thread_finishes_alone_is_uneven() {
 }
 
 #[test]
+fn a_parallel_job_whose_leader_waits_for_a_helper_is_uneven() {
+    let mut trace = Built::on_cores(2);
+    let shade = trace.schedule("shade", 0);
+    trace.runs_batches(shade, WORKER, 0..900, 1);
+    trace.waits(MAIN, 100..900, Some(shade));
+    trace.runs_batches(shade, MAIN, 0..900, 1);
+    assert_eq!(advice(&trace), ["uneven-job shade 400"]);
+}
+
+#[test]
 fn an_uneven_job_costs_nothing_if_other_work_fills_the_gap() {
     let mut trace = split(100);
     let filler = trace.schedule("filler", 0);

@@ -67,7 +67,11 @@ impl Built {
         let is_first = !std::mem::replace(has_run, true);
         let mut args =
             if is_first { story.clone() } else { json!({"job": job.0, "at": story["at"]}) };
-        args["batches"] = batches.into();
+        let time = time.start.into()..time.end.into();
+        if batches > 0 {
+            args["batches"] = batches.into();
+            args["parallel"] = ((time.end - time.start) * (1.0 - 1.0 / f64::from(batches))).into();
+        }
         let name = name.clone();
         self.slice("job", &name, tid, time, args);
     }

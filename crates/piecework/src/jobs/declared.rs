@@ -4,7 +4,6 @@
 use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::num::NonZero;
-use std::panic::Location;
 
 use super::batching::Tuning;
 use super::sealed::Sealed;
@@ -13,6 +12,7 @@ use super::{Job, Priority};
 use crate::args::{Bound, Concurrent, Item, Parameter};
 use crate::scheduler::execute::{self, Submission};
 use crate::scheduler::{Cancelled, Failure, JobRef, Label, Link, Name, Payload, Prerequisites};
+use crate::trace::hooks::Cause;
 use crate::tracked::{Access, CellPtr};
 use crate::{JobError, JobHandle, Scope, Tracked};
 
@@ -48,7 +48,8 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
     unsafe fn submit<V: Work>(self, extra: impl Access, adapt: impl FnOnce(W) -> V) -> JobRef {
         let Self { access, work, options: Options { name, priority, mut prerequisites }, .. } =
             self;
-        let label = Label { name, location: Location::caller() };
+        let label = Label::scheduled(name, prerequisites.trace);
+        prerequisites.trace = label.trace;
         let background = priority.map(|priority| priority == Priority::Background);
         let submission = Submission::new(label, background);
         let mut access = (access, extra);
@@ -122,7 +123,7 @@ where
     #[inline]
     fn after(mut self, prerequisite: &JobHandle) -> Self {
         if let Some(record) = &prerequisite.0 {
-            self.options.prerequisites.add(record, Link::Result);
+            self.options.prerequisites.add(record, Link::Result, Cause::After);
         }
         self
     }
@@ -195,8 +196,8 @@ where
         let Self {
             mut access, work, options: Options { name, priority, mut prerequisites }, ..
         } = self;
-        let label = Label { name, location: Location::caller() };
         access.follow(&mut prerequisites);
+        let label = Label::scheduled(name, std::mem::take(&mut prerequisites.trace));
         let (mut work, mut output) = (Some(work), None);
         let mut step = |is_due: bool| {
             match &mut work {

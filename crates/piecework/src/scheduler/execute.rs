@@ -5,6 +5,7 @@ use super::pool::Seat;
 use super::waiting::{self, News};
 use super::{Cancelled, Context, Failure, JobRef, Label, priority};
 use crate::blocks::{PooledVec, pooled_vec};
+use crate::trace::hooks;
 
 /// Schedules a job in the current pool, behind its prerequisites, which are taken.
 ///
@@ -78,10 +79,12 @@ pub(crate) fn run_here(
         let mut outcome = Ok(());
         let urgent = urgent || outer.urgent;
         if let Some(prerequisite) = prerequisites.take_as_one() {
+            let _wait = hooks::wait("run()", std::slice::from_ref(&prerequisite), label.location);
             let wait = || waiting::wait_for(&prerequisite).map_err(Failure::clone);
             outcome = Context { urgent, ..*outer }.enter(wait);
         }
         Context { label: Some(label), cancellable: None, urgent, ..*outer }.enter(|| {
+            let _stretch = outcome.is_ok().then(|| hooks::stretch(label));
             outcome
                 .and_then(|()| Failure::catch(label, || work(true)))
                 .and(Failure::catch(label, || work(false)))

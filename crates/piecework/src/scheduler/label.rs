@@ -5,6 +5,8 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
+use crate::trace::hooks::{self, TraceId};
+
 /// A job's name, in two words.
 #[derive(Clone, Debug)]
 pub(crate) enum Name {
@@ -51,13 +53,32 @@ impl fmt::Display for Name {
 pub(crate) struct Label {
     pub(crate) name: Name,
     pub(crate) location: &'static Location<'static>,
+    pub(crate) trace: TraceId,
 }
 
 impl Label {
     #[inline]
     #[track_caller]
     pub(crate) fn here(name: &'static str) -> Self {
-        Self { name: Name::Static(name), location: Location::caller() }
+        Self { name: Name::Static(name), location: Location::caller(), trace: TraceId::default() }
+    }
+
+    /// A trace shows only the junctions that it has edges for.
+    pub(crate) fn junction(trace: TraceId) -> Self {
+        let mut label = Self { trace, ..Self::here("combined handle") };
+        if trace != TraceId::default() {
+            hooks::scheduled(&mut label);
+        }
+        label
+    }
+
+    /// For a job that the caller is scheduling. `trace` is that of its prerequisites so far.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn scheduled(name: Name, trace: TraceId) -> Self {
+        let mut label = Self { name, location: Location::caller(), trace };
+        hooks::scheduled(&mut label);
+        label
     }
 }
 

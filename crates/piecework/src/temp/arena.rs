@@ -22,6 +22,7 @@ use std::ptr::{self, NonNull};
 use super::block::BlockList;
 use super::holdings::Holdings;
 use super::{Usage, pool};
+use crate::trace::hooks::TempRequest;
 
 /// Sizes are rounded up to this, so that the usual types need no arithmetic for alignment.
 pub(super) const GRAIN: usize = 8;
@@ -258,7 +259,14 @@ impl Arena {
     #[inline(never)]
     fn allocate_elsewhere(&self, depth: Depth, layout: Layout) -> Option<NonNull<u8>> {
         let innermost = depth == self.position.get().depth();
-        self.update(|holdings, cursor| holdings.allocate(cursor, depth, innermost, layout))
+        self.update(|holdings, cursor| {
+            let (request, overflows) = (TempRequest::begin(), holdings.overflows());
+            let start = holdings.allocate(cursor, depth, innermost, layout);
+            if holdings.overflows() > overflows {
+                request.overflowed(layout.size());
+            }
+            start
+        })
     }
 
     #[cold]

@@ -39,14 +39,12 @@ pub(crate) struct Usage {
 /// Meters nest, and the outer one includes the inner. One that is dropped unfinished makes the
 /// outer one miss a peak from before it started.
 #[must_use = "call `finish` to read it"]
-#[allow(dead_code, reason = "for the trace recorder")]
 pub(crate) struct Meter {
     bytes_at_start: usize,
     before: Usage,
     thread: PhantomData<*const ()>,
 }
 
-#[allow(dead_code, reason = "for the trace recorder")]
 impl Meter {
     pub(crate) fn start() -> Self {
         let (bytes_at_start, before) = ARENA.with(Arena::restart_peak);

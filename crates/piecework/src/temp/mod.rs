@@ -52,7 +52,6 @@ pub mod vec;
 pub use error::TryReserveError;
 pub use handle::Temp;
 pub use heap::TempHeap;
-#[allow(unused_imports, reason = "for the trace recorder")]
 pub(crate) use lease::Meter;
 pub(crate) use lease::{Lease, Usage};
 pub use map::TempMap;

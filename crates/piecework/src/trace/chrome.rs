@@ -22,9 +22,11 @@ pub(super) fn write(history: &History, out: &mut impl Write) -> io::Result<()> {
     writer.out.write_all(b"\n]}\n")
 }
 
-/// A site's name and place as JSON strings, made once.
+/// A site's name and place as JSON strings.
 struct SiteText {
     name: String,
+    /// The name, if it is a type's, without the paths in it.
+    short_name: String,
     at: String,
 }
 
@@ -32,8 +34,17 @@ impl SiteText {
     fn new(site: Option<Site>) -> Self {
         let name = site.map_or("(unknown)", |site| site.name);
         let at = site.map(|site| site.location.to_string()).unwrap_or_default();
-        Self { name: Quoted(name).to_string(), at: Quoted(&at).to_string() }
+        let [name, short_name, at] =
+            [name, &without_paths(name), &at].map(|text| Quoted(text).to_string());
+        Self { name, short_name, at }
     }
+}
+
+/// Makes `alloc::vec::Vec<game::Bird>` into `Vec<Bird>`.
+fn without_paths(type_name: &str) -> String {
+    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+    let (paths, last) = type_name.rsplit_once("::").unwrap_or(("", type_name));
+    paths.split("::").map(|piece| piece.trim_end_matches(is_in_word)).chain([last]).collect()
 }
 
 struct Writer<'a, W> {
@@ -75,7 +86,8 @@ impl<W: Write> Writer<'_, W> {
                 let is_first = self.history.jobs[job].stretches.is_some_and(|at| at.0 == position);
                 self.job_arguments(job, event.site, is_first)?;
                 if event.count > 0 {
-                    write!(self.out, r#","batches":{}"#, event.count)?;
+                    let parallel = Micros(self.history.length(entry.parallel));
+                    write!(self.out, r#","batches":{},"parallel":{parallel}"#, event.count)?;
                 }
             }
             (Kind::Scheduled, Some(job)) if self.history.jobs[job].stretches.is_none() => {
@@ -118,7 +130,7 @@ impl<W: Write> Writer<'_, W> {
         phase: &str,
         category: &str,
         name: Option<&str>,
-        Entry { event, text, thread }: &Entry,
+        Entry { event, text, thread, .. }: &Entry,
     ) -> io::Result<()> {
         write!(self.out, ",\n{{\"ph\":\"{phase}\",\"cat\":\"{category}\",\"name\":")?;
         match name.or(Some(&**text).filter(|text| !text.is_empty())) {
@@ -158,8 +170,8 @@ impl<W: Write> Writer<'_, W> {
             let why = reason(edge.event.kind);
             write!(out, r#"{opening}{{"job":{},"why":"{why}""#, edge.prerequisite)?;
             if edge.event.kind != Kind::After {
-                let SiteText { name, at } = &sites[edge.event.site.0 as usize];
-                write!(out, r#","container":{name},"at":{at}"#)?;
+                let SiteText { short_name, at, .. } = &sites[edge.event.site.0 as usize];
+                write!(out, r#","container":{short_name},"at":{at}"#)?;
             }
             out.write_all(if count + 1 == job.edges.len() { b"}]" } else { b"}" })?;
         }

@@ -38,17 +38,9 @@ pub(super) fn apply() {
 /// In bytes.
 pub(super) fn memory_cap() -> usize {
     static CAP_MIB: LazyLock<usize> = LazyLock::new(|| {
-        let value = env::var_os("PIECEWORK_TRACE_MIB").unwrap_or_default();
-        match value.to_string_lossy().trim() {
-            "" => DEFAULT_CAP_MIB,
-            text => text.parse().ok().filter(|&mib| mib > 0).unwrap_or_else(|| {
-                report(format_args!(
-                    "PIECEWORK_TRACE_MIB is {text:?}, but must be a whole number of MiB, \
-                     1 or more; using {DEFAULT_CAP_MIB}"
-                ));
-                DEFAULT_CAP_MIB
-            }),
-        }
+        let parse = |text: &str| text.parse().ok().filter(|&mib| mib > 0);
+        let valid = "a whole number of MiB, 1 or more";
+        crate::environment::read("PIECEWORK_TRACE_MIB", valid, parse).unwrap_or(DEFAULT_CAP_MIB)
     });
     CAP_MIB.saturating_mul(1 << 20)
 }

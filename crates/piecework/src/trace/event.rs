@@ -16,6 +16,8 @@ pub(super) enum Kind {
     Scheduled,
     /// A stretch of `job` ran. `count` is its number of batches, or 0 if the job is not parallel.
     Ran,
+    /// More cores could have saved the stretch that ends next as many ticks as are in `start`.
+    Parallel,
     /// `job` follows the job in `start`, which it named in `after`. An edge has no time.
     After,
     /// The same, because it reads the container at `site`, which that job writes.
@@ -45,9 +47,10 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 15] = [
+    const ALL: [Self; 16] = [
         Self::Scheduled,
         Self::Ran,
+        Self::Parallel,
         Self::After,
         Self::ReadAfterWrite,
         Self::WriteAfterWrite,

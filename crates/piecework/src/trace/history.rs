@@ -14,6 +14,8 @@ pub(super) struct Entry {
     pub(super) event: Event,
     pub(super) text: Box<str>,
     pub(super) thread: u32,
+    /// What more cores could have saved a stretch.
+    pub(super) parallel: Ticks,
 }
 
 /// A job, as positions in [`History::entries`].
@@ -59,14 +61,20 @@ impl History {
     pub(super) fn new(snapshot: Snapshot, window: Range<Ticks>, rate: Rate) -> Self {
         let mut threads = BTreeMap::new();
         let (mut entries, mut edges) = (Vec::new(), Vec::new());
+        let mut parallel = BTreeMap::new();
         for part in snapshot.parts {
             let thread = part.thread.number;
             for (event, text) in part.chunk.events() {
                 if event.kind.is_edge() {
                     edges.push(event);
+                } else if event.kind == Kind::Parallel {
+                    parallel.insert(thread, event.start);
                 } else if (window.start..=window.end).contains(&event.end) {
                     threads.entry(thread).or_insert_with(|| part.thread.name.clone());
-                    entries.push(Entry { event, text: text.into(), thread });
+                    let parallel = parallel.remove(&thread).unwrap_or(0);
+                    entries.push(Entry { event, text: text.into(), thread, parallel });
+                } else {
+                    parallel.remove(&thread);
                 }
             }
         }
@@ -92,6 +100,10 @@ impl History {
     /// Nanoseconds since the start of what was kept.
     pub(super) fn nanos(&self, time: Ticks) -> u64 {
         self.rate.nanos(time.saturating_sub(self.origin))
+    }
+
+    pub(super) fn length(&self, ticks: Ticks) -> u64 {
+        self.rate.nanos(ticks)
     }
 
     /// The position in `jobs` of the job that has this id in events.

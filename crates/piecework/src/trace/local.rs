@@ -1,19 +1,21 @@
 //! Each thread's own end of the recording.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
-use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 
 use super::chunk::Chunk;
+use super::clock::Ticks;
 use super::event::{self, Event};
 use super::recording::{self, Generation, Thread};
 use super::site::{Site, SiteCache};
 
 /// A job's id is its scheduling thread's number above this many bits of that thread's own count.
 const JOB_COUNT_BITS: u32 = 40;
+
+/// How many jobs a thread remembers having waited for. A loop seldom reads more containers.
+const WAITS_REMEMBERED: usize = 32;
 
 thread_local! {
     static WRITER: RefCell<Writer> = RefCell::new(Writer::new());
@@ -40,6 +42,17 @@ pub(super) struct Writer {
     chunk: Option<Arc<Chunk>>,
     sites: SiteCache,
     last_job: u64,
+    waited_for: [u64; WAITS_REMEMBERED],
+    next_wait: usize,
+    pub(super) batches: Batches,
+}
+
+/// The parts of loops that the innermost stretch has run so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Batches {
+    pub(super) count: usize,
+    pub(super) time: Ticks,
+    pub(super) longest: Ticks,
 }
 
 impl Writer {
@@ -52,6 +65,9 @@ impl Writer {
             chunk: None,
             sites: SiteCache::default(),
             last_job: u64::from(number) << JOB_COUNT_BITS,
+            waited_for: [0; WAITS_REMEMBERED],
+            next_wait: 0,
+            batches: Batches::default(),
         }
     }
 
@@ -59,6 +75,16 @@ impl Writer {
     pub(super) fn new_job_id(&mut self) -> u64 {
         self.last_job += 1;
         self.last_job
+    }
+
+    /// Whether this was asked of `job` lately.
+    pub(super) fn has_waited_for(&mut self, job: u64) -> bool {
+        let is_known = job == 0 || self.waited_for.contains(&job);
+        if !is_known {
+            self.waited_for[self.next_wait] = job;
+            self.next_wait = (self.next_wait + 1) % WAITS_REMEMBERED;
+        }
+        is_known
     }
 
     #[inline]
@@ -73,21 +99,6 @@ impl Writer {
     pub(super) fn write_at(&mut self, event: Event, site: Site, text: &str) {
         let site = self.sites.id(site);
         self.write(Event { site, ..event }, text);
-    }
-
-    /// A name made at run time goes with the event, so that it counts towards the cap.
-    #[inline]
-    #[expect(clippy::ptr_arg, reason = "only the variant says whether the name lives for ever")]
-    pub(super) fn write_named(
-        &mut self,
-        event: Event,
-        name: &Cow<'static, str>,
-        location: &'static Location<'static>,
-    ) {
-        match name {
-            Cow::Borrowed(name) => self.write_at(event, Site { name, location }, ""),
-            Cow::Owned(name) => self.write_at(event, Site { name: "", location }, name),
-        }
     }
 
     #[cold]

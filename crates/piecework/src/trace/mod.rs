@@ -46,6 +46,7 @@ use std::panic::Location;
 pub use capture::Capture;
 use clock::Ticks;
 use event::{Event, Kind};
+use site::Site;
 
 /// Marks the end of one frame and the start of the next.
 ///
@@ -104,6 +105,11 @@ impl OpenSpan {
     #[cold]
     fn close(&self) {
         let event = Event::ending_now(Kind::Span, self.start);
-        local::with_writer(|writer| writer.write_named(event, &self.name, self.location));
+        let (name, text) = match &self.name {
+            Cow::Borrowed(name) => (*name, ""),
+            Cow::Owned(name) => ("", &**name),
+        };
+        let site = Site { name, location: self.location };
+        local::with_writer(|writer| writer.write_at(event, site, text));
     }
 }

@@ -16,9 +16,13 @@ use super::event::Slot;
 /// Large enough that the lock is rare, small enough that many threads fit the smallest cap.
 const CHUNK_BYTES: usize = 16 << 10;
 
-/// False where there is no clock, and under loom, whose models are about the scheduler alone.
-pub(super) const SUPPORTED: bool =
-    !cfg!(any(piecework_loom, all(target_family = "wasm", target_os = "unknown")));
+/// False where there is no clock; under loom, whose models are about the scheduler alone; and in the
+/// build that the benchmark compares with, to see what the hooks cost.
+pub(super) const SUPPORTED: bool = !cfg!(any(
+    piecework_loom,
+    piecework_no_hooks,
+    all(target_family = "wasm", target_os = "unknown")
+));
 
 /// Tells a recording from the ones before it, whose chunks some threads may still hold.
 pub(super) type Generation = u32;

@@ -9,7 +9,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 /// A job, span, waiting call or container, as the source code has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Site {
-    /// Empty if the name is made at run time. The event then carries it as text.
+    /// Empty if the name is made at run time. The event then carries it, within the cap on memory.
     pub(super) name: &'static str,
     pub(super) location: &'static Location<'static>,
 }

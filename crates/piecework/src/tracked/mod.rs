@@ -8,8 +8,8 @@ mod part;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
-use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::ptr;
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
+use std::{ptr, slice};
 
 pub(crate) use cell::CellPtr;
 pub(crate) use order::{Access, Order};
@@ -17,6 +17,7 @@ pub(crate) use part::Window;
 pub use part::{Chunks, ChunksMut, Slice, SliceMut};
 
 use crate::scheduler::{JobRef, waiting};
+use crate::trace::hooks;
 use crate::{AccessError, JobError, JobHandle};
 
 /// A value that jobs can share without a lock.
@@ -46,15 +47,18 @@ pub struct Tracked<T> {
 
 impl<T: Send + Sync + 'static> Tracked<T> {
     /// Wraps a value.
+    #[track_caller]
     pub fn new(value: T) -> Self {
         Self::with(Some(value))
     }
 
     /// For `schedule_value`, whose job must be registered as the writer before anyone else looks.
+    #[track_caller]
     pub(crate) fn unproduced() -> Self {
         Self::with(None)
     }
 
+    #[track_caller]
     fn with(value: Option<T>) -> Self {
         Self { order: Order::new(value), window: Window::default(), _value: PhantomData }
     }
@@ -69,10 +73,11 @@ impl<T> Tracked<T> {
     #[inline]
     #[track_caller]
     pub fn get(&self) -> &T {
-        if let Some(writer) = self.order.writer()
-            && let Err(failure) = waiting::wait_for(writer)
-        {
-            JobError::report(writer, failure).raise();
+        if let Some(writer) = self.order.writer() {
+            let _wait = hooks::wait("get()", slice::from_ref(writer), Location::caller());
+            if let Err(failure) = waiting::wait_for(writer) {
+                JobError::report(writer, failure).raise();
+            }
         }
         // SAFETY: the writer has finished, and no other can be scheduled while we are borrowed.
         unsafe { self.cell().read() }
@@ -85,7 +90,7 @@ impl<T> Tracked<T> {
     /// If that writer failed, or if one of those jobs needs the job that is calling.
     #[track_caller]
     pub fn get_mut(&mut self) -> &mut T {
-        self.order.wait_for_users();
+        self.order.wait_for_users("get_mut()");
         self.get();
         self.order.forget_writer();
         // SAFETY: every user has finished, and no other can be scheduled while we are borrowed.
@@ -99,8 +104,10 @@ impl<T> Tracked<T> {
     /// # Errors
     ///
     /// If the last writer has not finished, or has failed.
+    #[track_caller]
     pub fn try_get(&self) -> Result<&T, AccessError> {
-        self.order.writer().map_or(Ok(()), poll_writer).map(|()| self.get())
+        self.order.writer().map_or(Ok(()), poll_writer)?;
+        Ok(self.get())
     }
 
     /// Gives the value if [`get_mut`](Self::get_mut) would not have to wait for any job.
@@ -108,6 +115,7 @@ impl<T> Tracked<T> {
     /// # Errors
     ///
     /// As for [`try_get`](Self::try_get), and if a reader has not finished.
+    #[track_caller]
     pub fn try_get_mut(&mut self) -> Result<&mut T, AccessError> {
         self.try_get()?;
         match self.order.unfinished_reader() {
@@ -124,7 +132,7 @@ impl<T> Tracked<T> {
     /// If the value was to come from a job that failed before it returned one.
     #[track_caller]
     pub fn recover(&mut self) -> &mut T {
-        self.order.wait_for_users();
+        self.order.wait_for_users("recover()");
         let outcome = self.handle().join();
         // SAFETY: every user has finished, and no other can be scheduled while we are borrowed.
         let value = unsafe { self.cell().slot() };
@@ -142,6 +150,7 @@ impl<T> Tracked<T> {
     /// Where `get_mut` would.
     #[track_caller]
     pub fn into_inner(mut self) -> T {
+        self.order.wait_for_users("into_inner()");
         self.get_mut();
         // SAFETY: every user has finished, and we are the owner.
         unsafe { self.cell().slot() }.take().expect("`get_mut` has just given the value")
@@ -209,12 +218,14 @@ fn poll_writer(writer: &JobRef) -> Result<(), AccessError> {
 }
 
 impl<T: Default + Send + Sync + 'static> Default for Tracked<T> {
+    #[track_caller]
     fn default() -> Self {
         Self::new(T::default())
     }
 }
 
 impl<T: Send + Sync + 'static> From<T> for Tracked<T> {
+    #[track_caller]
     fn from(value: T) -> Self {
         Self::new(value)
     }

@@ -5,12 +5,14 @@
 //! always exist before it does, which rules out cycles.
 #![allow(unsafe_code)]
 
+use std::panic::Location;
 use std::ptr::NonNull;
 
 use super::cell::{self, Header, Use};
 use crate::blocks::{PooledVec, pooled_vec};
 use crate::scheduler::{JobRef, JobSet, Kind, Link, Prerequisites, waiting};
 use crate::sync::Mutex;
+use crate::trace::hooks::{self, Cause, Origin};
 
 /// The part of a `Tracked` that does not depend on its type. It owns the cell.
 #[allow(missing_debug_implementations, reason = "users cannot name it")]
@@ -18,6 +20,7 @@ pub struct Order {
     cell: NonNull<Header>,
     writer: Option<JobRef>,
     users: Mutex<Users>,
+    origin: Origin,
 }
 
 #[derive(Default)]
@@ -33,8 +36,14 @@ unsafe impl Send for Order {}
 unsafe impl Sync for Order {}
 
 impl Order {
+    #[track_caller]
     pub(super) fn new<T: Send + Sync + 'static>(value: Option<T>) -> Self {
-        Self { cell: cell::allocate(value), writer: None, users: Mutex::default() }
+        Self {
+            cell: cell::allocate(value),
+            writer: None,
+            users: Mutex::default(),
+            origin: Origin::here::<T>(),
+        }
     }
 
     #[inline]
@@ -53,12 +62,13 @@ impl Order {
 
     /// Waits for the writer and the readers.
     #[track_caller]
-    pub(super) fn wait_for_users(&mut self) {
+    pub(super) fn wait_for_users(&mut self, call: &'static str) {
         let readers = &mut self.users.get_mut().readers_since_write;
         let mut unfinished = pooled_vec();
         let users = self.writer.iter().chain(readers.iter());
         unfinished.extend(users.filter(|user| !user.is_finished()).cloned());
         if !unfinished.is_empty() {
+            let _wait = hooks::wait(call, &unfinished, Location::caller());
             waiting::wait_for_all(&unfinished);
         }
         readers.clear();
@@ -117,7 +127,7 @@ impl Access for &Order {
     #[inline]
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
         if let Some(writer) = &self.writer {
-            prerequisites.add(writer, Link::Result);
+            prerequisites.add(writer, Link::Result, Cause::ReadAfterWrite(&self.origin));
         }
     }
 
@@ -141,9 +151,11 @@ impl Access for &mut Order {
 
     #[inline]
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
-        (&**self).follow(prerequisites);
+        if let Some(writer) = &self.writer {
+            prerequisites.add(writer, Link::Result, Cause::WriteAfterWrite(&self.origin));
+        }
         for reader in self.users.get_mut().readers_since_write.iter() {
-            prerequisites.add(reader, Link::Order);
+            prerequisites.add(reader, Link::Order, Cause::WriteAfterRead(&self.origin));
         }
     }
 

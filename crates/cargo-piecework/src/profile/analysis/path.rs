@@ -38,7 +38,7 @@ struct Reach {
     length: Nanos,
     /// The last link of the chain that `length` measures, as a position in the trail.
     last: Option<u32>,
-    span: f64,
+    span: Nanos,
 }
 
 impl Reach {
@@ -61,8 +61,8 @@ struct JobReach {
 #[derive(Default)]
 struct Strand {
     reach: Reach,
-    /// How many cores could share it, less one.
-    spare_batches: u64,
+    /// The span that it started from.
+    first_span: Nanos,
     /// What it has scheduled. A wait that names no job, as at the end of a scope, is for these.
     scheduled: Vec<JobId>,
 }
@@ -113,7 +113,7 @@ impl<'a> Pathfinder<'a> {
             }
         }
         let end = self.advance(Trace::MAIN, frame.time.end).own.reach;
-        let path = CriticalPath { links: self.links_to(end), span: end.span.round() as Nanos };
+        let path = CriticalPath { links: self.links_to(end), span: end.span };
 
         let ran = frame.slices.iter().filter_map(|&id| self.trace.slice(id).job);
         for job in ran.chain(frame.jobs.iter().copied()) {
@@ -131,7 +131,7 @@ impl<'a> Pathfinder<'a> {
         let is_work = slice.map_or(thread == Trace::MAIN, |id| self.trace.slice(id).kind.is_work());
         if is_work {
             let strand = state.strand();
-            strand.reach.span += time.len() as f64 / (strand.spare_batches as f64 + 1.0);
+            strand.reach.span += time.len();
             extend(&mut self.trail, &mut strand.reach, Link { slice, time });
         }
         state
@@ -167,8 +167,7 @@ impl<'a> Pathfinder<'a> {
             let first = self.trace.job(job).run.unwrap_or(slice.time).clip(self.window).start;
             let time = Interval { start: first.min(time), end: time };
             extend(&mut self.trail, &mut reach, Link { slice: Some(id), time });
-            let spare_batches = slice.amount.saturating_sub(1);
-            let strand = Strand { reach, spare_batches, scheduled: Vec::new() };
+            let strand = Strand { reach, first_span: reach.span, scheduled: Vec::new() };
             self.threads[slice.thread as usize].nested.push(strand);
         }
     }
@@ -176,16 +175,19 @@ impl<'a> Pathfinder<'a> {
     fn leave(&mut self, id: SliceId, time: Nanos) {
         let (trace, slice) = (self.trace, self.trace.slice(id));
         self.advance(slice.thread, time).open.pop();
-        let Self { jobs, threads, .. } = self;
+        let Self { jobs, threads, window, .. } = self;
         let state = &mut threads[slice.thread as usize];
         match (slice.kind, slice.job) {
             (Kind::Job, Some(job)) => {
-                let reach = state.nested.pop().unwrap_or_default().reach;
+                let Strand { mut reach, first_span, .. } = state.nested.pop().unwrap_or_default();
+                let in_frame = slice.time.clip(*window).len() as f64 / slice.time.len() as f64;
+                let saved = (slice.parallel as f64 * in_frame) as Nanos;
+                reach.span = reach.span.saturating_sub(saved).max(first_span);
                 jobs[job as usize].end.join(reach);
                 // Outside a wait, a job is on this thread because the code around it called it.
                 let around = slice.parent.map(|parent| trace.slice(parent).kind);
                 if around.map_or(slice.thread == Trace::MAIN, Kind::is_work) {
-                    state.strand().reach.join(reach);
+                    state.strand().reach.join(jobs[job as usize].end);
                 }
             }
             (Kind::Wait, Some(job)) => state.strand().reach.join(jobs[job as usize].end),

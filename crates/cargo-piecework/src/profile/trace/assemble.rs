@@ -81,6 +81,7 @@ impl Assembler {
             parent: None,
             job: event.args.job,
             amount: event.args.batches.max(event.args.bytes),
+            parallel: event.args.parallel.0,
         });
         Ok(label)
     }

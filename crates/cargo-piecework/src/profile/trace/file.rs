@@ -196,6 +196,7 @@ pub struct Arguments<'a> {
     pub ready: Option<Time>,
     pub by: u32,
     pub batches: u64,
+    pub parallel: Time,
     pub bytes: u64,
     #[serde(borrow)]
     pub after: Vec<Prerequisite<'a>>,

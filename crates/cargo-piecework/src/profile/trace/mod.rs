@@ -151,6 +151,8 @@ pub struct Slice {
     pub job: Option<JobId>,
     /// The batches in a stretch of a parallel job, or the bytes of a Temp overflow. Otherwise 0.
     pub amount: u64,
+    /// What a core for each batch would have saved: the time of all batches but the longest.
+    pub parallel: Nanos,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -8,6 +8,7 @@ use super::dependents::Finished;
 use super::state::Snapshot;
 use super::{JobRef, Kind, Plan};
 use crate::scheduler::{Failure, execute};
+use crate::trace::hooks;
 
 /// Keeps a record from becoming ready. Dropping the last hold starts the record.
 pub(crate) struct Hold<'a>(&'a JobRef);
@@ -113,6 +114,7 @@ impl<'a> Claim<'a> {
             if state.is_cancelled() {
                 outcome = outcome.and_then(|()| Err(Failure::cancellation(record.label())));
             }
+            let _stretch = outcome.is_ok().then(|| hooks::stretch(record.label()));
             let run = record.header().vtable.run;
             // SAFETY: rule 4 (an evicted job is also cancelled, so it does not get here). A record
             // is claimed once, and only after its prerequisites have finished.
@@ -153,6 +155,7 @@ impl<'a> Claim<'a> {
     fn close(self, outcome: Result<(), Failure>) -> Finished {
         let header = self.record.header();
         if let Err(failure) = outcome {
+            hooks::failed(self.record.label(), &failure);
             // SAFETY: rule 5.
             header.failure.with_mut(|slot| unsafe { *slot = Some(failure) });
         }

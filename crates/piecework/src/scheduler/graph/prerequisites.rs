@@ -2,6 +2,7 @@
 
 use super::{JobRef, Kind, Plan, Published};
 use crate::scheduler::{Label, execute};
+use crate::trace::hooks::{self, Cause, TraceId};
 
 /// How a job depends on a prerequisite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub struct Prerequisites {
     len: u8,
     /// A bit for each entry that is a [`Link::Result`].
     result_links: u8,
+    /// The job or junction that these are for, if a trace has seen it.
+    pub(crate) trace: TraceId,
 }
 
 impl Prerequisites {
@@ -28,7 +31,8 @@ impl Prerequisites {
 
     /// Adds `record`, unless it has finished in a way that no longer matters.
     #[inline]
-    pub(crate) fn add(&mut self, record: &JobRef, link: Link) {
+    pub(crate) fn add(&mut self, record: &JobRef, link: Link, cause: Cause<'_>) {
+        hooks::follows(&mut self.trace, record, cause);
         let matters = match record.outcome() {
             None => true,
             Some(outcome) => outcome.is_err() && link == Link::Result,
@@ -50,7 +54,7 @@ impl Prerequisites {
 
     #[cold]
     fn fold(&mut self) {
-        let junction = self.junction();
+        let junction = self.junction(TraceId::default());
         self.push(junction, Link::Result);
     }
 
@@ -59,17 +63,17 @@ impl Prerequisites {
         match (self.len, self.result_links) {
             (0, _) => None,
             (1, 1) => self.drain().next(),
-            _ => Some(self.junction()),
+            _ => Some(self.junction(self.trace)),
         }
     }
 
-    fn junction(&mut self) -> JobRef {
+    fn junction(&mut self, trace: TraceId) -> JobRef {
         // A junction stands in for what it follows: it is in a pool only if all that is, and it
         // lets a lift through if any of that is in the background.
         let pool = self.iter().next().and_then(JobRef::pool);
         let plan = Plan {
             kind: Kind::Junction,
-            label: Label::here("combined handle"),
+            label: Label::junction(trace),
             pool: pool.filter(|_| self.iter().all(|record| record.pool() == pool)),
             background: self.iter().any(|record| record.state().is_background()),
         };

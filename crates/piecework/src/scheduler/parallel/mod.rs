@@ -17,6 +17,7 @@ pub(crate) use shared::help;
 use super::clock::Time;
 use super::pool::Seat;
 use super::{Cancelled, Context};
+use crate::trace::hooks;
 use history::History;
 
 /// Below this, handing work to a thread that is awake costs more than it saves.
@@ -79,6 +80,7 @@ impl Loop<'_> {
             if stop() {
                 return Err(Cancelled);
             }
+            let _batches = hooks::batches(step);
             (self.body)(start..start + step);
             start += step;
         }

@@ -21,6 +21,7 @@ use crate::scheduler::pool::{Seat, thread_index};
 use crate::scheduler::{Cancelled, Context, JobRef, Kind, Label, waiting};
 use crate::sync::{AtomicBool, AtomicUsize, Mutex};
 use crate::temp::Lease;
+use crate::trace::hooks;
 
 /// A chunk aims to take this long: taking it then costs a fraction of a percent, and a thread
 /// notices a cancellation or foreground work soon.
@@ -105,6 +106,7 @@ pub(super) fn lead(
             }
         });
         drop(hold);
+        let _wait = hooks::wait_for_helpers(record);
         let mut spin = Spin::at_most(SPIN_FOR_HELPERS);
         while !record.is_finished() && spin.pause() {}
         if !record.is_finished() {
@@ -129,6 +131,7 @@ pub(crate) fn help(record: &JobRef) {
     let shared = unsafe { hold.loop_state().cast::<SharedLoop<'_>>().as_ref() };
     if !shared.drained.load(Relaxed) && take_one(&shared.free_places) {
         let seat = Seat::in_context(shared.context);
+        let _stretch = hooks::stretch(record.label());
         shared.take_part(&hold, &seat, Part::Helper);
     }
 }

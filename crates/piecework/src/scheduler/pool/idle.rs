@@ -274,6 +274,7 @@ impl Shared {
         drop(roster);
 
         self.restore_invariant(1);
+        let _sleep = crate::trace::hooks::sleep();
         while !me.woken.swap(false, Acquire) {
             thread::park();
         }

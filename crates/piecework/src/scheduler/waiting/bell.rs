@@ -120,6 +120,7 @@ impl Listener {
     }
 
     pub(super) fn sleep_until_news(&self) {
+        let _sleep = crate::trace::hooks::sleep();
         let bell = Bell::at(self.index);
         let mut log = bell.log.lock();
         log.sleepers += 1;

@@ -1,0 +1,129 @@
+//! What a trace says about a program.
+
+use serde_json::Value;
+
+use crate::recorded::{Recorded, WORKER_COUNTS, end, nanos, record, start, text};
+
+/// The line of the traced program that `at` points to.
+fn source_line(at: &Value) -> &'static str {
+    let (file, line) = text(at).rsplit_once(':').unwrap().0.rsplit_once(':').unwrap();
+    assert!(file.ends_with("main.rs"), "{at} is not in the program");
+    include_str!("../../src/main.rs").lines().nth(line.parse::<usize>().unwrap() - 1).unwrap()
+}
+
+fn edges(trace: &Recorded, job: &str) -> Vec<String> {
+    let describe = |edge: &Value| {
+        let container = text(&edge["container"]);
+        assert!(container.is_empty() || source_line(&edge["at"]).contains("Tracked::new"));
+        format!("{} {} {container}", trace.name_of(&edge["job"]), text(&edge["why"]))
+    };
+    let after = trace.job(job)["args"]["after"].as_array().unwrap();
+    let mut edges: Vec<_> = after.iter().map(describe).collect();
+    edges.sort();
+    edges
+}
+
+fn contains(outer: &Value, inner: &Value) -> bool {
+    outer["tid"] == inner["tid"] && start(outer) <= start(inner) && end(inner) <= end(outer)
+}
+
+#[test]
+fn each_dependency_has_its_cause_even_if_it_had_ended_already() {
+    for workers in WORKER_COUNTS {
+        for program in ["queued", "one-by-one"] {
+            let trace = record(&[program], workers);
+            assert_eq!(trace.job_names(), ["gate", "fill", "total", "clear", "add one"]);
+            assert_eq!(edges(&trace, "fill"), ["gate after "]);
+            assert_eq!(edges(&trace, "total"), ["fill read-after-write Vec<u64>"]);
+            assert!(edges(&trace, "clear").contains(&"total write-after-read Vec<u64>".into()));
+            assert_eq!(edges(&trace, "add one"), ["total write-after-write u64"]);
+            assert!(trace.of("flow").count() >= 8);
+        }
+    }
+}
+
+#[test]
+fn a_job_is_scheduled_then_ready_then_run() {
+    for workers in WORKER_COUNTS {
+        let trace = record(&["queued"], workers);
+        let total = trace.job("total");
+        assert!(source_line(&total["args"]["at"]).contains("total(&values"));
+        let fill = || trace.of("job").filter(|event| event["name"] == "fill");
+        let ready = nanos(&total["args"]["ready"]);
+        assert_eq!(Some(ready), fill().map(end).max());
+        assert!(nanos(&total["args"]["scheduled"]) < ready && ready <= start(total));
+        assert_eq!(fill().map(|event| event["args"]["batches"].as_u64().unwrap()).sum::<u64>(), 10);
+    }
+}
+
+#[test]
+fn a_wait_names_its_call_and_its_job() {
+    let trace = record(&["queued"], 0);
+    let describe = |wait: &Value| {
+        assert!(source_line(&wait["args"]["at"]).contains(text(&wait["name"])));
+        format!("{} {}", text(&wait["name"]), trace.name_of(&wait["args"]["job"]))
+    };
+    assert_eq!(
+        trace.of("wait").map(describe).collect::<Vec<_>>(),
+        ["get() add one", "get_mut() clear"]
+    );
+    assert!(contains(trace.of("wait").next().unwrap(), trace.job("total")));
+}
+
+#[test]
+fn a_parallel_job_has_a_stretch_on_each_thread_and_an_idle_worker_sleeps() {
+    let trace = record(&["two-threads"], 0);
+    let stretches: Vec<_> = trace.of("job").collect();
+    assert_eq!(stretches.len(), 2);
+    assert_ne!(stretches[0]["tid"], stretches[1]["tid"]);
+    assert_eq!(stretches[0]["args"]["job"], stretches[1]["args"]["job"]);
+    assert!(trace.of("sleep").any(|sleep| sleep["tid"] != trace.job("meet")["args"]["by"]));
+}
+
+#[test]
+fn spans_and_jobs_that_run_in_place_nest() {
+    for workers in WORKER_COUNTS {
+        let trace = record(&["nesting"], workers);
+        let span = |name| trace.of("span").find(|span| span["name"] == name).unwrap();
+        assert_eq!(trace.job_names(), ["outer", "fill", "scoped"]);
+        assert!(source_line(&trace.job("fill")["args"]["at"]).contains("fill(.., &mut vec!"));
+        assert!(contains(span("first"), trace.job("outer")));
+        assert!(contains(trace.job("outer"), span("inside")));
+        assert_eq!(trace.job("fill")["args"]["by"], span("inside")["tid"]);
+        assert_eq!(end(span("first")), start(span("second")));
+    }
+}
+
+#[test]
+fn failures_are_told_apart() {
+    for workers in WORKER_COUNTS {
+        let trace = record(&["failures"], workers);
+        let describe = |failure: &Value| {
+            let job = trace.name_of(&failure["args"]["job"]);
+            format!("{job} {} {}", text(&failure["name"]), text(&failure["args"]["message"]))
+        };
+        let mut failures: Vec<_> = trace.of("failure").map(describe).collect();
+        failures.sort();
+        assert_eq!(
+            failures,
+            ["dependent skipped ", "faulty panicked no \"luck\"", "unwanted cancelled "]
+        );
+    }
+}
+
+#[test]
+fn temp_use_is_given_for_each_job_and_an_overflow_lies_in_its_job() {
+    let trace = record(&["temp"], 0);
+    let describe = |event: &Value| format!("{} {}", text(&event["name"]), event["args"]["bytes"]);
+    let events: Vec<_> = trace.of("temp").collect();
+    let described: Vec<_> = events.iter().copied().map(describe).collect();
+    assert_eq!(described, ["Temp used 1000", "Temp overflow 3145728", "Temp used 3145728"]);
+    assert!(contains(trace.of("job").last().unwrap(), events[1]));
+}
+
+#[test]
+fn any_name_stays_text_and_a_long_one_is_cut() {
+    let hostile = "\"},\\ </script>\x1b[2J\u{9b}\n粒";
+    assert_eq!(record(&["named", hostile], 0).job_names(), [hostile]);
+    assert_eq!(record(&["named", &"é".repeat(500)], 0).job_names(), ["é".repeat(127)]);
+}

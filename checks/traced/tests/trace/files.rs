@@ -1,0 +1,125 @@
+//! When a trace is written, where, and how much of the run it holds.
+
+use std::fs;
+
+use tempfile::{TempDir, tempdir};
+
+use crate::recorded::{Recorded, program, run, start};
+
+fn only_trace_in(folder: &TempDir) -> Recorded {
+    assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
+    Recorded::open(folder.path().join("trace.json"))
+}
+
+#[test]
+fn the_trace_is_written_however_main_ends() {
+    for (ending, code) in [("return", 0), ("panic", 101), ("exit", 3)] {
+        let folder = tempdir().unwrap();
+        fs::write(folder.path().join("trace.json"), "the previous trace").unwrap();
+        assert_eq!(run(program(&folder, &[ending]), |c| c).status.code(), Some(code));
+        assert_eq!(only_trace_in(&folder).job_names(), ["only"], "{ending}");
+    }
+}
+
+#[test]
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn a_signal_ends_the_program_as_before_but_after_the_trace_is_written() {
+    use std::io::Read;
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{Command, Stdio};
+
+    crate::support::watchdog(|| {
+        let folder = tempdir().unwrap();
+        let mut child = program(&folder, &["forever"]).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut [0; 6]).unwrap();
+        // Not SIGINT, which the tests would inherit as ignored if a script ran them in the background.
+        Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(15));
+        assert_eq!(only_trace_in(&folder).job_names(), ["only"]);
+    });
+}
+
+#[test]
+fn a_path_that_cannot_be_written_gives_one_message_and_the_program_runs() {
+    for path in ["absent/trace.json", "."] {
+        let folder = tempdir().unwrap();
+        let output = run(program(&folder, &["frames", "3"]), |c| c.env("PIECEWORK_TRACE", path));
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success());
+        assert_eq!(message.lines().count(), 1, "{message}");
+        assert!(message.contains(path) && message.contains("PIECEWORK_TRACE"), "{message}");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn an_empty_variable_asks_for_nothing() {
+    let folder = tempdir().unwrap();
+    let output = run(program(&folder, &["return"]), |c| c.env("PIECEWORK_TRACE", " "));
+    assert!(output.status.success() && output.stderr.is_empty());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_is_followed_and_kept() {
+    let folder = tempdir().unwrap();
+    let [link, real] = ["trace.json", "real.json"].map(|name| folder.path().join(name));
+    fs::write(&real, "old").unwrap();
+    std::os::unix::fs::symlink(&real, &link).unwrap();
+    run(program(&folder, &["return"]), |c| c);
+    assert!(link.is_symlink());
+    assert_eq!(Recorded::open(real).job_names(), ["only"]);
+}
+
+#[test]
+fn a_long_run_keeps_its_latest_frames_whole_and_says_what_it_dropped() {
+    let folder = tempdir().unwrap();
+    run(program(&folder, &["frames", "2000"]), |c| c.env("PIECEWORK_TRACE_MIB", " 1 "));
+    let trace = only_trace_in(&folder);
+    let frames = trace.of("frame").count() - 1;
+    assert!((100..1000).contains(&frames), "{frames} frames");
+    assert_eq!(trace.of("frame").map(start).min(), Some(0));
+    let latest = (2000 - frames..2000).flat_map(|frame| vec![format!("step {frame}"); 10]);
+    assert_eq!(trace.job_names(), latest.collect::<Vec<_>>());
+    assert!(trace.header["dropped"]["events"].as_u64().unwrap() > 20 * (2000 - frames as u64));
+}
+
+#[test]
+fn a_cap_that_is_no_number_gives_one_message_and_the_default() {
+    let folder = tempdir().unwrap();
+    let output = run(program(&folder, &["frames", "3"]), |c| c.env("PIECEWORK_TRACE_MIB", "lots"));
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(message.contains("PIECEWORK_TRACE_MIB=\"lots\"") && message.lines().count() == 1);
+    let trace = only_trace_in(&folder);
+    assert_eq!((trace.job_names().len(), trace.header.get("dropped")), (30, None));
+}
+
+#[test]
+fn captures_hold_their_own_time_with_or_without_the_variable() {
+    for whole_run in ["", "trace.json"] {
+        let folder = tempdir().unwrap();
+        let output = run(program(&folder, &["captures"]), |c| c.env("PIECEWORK_TRACE", whole_run));
+        assert!(output.status.success());
+        let open = |name| Recorded::open(folder.path().join(name));
+        assert_eq!(open("inner.json").job_names(), ["both"]);
+        assert_eq!(open("outer.json").job_names(), ["outer only", "both"]);
+        assert_eq!(open("again.json").job_names(), ["again"]);
+        if !whole_run.is_empty() {
+            assert_eq!(open(whole_run).job_names().len(), 5);
+        }
+    }
+}
+
+#[test]
+fn saving_while_other_threads_record_tears_no_event() {
+    let folder = tempdir().unwrap();
+    let output = run(program(&folder, &["saving-under-load"]), |c| {
+        c.env_remove("PIECEWORK_TRACE").env("PIECEWORK_TRACE_MIB", "1")
+    });
+    assert!(output.status.success());
+    for round in 0..5 {
+        let trace = Recorded::open(folder.path().join(format!("{round}.json")));
+        assert!(trace.of("span").all(|span| span["name"] == "é".repeat(50)));
+    }
+}

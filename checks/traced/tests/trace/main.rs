@@ -1,0 +1,7 @@
+//! The trace recorder, judged by the files that whole processes leave.
+
+mod events;
+mod files;
+mod recorded;
+#[path = "../../../../crates/piecework/tests/support/mod.rs"]
+mod support;

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::commands::{check, inspect, list};
 use crate::{output, profile};
 
 /// See the machine code of Piecework jobs, and where a frame's time went.
@@ -18,6 +19,12 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// List the jobs of a program, with a verdict on each one's hot loop
+    List(list::Args),
+    /// Show the machine code of jobs or other functions
+    Inspect(inspect::Args),
+    /// Fail if a job marked `expect_vectorized` has a scalar hot loop
+    Check(check::Args),
     /// Run a program, or open a trace, and show where each frame's time went
     Profile(profile::Args),
 }
@@ -25,6 +32,9 @@ enum Command {
 impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
+            Self::List(args) => list::run(&args),
+            Self::Inspect(args) => inspect::run(&args),
+            Self::Check(args) => check::run(&args),
             Self::Profile(args) => args.run(),
         }
     }

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
+use unicode_width::UnicodeWidthChar;
+
 const TAB: &str = "    ";
+const MAX_COLUMN: usize = 60;
 
 /// `text` as one line that a terminal shows and does not obey.
 ///
@@ -22,6 +25,37 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// How many columns of a terminal `character` takes.
+pub fn character_width(character: char) -> usize {
+    character.width().unwrap_or(0)
+}
+
+/// How many columns of a terminal printable `text` takes.
+pub fn width(text: &str) -> usize {
+    text.chars().map(character_width).sum()
+}
+
+/// Lines in which the cells of `rows` are printable and left-aligned in columns.
+pub fn table(rows: &[Vec<String>]) -> Vec<String> {
+    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
+    for (column, cell) in rows.iter().flat_map(|row| row.iter().enumerate()) {
+        // One long name must not push every other row's next cell off the screen.
+        widths[column] = widths[column].max(width(&printable(cell)).min(MAX_COLUMN));
+    }
+    let pad = |(cell, &column): (&String, &usize)| {
+        let cell = printable(cell);
+        format!("{cell}{}", " ".repeat(column.saturating_sub(width(&cell)) + 2))
+    };
+    rows.iter()
+        .map(|row| row.iter().zip(&widths).map(pad).collect::<String>().trim_end().to_owned())
+        .collect()
+}
+
+/// "1 job", "2 jobs".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 fn is_obeyed(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}')
@@ -36,6 +70,12 @@ mod tests {
     fn escape_codes_become_text() {
         assert_eq!(printable("a\x1b[2Jb\u{9b}\r\n"), r"a\u{1b}[2Jb\u{9b}\r\n");
         assert_eq!(printable("\u{202e}x\ty"), r"\u{202e}x    y");
+    }
+
+    #[test]
+    fn wide_characters_keep_a_table_aligned() {
+        let rows = [["粒子", "1"], ["abc", "2"]].map(|row| row.map(String::from).to_vec());
+        assert_eq!(table(&rows), ["粒子  1", "abc   2"]);
     }
 
     #[test]

@@ -3,16 +3,21 @@
 use std::env;
 use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use cargo_metadata::{Artifact, Message, Metadata};
+use cargo_metadata::{Artifact, Message, Metadata, PackageId};
 
 use super::selection::{Kind, Program, Selection};
 
-/// Names for inlined functions, type arguments in symbols, and nothing stripped. None changes code.
-const INSPECTION_FLAGS: [&str; 3] =
-    ["-Cdebuginfo=limited", "-Csymbol-mangling-version=v0", "-Cstrip=none"];
+/// Line tables with the names of inlined functions, type arguments in symbols, nothing stripped, and
+/// a name for each job even where two have equal code. None changes a function's instructions.
+const INSPECTION_FLAGS: [&str; 4] = [
+    "-Cdebuginfo=limited",
+    "-Csymbol-mangling-version=v0",
+    "-Cstrip=none",
+    "--cfg=piecework_inspect",
+];
 
 /// The folder, inside cargo's own, that keeps our flags from making the user's build stale.
 const FOLDER: &str = "piecework";
@@ -24,6 +29,33 @@ pub enum Build {
     Normal,
     /// The same code with symbols and line tables, in a folder of its own.
     Inspection,
+}
+
+/// A program that cargo has brought up to date.
+#[derive(Clone, Debug)]
+pub struct Built {
+    pub path: PathBuf,
+    pub opt_level: String,
+    pub libraries: Vec<Library>,
+}
+
+/// A library crate that went into the program.
+#[derive(Clone, Debug)]
+pub struct Library {
+    pub name: String,
+    package: PackageId,
+    features: Vec<String>,
+}
+
+impl Library {
+    fn of(artifact: &Artifact) -> Option<Self> {
+        let Artifact { target, package_id, features, .. } = artifact;
+        (target.is_lib() || target.is_rlib()).then(|| Self {
+            name: target.name.clone(),
+            package: package_id.clone(),
+            features: features.clone(),
+        })
+    }
 }
 
 /// A workspace, and the program chosen in it.
@@ -66,11 +98,35 @@ impl Project {
     /// Has cargo bring the program up to date, and returns its path. Cargo's progress and the
     /// compiler's errors go to standard error.
     pub fn build(&self, build: Build) -> Result<PathBuf> {
-        let mut command = self.command();
+        Ok(self.build_in_detail(build)?.path)
+    }
+
+    /// The same as [`Self::build`], with more of what cargo said.
+    pub fn build_in_detail(&self, build: Build) -> Result<Built> {
+        let is_unit_tests = self.program.kind == Kind::UnitTests;
+        let mut command = self.command(if is_unit_tests { "test" } else { "build" }, None);
+        command
+            .args(is_unit_tests.then_some("--no-run"))
+            .arg("--message-format=json-render-diagnostics");
         if build == Build::Inspection {
-            self.configure_inspection(&mut command, FOLDER, &[])?;
+            self.configure_inspection(&mut command)?;
         }
         self.run(command)
+    }
+
+    /// Compiles one crate of the inspection build again with `flags`: the program's own, or `library`.
+    /// Cargo keeps the result apart, so the inspection build stays fresh.
+    pub fn recompile(&self, library: Option<&Library>, flags: &[String]) -> Result<Output> {
+        let mut command = self.command("rustc", library);
+        self.configure_inspection(&mut command)?;
+        // With one job, LLVM has one thread, and what it prints is in order.
+        command.args(["--message-format=json", "--color=never", "--jobs=1", "--"]).args(flags);
+        if library.is_none() && self.program.kind == Kind::UnitTests {
+            bail!(
+                "cargo cannot pass flags to a library's unit tests alone; inspect an example or a test"
+            );
+        }
+        command.output().context("cannot run cargo")
     }
 
     /// The flags that rustc gets in an inspection build, beyond those of the profile.
@@ -78,29 +134,28 @@ impl Project {
         Ok(self.target_and_flags()?.1)
     }
 
-    fn command(&self) -> Command {
+    fn command(&self, subcommand: &str, library: Option<&Library>) -> Command {
         let Self { selection, program, .. } = self;
-        let is_unit_tests = program.kind == Kind::UnitTests;
-        let mut command = cargo(if is_unit_tests { "test" } else { "build" }, selection);
-        command.args(is_unit_tests.then_some("--no-run"));
-        command.args(["--package", &program.package_id.repr]).args(program.flags());
+        let package = library.map_or(&program.package_id, |library| &library.package);
+        let mut command = cargo(subcommand, selection);
+        command.args(["--package", &package.repr]);
+        command.args(if library.is_some() { vec!["--lib"] } else { program.flags() });
         command.args(["--profile", selection.profile()]);
         command.args(selection.target.iter().flat_map(|triple| ["--target", triple]));
-        command.args(selection.features.iter().flat_map(|features| ["--features", features]));
-        command.args(selection.all_features.then_some("--all-features"));
-        command.args(selection.no_default_features.then_some("--no-default-features"));
-        command.arg("--message-format=json-render-diagnostics");
+        if *package == program.package_id {
+            command.args(selection.features.iter().flat_map(|features| ["--features", features]));
+            command.args(selection.all_features.then_some("--all-features"));
+            command.args(selection.no_default_features.then_some("--no-default-features"));
+        } else if let Some(library) =
+            library.filter(|_| self.workspace.workspace_members.contains(package))
+        {
+            command.args(["--no-default-features", "--features", &library.features.join(",")]);
+        }
         command
     }
 
-    fn configure_inspection(
-        &self,
-        command: &mut Command,
-        folder: &str,
-        extra: &[String],
-    ) -> Result<()> {
-        let (triple, mut flags) = self.target_and_flags()?;
-        flags.extend_from_slice(extra);
+    fn configure_inspection(&self, command: &mut Command) -> Result<()> {
+        let (triple, flags) = self.target_and_flags()?;
         // Naming the target, even the host, keeps the flags from build scripts and macros.
         if self.selection.target.is_none() {
             command.args(["--target", &triple]);
@@ -108,9 +163,9 @@ impl Project {
         command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
 
         let Metadata { target_directory, build_directory, .. } = &self.workspace;
-        command.arg("--target-dir").arg(target_directory.join(folder));
+        command.arg("--target-dir").arg(target_directory.join(FOLDER));
         let build_directory = build_directory.as_ref().unwrap_or(target_directory);
-        command.env("CARGO_BUILD_BUILD_DIR", build_directory.join(folder));
+        command.env("CARGO_BUILD_BUILD_DIR", build_directory.join(FOLDER));
 
         // On Apple's targets cargo keeps the debug information only if it knows that there is some.
         if triple.contains("apple") {
@@ -138,14 +193,16 @@ impl Project {
         Ok((triple, flags))
     }
 
-    fn run(&self, mut command: Command) -> Result<PathBuf> {
+    fn run(&self, mut command: Command) -> Result<Built> {
         let mut child = command.stdout(Stdio::piped()).spawn().context("cannot run cargo")?;
         let messages = BufReader::new(child.stdout.take().expect("standard output is piped"));
-        let mut linked = None;
+        let (mut linked, mut libraries) = (None, Vec::new());
         for message in Message::parse_stream(messages).map_while(Result::ok) {
             match message {
                 Message::CompilerArtifact(artifact) => {
-                    linked = self.linked_file(artifact).or(linked)
+                    libraries.extend(Library::of(&artifact));
+                    let opt_level = artifact.profile.opt_level.clone();
+                    linked = self.linked_file(artifact).map(|path| (path, opt_level)).or(linked);
                 }
                 // What a procedural macro prints must not end up in our own output.
                 Message::TextLine(line) => drop(writeln!(std::io::stderr(), "{line}")),
@@ -153,7 +210,9 @@ impl Project {
             }
         }
         ensure!(child.wait()?.success(), "cargo could not build `{}`", self.name());
-        linked.with_context(|| format!("cargo linked no program for `{}`", self.name()))
+        let (path, opt_level) =
+            linked.with_context(|| format!("cargo linked no program for `{}`", self.name()))?;
+        Ok(Built { path, opt_level, libraries })
     }
 
     fn linked_file(&self, artifact: Artifact) -> Option<PathBuf> {

@@ -1,0 +1,6 @@
+//! What the inspector writes to a pipe or a file.
+
+pub mod diagnostic;
+pub mod json;
+pub mod page;
+pub mod plain;

@@ -1,0 +1,166 @@
+"use strict";
+// The page's state, and what keys and clicks do to it.
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const LEVELS = [null, "baseline", "x86-64-v3", "x86-64-v4"];
+
+const listings = data.items.flatMap((item) => item.listings.map((listing) => Object.assign(listing, { item })));
+const trail = [];
+let level = data.level;
+let shownItems = data.items;
+let hits = [];
+
+const code = new CodeView(byId("code"));
+const list = new Scroller(byId("items"), (first, end) =>
+  Scroller.rows(first, end, (row, line) => {
+    const item = shownItems[line];
+    const { verdict, tone } = atLevel(item);
+    row.classList.toggle("current", item === code.listing.item);
+    Object.assign(row, { role: "option", title: item.name, onclick: () => openListing(atLevel(item)) });
+    row.append(element("span", "name", item.name), element("span", tone, verdict));
+  }),
+);
+
+/** The item's listing for the chosen level, or the best one below it. */
+function atLevel(item) {
+  return item.listings.findLast((listing) => LEVELS.indexOf(listing.level) <= LEVELS.indexOf(level));
+}
+
+function openListing(listing) {
+  code.show(listing);
+  const buttons = listing.item.listings.filter((other) => other.level).map((other) => {
+    const button = element("button", "", other.level);
+    button.setAttribute("aria-pressed", other === listing);
+    button.onclick = () => {
+      level = other.level;
+      openListing(other);
+    };
+    return button;
+  });
+  byId("levels").replaceChildren(...buttons);
+  list.reveal(Math.max(0, shownItems.indexOf(listing.item)), true);
+  if (!byId("everywhere").checked) search();
+  showStatus();
+}
+
+function goTo(listing, row) {
+  if (listing !== code.listing) openListing(listing);
+  code.goTo(row);
+  showStatus();
+}
+
+function follow() {
+  const { listing, cursor } = code;
+  const { toRow, toFunction } = listing.rows[cursor];
+  if (toRow === undefined && toFunction === undefined) return code.isHead(cursor) && code.toggleFold();
+  const target = toRow === undefined ? listings.find((other) => other.function === toFunction) : listing;
+  if (!target) return (byId("description").textContent = "That function is not in this page");
+  trail.push([listing, cursor]);
+  goTo(target, toRow ?? target.hotRow);
+}
+
+function goBack() {
+  if (trail.length > 0) goTo(...trail.pop());
+}
+
+function showStatus() {
+  byId("description").textContent = data.descriptions[code.listing.rows[code.cursor].description] ?? "";
+  byId("back").disabled = trail.length === 0;
+}
+
+function showCount(text, isBad) {
+  Object.assign(byId("count"), { textContent: text, className: isBad ? "bad" : "" });
+}
+
+function search() {
+  const isOn = (id) => byId(id).checked;
+  const text = byId("query").value;
+  code.pattern = code.currentHit = null;
+  try {
+    const options = { ignoresCase: isOn("ignores-case"), wholeWord: isOn("whole-word"), isRegex: isOn("is-regex") };
+    code.pattern = compileQuery({ text, ...options });
+    hits = findHits(isOn("everywhere") ? listings : [code.listing], code.pattern);
+    showCount(text && `${hits.length} found`, hits.length === 0);
+  } catch (error) {
+    hits = [];
+    showCount(`bad regex: ${error.message.split(": ").at(-1)}`, true);
+  }
+  code.scroller.draw();
+}
+
+/** Goes to the next or the previous hit: from the current one, or else from the cursor. */
+function stepHit(direction) {
+  if (hits.length === 0) return;
+  const here = listings.indexOf(code.listing);
+  const later = new Set(listings.slice(here + 1));
+  const isAhead = (hit) => (hit.listing === code.listing ? hit.row >= code.cursor : later.has(hit.listing));
+  const isOnHit = code.currentHit?.listing === code.listing && code.currentHit.row === code.cursor;
+  const ahead = () => Math.max(0, hits.findIndex(isAhead)) - (direction > 0 ? 1 : 0);
+  const index = ((isOnHit ? hits.indexOf(code.currentHit) : ahead()) + direction + hits.length) % hits.length;
+  code.currentHit = hits[index];
+  goTo(hits[index].listing, hits[index].row);
+  document.querySelector("mark.current")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  showCount(`${index + 1} of ${hits.length} found`, false);
+}
+
+function filterItems() {
+  const filter = byId("filter").value.toLowerCase();
+  shownItems = data.items.filter((item) => item.name.toLowerCase().includes(filter));
+  list.setCount(shownItems.length);
+  list.draw();
+}
+
+const KEYS = {
+  ArrowDown: () => code.step(1),
+  ArrowUp: () => code.step(-1),
+  j: () => code.step(1),
+  k: () => code.step(-1),
+  PageDown: () => code.step(code.scroller.pageLines),
+  PageUp: () => code.step(-code.scroller.pageLines),
+  Home: () => code.step(-Infinity),
+  End: () => code.step(Infinity),
+  Enter: follow,
+  Backspace: goBack,
+  " ": () => code.toggleFold(),
+  "/": () => byId("query").select(),
+  n: () => stepHit(1),
+  N: () => stepHit(-1),
+};
+
+document.addEventListener("keydown", (event) => {
+  const isForControl = event.target.matches("input") || (event.target.matches("button") && " Enter".includes(event.key));
+  if (isForControl || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
+  event.preventDefault();
+  const before = code.cursor;
+  KEYS[event.key]();
+  if (code.cursor !== before) showStatus();
+});
+
+byId("code").addEventListener("click", ({ target }) => {
+  const row = target.closest(".row");
+  // Drawing again would drop a selection that the user has just made to copy.
+  if (!row || !getSelection().isCollapsed) return;
+  const register = target.closest("[data-register]")?.dataset.register;
+  if (register) code.litRegister = code.litRegister === Number(register) ? null : Number(register);
+  goTo(code.listing, Number(row.dataset.row));
+  if (target.closest(".leads")) follow();
+});
+
+for (const id of ["query", "ignores-case", "whole-word", "is-regex", "everywhere"]) {
+  byId(id).addEventListener("input", () => {
+    search();
+    stepHit(1);
+  });
+}
+byId("query").addEventListener("keydown", ({ key, shiftKey }) => {
+  if (key === "Enter") stepHit(shiftKey ? -1 : 1);
+  if (key === "Escape") byId("code").focus();
+});
+byId("filter").addEventListener("input", filterItems);
+byId("next").onclick = () => stepHit(1);
+byId("previous").onclick = () => stepHit(-1);
+byId("back").onclick = goBack;
+
+openListing(atLevel(data.items[0]));
+filterItems();

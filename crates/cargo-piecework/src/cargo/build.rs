@@ -121,11 +121,6 @@ impl Project {
         self.configure_inspection(&mut command)?;
         // With one job, LLVM has one thread, and what it prints is in order.
         command.args(["--message-format=json", "--color=never", "--jobs=1", "--"]).args(flags);
-        if library.is_none() && self.program.kind == Kind::UnitTests {
-            bail!(
-                "cargo cannot pass flags to a library's unit tests alone; inspect an example or a test"
-            );
-        }
         command.output().context("cannot run cargo")
     }
 
@@ -139,7 +134,12 @@ impl Project {
         let package = library.map_or(&program.package_id, |library| &library.package);
         let mut command = cargo(subcommand, selection);
         command.args(["--package", &package.repr]);
-        command.args(if library.is_some() { vec!["--lib"] } else { program.flags() });
+        command.args(match library {
+            Some(_) => vec!["--lib"],
+            // `cargo rustc --lib` would build the library itself, not its tests.
+            None if subcommand == "rustc" && program.kind == Kind::UnitTests => vec!["--tests"],
+            None => program.flags(),
+        });
         command.args(["--profile", selection.profile()]);
         command.args(selection.target.iter().flat_map(|triple| ["--target", triple]));
         if *package == program.package_id {

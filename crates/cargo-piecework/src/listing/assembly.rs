@@ -100,10 +100,8 @@ impl Listing {
             head: None,
             shown: None,
         };
-        let (arrivals, jumps, hot_row) = writer.write();
+        let (jumps, hot_row) = writer.write();
 
-        let jumps: Vec<_> =
-            jumps.into_iter().map(|(row, target)| (row, arrivals[&target])).collect();
         for &(from, to) in jumps.iter().rev() {
             self.rows[from].link = Some(Link::Row(to as u32));
         }
@@ -139,9 +137,8 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// Returns the row of each instruction that is jumped to, each jump's row with such an
-    /// instruction, and the hot loop's row.
-    fn write(&mut self) -> (HashMap<usize, usize>, Vec<(usize, usize)>, Option<usize>) {
+    /// Returns the rows that each jump is from and to, and the hot loop's row.
+    fn write(&mut self) -> (Vec<(usize, usize)>, Option<usize>) {
         let Analysis { graph, loops, hot_loop, .. } = self.analysis;
         let mut arrivals: HashMap<_, _> = (0..graph.instructions.len())
             .flat_map(|at| graph.targets(at))
@@ -181,7 +178,7 @@ impl Writer<'_> {
                 self.push_instruction(at);
             }
         }
-        (arrivals, jumps, hot_row)
+        (jumps.into_iter().map(|(row, target)| (row, arrivals[&target])).collect(), hot_row)
     }
 
     fn push(&mut self, kind: RowKind, address: u64, link: Option<Link>, text: &str) {

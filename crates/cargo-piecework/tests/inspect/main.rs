@@ -1,0 +1,12 @@
+//! The inspector, used as its users use it. `scripts/inspector-tests` runs the ignored tests too.
+
+mod bad_input;
+mod building;
+mod choosing;
+mod corpus;
+mod decoding;
+mod finding;
+mod formats;
+mod support;
+mod terminal;
+mod viewer;

@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_2_PI;
 use super::coefficients::{COS, HALF_PI_HIGH, HALF_PI_LOW, SIN, TAN};
 use super::primitives::{flip_sign, polynomial, round_wide};
 
-/// The sine of `x` radians, within 2 ulp for `|x| <= 1e8`.
+/// The sine of `x` radians, within 2.1 ulp for `|x| <= 1e8`.
 ///
 /// Past that limit, where neighbouring `f32`s are more than a turn apart, accuracy fades. The
 /// result is still between -1 and 1, and the same everywhere.
@@ -15,7 +15,7 @@ pub fn sin(x: f32) -> f32 {
     sin_cos(x).0
 }
 
-/// The cosine of `x` radians, within 2 ulp for `|x| <= 1e8`. Past that, see [`sin`].
+/// The cosine of `x` radians, within 2.1 ulp for `|x| <= 1e8`. Past that, see [`sin`].
 #[inline(always)]
 #[must_use]
 pub fn cos(x: f32) -> f32 {
@@ -36,7 +36,7 @@ pub fn sin_cos(x: f32) -> (f32, f32) {
     (flip_sign(sin, half_turn), flip_sign(cos, half_turn))
 }
 
-/// The tangent of `x` radians, within 3.5 ulp for `|x| <= 1e8`.
+/// The tangent of `x` radians, within 2.6 ulp for `|x| <= 1e8`.
 ///
 /// Past that limit accuracy fades. The result is still a number, and the same everywhere.
 #[inline(always)]

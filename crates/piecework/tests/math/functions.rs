@@ -31,9 +31,9 @@ macro_rules! unary {
 
 // The guards keep the check of every `f32` off the C library's slow error paths.
 pub const UNARY: [Unary; 10] = [
-    unary!(sin, 2.0, ANGLE_LIMIT, f64::sin),
-    unary!(cos, 2.0, ANGLE_LIMIT, f64::cos),
-    unary!(tan, 3.5, ANGLE_LIMIT, f64::tan),
+    unary!(sin, 2.1, ANGLE_LIMIT, f64::sin),
+    unary!(cos, 2.1, ANGLE_LIMIT, f64::cos),
+    unary!(tan, 2.6, ANGLE_LIMIT, f64::tan),
     unary!(asin, 2.5, f32::MAX, |x| if x.abs() > 1.0 { f64::NAN } else { x.asin() }),
     unary!(acos, 1.5, f32::MAX, |x| if x.abs() > 1.0 { f64::NAN } else { x.acos() }),
     unary!(atan, 2.5, f32::MAX, f64::atan),

@@ -35,7 +35,7 @@
 //! - [`JobHandle`] waits for a job, polls it or cancels it, and [`JobError`] says why one failed.
 //! - [`scope`] lets jobs borrow from the stack.
 //! - [`gather`] builds lists, maps and totals from many threads, and [`Temp`] is scratch memory.
-//! - [`math`] has functions that vectorise.
+//! - [`sort`] has parallel sorts, and [`math`] has functions that vectorise.
 //! - [`Pool`] sets up threads, where the default will not do, and [`cpu`] reports the vector level.
 //! - [`trace`] records where a frame's time goes.
 
@@ -57,6 +57,7 @@ mod pool;
 #[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
 mod scheduler;
 mod scope;
+pub mod sort;
 mod sync;
 pub mod temp;
 pub mod trace;

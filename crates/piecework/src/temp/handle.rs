@@ -129,7 +129,7 @@ impl Temp {
 
     #[inline(always)]
     #[track_caller]
-    fn alloc_uninit<T>(&self, len: usize) -> &mut [MaybeUninit<T>] {
+    pub(crate) fn alloc_uninit<T>(&self, len: usize) -> &mut [MaybeUninit<T>] {
         let Ok(layout) = Layout::array::<T>(len) else { capacity_overflow(len, size_of::<T>()) };
         let Some(start) = self.arena().allocate(self.depth, layout) else {
             handle_alloc_error(layout)

@@ -1,0 +1,73 @@
+//! Recognises input that is already in order, or in reverse.
+
+use std::mem;
+
+use super::Less;
+use super::tasks::{Tasks, fork};
+
+/// Pairs compared one by one at first, since most input fails among them.
+const PROBE: usize = 8;
+/// Pairs compared without a branch between them, which lets the compiler vectorise the scan.
+const STRIDE: usize = 32;
+/// Less than this is scanned or reversed before a sleeping thread can join in.
+const MIN_PER_TASK: usize = 1 << 17;
+
+/// Sorts `data` if it ascends or strictly descends, and says whether it did.
+pub(super) fn sort_if_presorted<T: Send>(
+    data: &mut [T],
+    tasks: Tasks,
+    less: &impl Less<T>,
+) -> bool {
+    let [first, second, ..] = data else { return true };
+    if !less(second, first) {
+        return is_run(&mut data[1..], tasks, &|a: &T, b: &T| less(b, a));
+    }
+    let descends = is_run(&mut data[1..], tasks, &|a: &T, b: &T| !less(b, a));
+    if descends {
+        let (front, back) = data.split_at_mut(data.len() / 2);
+        let middle = back.len() - front.len();
+        swap_mirrored(front, &mut back[middle..], tasks);
+    }
+    descends
+}
+
+/// `data` is not empty. It is borrowed exclusively because `T` need not be `Sync`.
+fn is_run<T: Send>(data: &mut [T], tasks: Tasks, breaks_run: &impl Less<T>) -> bool {
+    let probed = PROBE.min(data.len() - 1);
+    if data[..=probed].windows(2).any(|pair| breaks_run(&pair[0], &pair[1])) {
+        return false;
+    }
+    let data = &mut data[probed..];
+    if !tasks.should_split(data.len(), MIN_PER_TASK) {
+        let (earlier, earlier_rest) = data[..data.len() - 1].as_chunks::<STRIDE>();
+        let (later, later_rest) = data[1..].as_chunks::<STRIDE>();
+        let broken = |earlier: &[T], later: &[T]| {
+            earlier.iter().zip(later).fold(false, |broken, (a, b)| broken | breaks_run(a, b))
+        };
+        return !(earlier.iter().zip(later).any(|(earlier, later)| broken(earlier, later))
+            || broken(earlier_rest, later_rest));
+    }
+    let (front, back) = data.split_at_mut(data.len() / 2);
+    if breaks_run(&front[front.len() - 1], &back[0]) {
+        return false;
+    }
+    let (mut front_is_run, mut back_is_run) = (false, false);
+    fork(
+        || front_is_run = is_run(front, tasks, breaks_run),
+        || back_is_run = is_run(back, tasks, breaks_run),
+    );
+    front_is_run && back_is_run
+}
+
+/// Swaps the first of `front` with the last of `back`, and so on.
+fn swap_mirrored<T: Send>(front: &mut [T], back: &mut [T], tasks: Tasks) {
+    if !tasks.should_split(2 * front.len(), MIN_PER_TASK) {
+        return front.iter_mut().zip(back.iter_mut().rev()).for_each(|(a, b)| mem::swap(a, b));
+    }
+    let (outer_front, inner_front) = front.split_at_mut(front.len() / 2);
+    let (inner_back, outer_back) = back.split_at_mut(inner_front.len());
+    fork(
+        || swap_mirrored(outer_front, outer_back, tasks),
+        || swap_mirrored(inner_front, inner_back, tasks),
+    );
+}

@@ -3,3 +3,11 @@
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 mod readme {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/math.md")]
+mod math {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/sorting.md")]
+mod sorting {}

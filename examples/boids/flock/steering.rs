@@ -1,5 +1,7 @@
 //! The forces on one boid. Nearly all of a frame is spent here.
 
+use std::array::from_fn;
+
 use glam::Vec2;
 
 use super::grid::WideVec2;
@@ -62,13 +64,10 @@ impl Neighbours {
 
 /// Adds the upper half of the lanes to the lower half, until one is left.
 #[inline(always)]
-fn total(mut lanes: [f32; LANES]) -> f32 {
-    for half in [8, 4, 2, 1] {
-        for lane in 0..half {
-            lanes[lane] += lanes[lane + half];
-        }
-    }
-    lanes[0]
+fn total(lanes: [f32; LANES]) -> f32 {
+    let lanes: [f32; 8] = from_fn(|lane| lanes[lane] + lanes[lane + 8]);
+    let lanes: [f32; 4] = from_fn(|lane| lanes[lane] + lanes[lane + 4]);
+    (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
 }
 
 #[inline(always)]

@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::flock::{Flock, checksum};
 use crate::{jobs, plain};
 
-const RESULT: &str = "result: ";
+const RESULT: &str = "checksum and statistics: ";
 
 #[test]
 fn jobs_match_plain_loops() {

@@ -11,3 +11,11 @@ mod math {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/sorting.md")]
 mod sorting {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/collections.md")]
+mod collections {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/temp.md")]
+mod temp {}

@@ -1,9 +1,28 @@
 //! Building one value from the batches of a parallel job, with the same result every time.
+//!
+//! A `#[gather]` parameter takes any type that implements [`Gather`]: std's lists, sets, `String`
+//! and `BinaryHeap`, and the types here. [`filter`](filter()) and [`prefix_sum`](prefix_sum()) are
+//! ready jobs for two common ways of building a list.
 
+mod collections;
+mod extremes;
+mod filter;
+mod histogram;
+mod maps;
+mod merge;
+mod multi_map;
 mod parts;
+mod prefix_sum;
+mod room;
 mod sum;
 
+pub use extremes::{First, Last, Max, Min};
+pub use filter::filter;
+pub use histogram::Histogram;
+pub use maps::{KeepFirst, KeepLast, Map, MergeValues};
+pub use multi_map::MultiMap;
 pub(crate) use parts::{Part, Parts};
+pub use prefix_sum::{exclusive_prefix_sum, prefix_sum};
 pub use sum::Sum;
 
 /// A value that the batches of a parallel job fill through a `#[gather]` parameter.
@@ -39,7 +58,8 @@ pub use sum::Sum;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be gathered",
     label = "a `#[gather]` parameter's type must implement `Gather`",
-    note = "`piecework::gather` has wrappers that say how to merge, such as `Sum`"
+    note = "`piecework::gather` has wrappers that say how to merge: `Sum`, `Min`, `Max`, `First` \
+            and `Last` for a value; `KeepFirst`, `KeepLast` and `MergeValues` for a map"
 )]
 pub trait Gather: Send + Sized {
     /// An empty value that is shaped like this one, so that a histogram can size itself.
@@ -61,34 +81,11 @@ pub trait Gather: Send + Sized {
     #[doc(hidden)]
     const __SHAPELESS: bool = false;
 
-    /// Merges each of `parts`, in order.
+    /// Merges each of `parts`, in order. It may run jobs.
     #[doc(hidden)]
     fn __merge_all(&mut self, parts: &mut [&mut Self]) {
         for part in parts {
             self.merge(part);
-        }
-    }
-}
-
-impl<T: Send> Gather for Vec<T> {
-    const __SHAPELESS: bool = true;
-
-    fn empty(&self) -> Self {
-        Self::new()
-    }
-
-    fn merge(&mut self, later: &mut Self) {
-        self.append(later);
-    }
-
-    fn reset(&mut self) {
-        self.clear();
-    }
-
-    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
-        self.reserve(parts.iter().map(|part| part.len()).sum());
-        for part in parts {
-            self.append(part);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Temp memory and its collections.
 
 mod collections;
+mod jobs;
 mod memory;
 mod pool;
 #[path = "../support/mod.rs"]

@@ -1,0 +1,89 @@
+//! Keeping some of ten million numbers, in order.
+
+use std::cell::RefCell;
+use std::hint::black_box;
+
+use harness::{Suite, Target, Timer};
+use piecework::gather::filter;
+use piecework::prelude::*;
+use rayon::prelude::*;
+
+use crate::{GRAINS, random_numbers};
+
+const LEN: usize = 10_000_000;
+
+#[job]
+fn push_below(#[each] number: &u32, limit: u32, #[gather] kept: &mut Vec<u32>) {
+    if *number < limit {
+        kept.push(*number);
+    }
+}
+
+pub fn rows(suite: &Suite) {
+    for percent in [1, 50, 99] {
+        filter_job(suite, percent);
+    }
+    for percent in [1, 50, 99] {
+        gather_loop(suite, percent);
+    }
+}
+
+/// The input, and the answer of a plain loop.
+struct Case {
+    numbers: Vec<u32>,
+    limit: u32,
+    expected: Vec<u32>,
+    /// Every side fills a `Vec` that has the capacity already, as it would from frame to frame.
+    output: RefCell<Vec<u32>>,
+}
+
+impl Case {
+    fn new(percent: u32) -> Self {
+        let (numbers, limit) = (random_numbers(LEN, 100), black_box(percent));
+        let expected = numbers.iter().copied().filter(|&number| number < limit).collect();
+        Self { numbers, limit, expected, output: RefCell::default() }
+    }
+
+    fn sample(&self, timer: &mut Timer, fill: impl FnOnce(&mut Vec<u32>)) {
+        let output = &mut *self.output.borrow_mut();
+        output.clear();
+        timer.time(|| fill(output));
+        assert!(*output == self.expected);
+    }
+
+    fn rayon(&self, timer: &mut Timer, grain: usize) {
+        let limit = self.limit;
+        let numbers = self.numbers.par_iter().with_min_len(grain).copied();
+        self.sample(timer, |kept| kept.par_extend(numbers.filter(move |&number| number < limit)));
+    }
+}
+
+fn filter_job(suite: &Suite, percent: u32) {
+    let Some(row) = suite.row(&format!("filter 10M u32, {percent}% kept")) else { return };
+    let case = Case::new(percent);
+    let limit = case.limit;
+    let keep = move |number: &u32| *number < limit;
+    row.per(LEN, "element")
+        .target(Target::times(2.0, "rayon"))
+        .ours(|timer| case.sample(timer, |kept| filter(&case.numbers, kept, keep).run()))
+        .tuned_peer("rayon", GRAINS, |timer, grain| case.rayon(timer, grain))
+        .reference("plain loop", |timer| {
+            case.sample(timer, |kept| kept.extend(case.numbers.iter().copied().filter(keep)));
+        })
+        .run();
+}
+
+fn gather_loop(suite: &Suite, percent: u32) {
+    let name = format!("push {percent}% of 10M u32 to a #[gather] Vec");
+    let Some(row) = suite.row(&name) else { return };
+    let case = Case::new(percent);
+    let mut kept = Tracked::new(Vec::new());
+    row.per(LEN, "element")
+        .target(Target::times(1.0, "rayon"))
+        .ours(|timer| {
+            timer.time(|| push_below(&case.numbers, case.limit, &mut kept).run());
+            assert!(*kept.get() == case.expected);
+        })
+        .tuned_peer("rayon", GRAINS, |timer, grain| case.rayon(timer, grain))
+        .run();
+}

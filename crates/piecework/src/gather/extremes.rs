@@ -1,0 +1,77 @@
+//! Gathers that keep one of the values offered.
+
+use super::Gather;
+
+/// Defines a gather that holds an `Option<T>`. `$wins` says whether a later value replaces it.
+macro_rules! keeps_one {
+    ($(#[$doc:meta])* $name:ident<T $(: $bound:path)?>, |$later:ident, $held:ident| $wins:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $name<T>(
+            /// The value kept, or `None` if none was offered.
+            pub Option<T>,
+        );
+
+        impl<T $(: $bound)?> $name<T> {
+            /// Keeps `value` in place of the one held, if the rule of this type says so.
+            #[inline]
+            pub fn offer(&mut self, value: T) {
+                let wins = |$later: &T, $held: &T| $wins;
+                if self.0.as_ref().is_none_or(|held| wins(&value, held)) {
+                    self.0 = Some(value);
+                }
+            }
+        }
+
+        impl<T> Default for $name<T> {
+            fn default() -> Self {
+                Self(None)
+            }
+        }
+
+        impl<T: Send $(+ $bound)?> Gather for $name<T> {
+            const __SHAPELESS: bool = true;
+
+            fn empty(&self) -> Self {
+                Self(None)
+            }
+
+            fn merge(&mut self, later: &mut Self) {
+                if let Some(value) = later.0.take() {
+                    self.offer(value);
+                }
+            }
+        }
+    };
+}
+
+keeps_one! {
+    /// Keeps the value offered at the lowest index.
+    First<T>, |_later, _held| false
+}
+
+keeps_one! {
+    /// Keeps the value offered at the highest index.
+    Last<T>, |_later, _held| true
+}
+
+keeps_one! {
+    /// Keeps the least value offered, and the first of equals.
+    ///
+    /// Floats work: as in [`f32::min`], NaN loses to any number. To learn where the least value
+    /// is, offer `(value, index)`.
+    Min<T: PartialOrd>, |later, held| later < held || is_unordered(held)
+}
+
+keeps_one! {
+    /// Keeps the greatest value offered, and the first of equals.
+    ///
+    /// Floats work: as in [`f32::max`], NaN loses to any number.
+    Max<T: PartialOrd>, |later, held| later > held || is_unordered(held)
+}
+
+/// Whether `value` is or holds a NaN.
+#[inline]
+fn is_unordered<T: PartialOrd>(value: &T) -> bool {
+    value.partial_cmp(value).is_none()
+}

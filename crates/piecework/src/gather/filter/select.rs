@@ -1,0 +1,177 @@
+//! Turning answers into bit masks, and copying the elements that a mask selects.
+#![allow(unsafe_code)]
+
+use std::mem::{MaybeUninit, needs_drop};
+
+use crate::gather::room::Room;
+
+/// The elements that one mask covers.
+pub(super) const GROUP: usize = u64::BITS as usize;
+
+/// Up to this size, copying every element costs less than finding the selected ones.
+const LARGEST_SMALL_ELEMENT: usize = 16;
+
+/// Where fewer than one element in this many is selected, finding them is faster after all.
+const SPARSE: usize = 10;
+
+/// Collects one bit from each of `answers`, which are all ones or all zeros.
+#[inline(always)]
+pub(super) fn top_bits(answers: &[u8; GROUP]) -> u64 {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    let bits_of = |bytes: &[u8; 16]| {
+        use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8};
+        // SAFETY: SSE2 is enabled, and the load reads the 16 bytes of `bytes`.
+        unsafe { _mm_movemask_epi8(_mm_loadu_si128(bytes.as_ptr().cast())) as u64 }
+    };
+    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+    let bits_of = |bytes: &[u8; 8]| {
+        // Byte i keeps its bit i, and the product adds all the bytes up in the top one.
+        (u64::from_le_bytes(*bytes) & 0x8040_2010_0804_0201).wrapping_mul(0x0101_0101_0101_0101)
+            >> 56
+    };
+    let mut mask = 0;
+    for (i, bytes) in answers.as_chunks().0.iter().enumerate() {
+        mask |= bits_of(bytes) << (i * bytes.len());
+    }
+    mask
+}
+
+/// Pushes clones of the `count` elements of `block` whose bits are set in `masks`.
+#[inline(always)]
+pub(super) fn push_selected<T: Clone>(
+    room: &mut Room<'_, T>,
+    block: &[T],
+    masks: &[u64],
+    count: usize,
+) {
+    let small = !needs_drop::<T>() && size_of::<T>() <= LARGEST_SMALL_ELEMENT;
+    let done =
+        if small && count >= block.len() / SPARSE { push_dense(room, block, masks) } else { 0 };
+    for (group, mut mask) in block.chunks(GROUP).zip(masks.iter().copied()).skip(done) {
+        while mask != 0 {
+            room.push(group[mask.trailing_zeros() as usize].clone());
+            mask &= mask - 1;
+        }
+    }
+}
+
+/// Handles groups while there is room for a whole one, and returns how many.
+#[inline(always)]
+fn push_dense<T: Clone>(room: &mut Room<'_, T>, block: &[T], masks: &[u64]) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if matches!(size_of::<T>(), 4 | 8)
+        && crate::cpu::Level::current() >= crate::cpu::Level::X86_64V3
+    {
+        // SAFETY: the CPU has that level.
+        return unsafe { avx2::push_dense(room, block, masks) };
+    }
+    // SAFETY: `compact` does as it must.
+    unsafe { push_dense_with(room, block, masks, compact) }
+}
+
+/// # Safety
+///
+/// `compact` gives values to as many of the first slots as the mask has bits set.
+#[inline(always)]
+unsafe fn push_dense_with<T>(
+    room: &mut Room<'_, T>,
+    block: &[T],
+    masks: &[u64],
+    compact: impl Fn(&mut [MaybeUninit<T>; GROUP], &[T; GROUP], u64),
+) -> usize {
+    let mut done = 0;
+    for (group, &mask) in block.as_chunks().0.iter().zip(masks) {
+        let Some(slots) = room.free().first_chunk_mut() else { break };
+        compact(slots, group, mask);
+        // SAFETY: the caller's promise.
+        unsafe { room.advance(mask.count_ones() as usize) };
+        done += 1;
+    }
+    done
+}
+
+/// Writes every element, and moves on to the next slot only after a selected one.
+#[inline(always)]
+fn compact<T: Clone>(slots: &mut [MaybeUninit<T>; GROUP], group: &[T; GROUP], mask: u64) {
+    let mut kept = 0;
+    for (i, element) in group.iter().enumerate() {
+        // SAFETY: `kept` is at most `i`.
+        unsafe { slots.get_unchecked_mut(kept) }.write(element.clone());
+        kept += (mask >> i) as usize & 1;
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::asm;
+    use std::mem::MaybeUninit;
+
+    use super::{GROUP, Room, push_dense_with};
+
+    /// For each mask, the 32-bit lanes of the selected elements, when an element is `LANES` wide.
+    const fn orders<const LANES: usize, const MASKS: usize>() -> [[u8; 8]; MASKS] {
+        let mut orders = [[0; 8]; MASKS];
+        let mut mask = 0;
+        while mask < MASKS {
+            let (mut lane, mut kept) = (0, 0);
+            while lane < 8 {
+                orders[mask][kept] = lane as u8;
+                kept += (mask >> (lane / LANES)) & 1;
+                lane += 1;
+            }
+            mask += 1;
+        }
+        orders
+    }
+
+    static ORDERS_OF_EIGHT: [[u8; 8]; 256] = orders::<1, _>();
+    static ORDERS_OF_FOUR: [[u8; 8]; 16] = orders::<2, _>();
+
+    /// For elements of 4 or 8 bytes.
+    #[target_feature(enable = "avx2,popcnt")]
+    pub(super) fn push_dense<T: Clone>(
+        room: &mut Room<'_, T>,
+        block: &[T],
+        masks: &[u64],
+    ) -> usize {
+        let compact = |slots: &mut _, group: &_, mask| match size_of::<T>() {
+            4 => compact::<T, 8>(slots, group, mask, &ORDERS_OF_EIGHT),
+            _ => compact::<T, 4>(slots, group, mask, &ORDERS_OF_FOUR),
+        };
+        // SAFETY: `compact` moves the selected elements of each vector in behind the last.
+        unsafe { push_dense_with(room, block, masks, compact) }
+    }
+
+    /// Compacts `N` elements, one vector, at a time.
+    #[inline]
+    #[target_feature(enable = "avx2,popcnt")]
+    fn compact<T: Clone, const N: usize>(
+        slots: &mut [MaybeUninit<T>; GROUP],
+        group: &[T; GROUP],
+        mask: u64,
+        orders: &[[u8; 8]],
+    ) {
+        assert_eq!(size_of::<[T; N]>(), 32);
+        let mut kept = 0;
+        for (i, elements) in group.as_chunks::<N>().0.iter().enumerate() {
+            let bits = (mask >> (i * N)) as usize & ((1 << N) - 1);
+            let clones = MaybeUninit::new(elements.clone());
+            // SAFETY: it reads the order's 8 bytes and the 32 of `clones`. It writes `N` slots from
+            // `kept`, which is at most `i * N`. Intrinsics would not do: an element may have
+            // padding or hold a pointer, neither of which survives being read as an integer.
+            unsafe {
+                asm!(
+                    "vpmovzxbd {lanes}, qword ptr [{order}]",
+                    "vpermd {lanes}, {lanes}, ymmword ptr [{from}]",
+                    "vmovdqu ymmword ptr [{to}], {lanes}",
+                    lanes = out(ymm_reg) _,
+                    order = in(reg) &orders[bits],
+                    from = in(reg) clones.as_ptr(),
+                    to = in(reg) slots.as_mut_ptr().add(kept),
+                    options(nostack, preserves_flags),
+                );
+            }
+            kept += bits.count_ones() as usize;
+        }
+    }
+}

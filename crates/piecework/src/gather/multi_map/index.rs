@@ -1,0 +1,213 @@
+//! The readable form of a `MultiMap`, and how it is built.
+//!
+//! Keys are split by hash into shards that fit a core's cache. Building takes two parallel passes:
+//! each chunk of entries is sorted by shard, then each shard reads its stretch of every chunk and
+//! sorts those values by key. Both sorts are stable, so values keep their order.
+
+use std::borrow::Borrow;
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
+use crate::Temp;
+use crate::gather::merge::each_in_parallel;
+use crate::gather::room::{Room, Taken, extend_by_rooms};
+
+/// About as many entries as fit the second-level cache with their table.
+const ENTRIES_PER_SHARD: usize = 8192;
+
+/// Sorting a chunk writes to this many places at once, which must stay in the first-level cache.
+const MOST_SHARDS: usize = 256;
+
+#[derive(Clone)]
+pub(super) struct Index<K, V> {
+    /// One for each shard, then empty ones that are kept for their memory.
+    tables: Vec<HashTable<Group<K>>>,
+    /// The number of shards, a power of two, less one.
+    shard_mask: usize,
+    values: Vec<V>,
+}
+
+/// A key, and where its values are.
+#[derive(Clone)]
+struct Group<K> {
+    key: K,
+    /// While its shard is being built, this is the group's number instead.
+    start: u32,
+    end: u32,
+}
+
+impl<K, V> Index<K, V> {
+    pub const fn new() -> Self {
+        Self { tables: Vec::new(), shard_mask: 0, values: Vec::new() }
+    }
+
+    pub fn clear(&mut self) {
+        self.tables.iter_mut().for_each(HashTable::clear);
+        self.values.clear();
+    }
+
+    #[inline]
+    pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> &[V]
+    where
+        K: Borrow<Q>,
+    {
+        let hash = hash(key);
+        let table = self.tables.get(shard_of(hash, self.shard_mask));
+        let group = table.and_then(|table| table.find(hash, |group| group.key.borrow() == key));
+        group.map_or(&[], |group| self.values_of(group))
+    }
+
+    pub fn key_count(&self) -> usize {
+        self.tables.iter().map(HashTable::len).sum()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&K, &[V])> + Clone {
+        self.tables.iter().flatten().map(|group| (&group.key, self.values_of(group)))
+    }
+
+    pub fn values(&self) -> &[V] {
+        &self.values
+    }
+
+    #[inline]
+    fn values_of(&self, group: &Group<K>) -> &[V] {
+        &self.values[group.start as usize..group.end as usize]
+    }
+}
+
+impl<K: Hash + Eq + Clone + Send, V: Send> Index<K, V> {
+    /// Turns the index back into entries.
+    pub fn drain_into(&mut self, entries: &mut Vec<(K, V)>) {
+        Temp::with(|temp| {
+            let mut groups = temp.vec();
+            groups.extend(self.tables.iter_mut().flat_map(HashTable::drain));
+            groups.sort_unstable_by_key(|group| group.start);
+            entries.reserve(self.values.len());
+            let mut values = self.values.drain(..);
+            for Group { key, start, end } in groups {
+                entries.extend(std::iter::repeat_n(key, (end - start) as usize).zip(&mut values));
+            }
+        });
+    }
+
+    /// Replaces the contents with the entries of `chunks`, which it empties.
+    pub fn build(&mut self, chunks: &mut [Vec<(K, V)>]) {
+        let len: usize = chunks.iter().map(Vec::len).sum();
+        assert!(u32::try_from(len).is_ok(), "a MultiMap cannot hold {len} values: split it");
+        let shards = len.div_ceil(ENTRIES_PER_SHARD).next_power_of_two().min(MOST_SHARDS);
+        self.clear();
+        self.shard_mask = shards - 1;
+        self.tables.resize_with(shards.max(self.tables.len()), HashTable::new);
+
+        Temp::with(|temp| {
+            let ends = temp.alloc_slice_fill(chunks.len() * shards, 0);
+            let work = chunks.iter_mut().zip(ends.chunks_mut(shards));
+            each_in_parallel("MultiMap: shard", len, work, |(chunk, ends)| {
+                shard_chunk(chunk, ends)
+            });
+
+            let mut rests = temp.vec();
+            rests.extend(chunks.iter_mut().map(Taken::all));
+            let mut stretches = temp.vec();
+            stretches.reserve_exact(ends.len());
+            let shard_lens = temp.alloc_slice_fill(shards, 0);
+            for (shard, shard_len) in shard_lens.iter_mut().enumerate() {
+                for (rest, ends) in rests.iter_mut().zip(ends.chunks(shards)) {
+                    let len = (ends[shard] - start_of(shard, ends)) as usize;
+                    stretches.push(rest.split_front(len));
+                    *shard_len += len;
+                }
+            }
+
+            extend_by_rooms(&mut self.values, shard_lens.iter().copied(), |rooms| {
+                let mut end = 0;
+                let inputs = stretches.chunks_mut(rests.len()).zip(&*shard_lens);
+                let work = inputs.zip(&mut self.tables).zip(rooms).map(|((input, table), room)| {
+                    let (stretches, &len) = input;
+                    end += len;
+                    Shard { stretches, table, room, start: (end - len) as u32 }
+                });
+                each_in_parallel("MultiMap: group", len, work, Shard::build);
+            });
+        });
+    }
+}
+
+/// Sorts `chunk` by shard, and notes where each shard's entries end.
+fn shard_chunk<K: Hash, V>(chunk: &mut Vec<(K, V)>, ends: &mut [u32]) {
+    let len = chunk.len();
+    if let [only] = ends {
+        *only = len as u32;
+        return;
+    }
+    Temp::with(|temp| {
+        let shards = temp.alloc_slice_fill(len, 0);
+        for (shard, (key, _)) in shards.iter_mut().zip(&*chunk) {
+            *shard = shard_of(hash(key), ends.len() - 1) as u32;
+        }
+        let mut unsorted = temp.vec();
+        unsorted.extend(chunk.drain(..));
+        extend_by_rooms(chunk, [len].into_iter(), |rooms| {
+            rooms[0].append_grouped(unsorted.into_iter(), shards, ends);
+        });
+    });
+}
+
+/// What one thread needs to build one shard.
+struct Shard<'a, 'chunks, 'values, K, V> {
+    stretches: &'a mut [Taken<'chunks, (K, V)>],
+    table: &'a mut HashTable<Group<K>>,
+    room: &'a mut Room<'values, V>,
+    /// Where the room lies among all the values.
+    start: u32,
+}
+
+impl<K: Hash + Eq, V> Shard<'_, '_, '_, K, V> {
+    fn build(&mut self) {
+        Temp::with(|temp| {
+            let len = self.stretches.iter().map(Taken::len).sum();
+            let (mut numbers, mut values) = (temp.vec(), temp.vec());
+            numbers.reserve_exact(len);
+            values.reserve_exact(len);
+            for stretch in self.stretches.iter_mut() {
+                for (key, value) in stretch {
+                    numbers.push(number_of(self.table, key));
+                    values.push(value);
+                }
+            }
+            let ends = temp.alloc_slice_fill(self.table.len(), 0);
+            self.room.append_grouped(values.into_iter(), &numbers, ends);
+            for group in self.table.iter_mut() {
+                let number = group.start as usize;
+                group.start = self.start + start_of(number, ends);
+                group.end = self.start + ends[number];
+            }
+        });
+    }
+}
+
+/// Numbers the keys in order of first appearance.
+#[inline]
+fn number_of<K: Hash + Eq>(table: &mut HashTable<Group<K>>, key: K) -> u32 {
+    let next = table.len() as u32;
+    let entry = table.entry(hash(&key), |group| group.key == key, |group| hash(&group.key));
+    entry.or_insert(Group { key, start: next, end: 0 }).get().start
+}
+
+#[inline]
+fn start_of(group: usize, ends: &[u32]) -> u32 {
+    group.checked_sub(1).map_or(0, |before| ends[before])
+}
+
+#[inline]
+fn hash<Q: Hash + ?Sized>(key: &Q) -> u64 {
+    FixedState::default().hash_one(key)
+}
+
+/// Uses bits that the tables do not, or all of a shard's keys would collide.
+#[inline]
+fn shard_of(hash: u64, mask: usize) -> usize {
+    (hash >> 40) as usize & mask
+}

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use crate::JobError;
 use crate::blocks::{PooledVec, pooled_vec};
 use crate::scheduler::waiting::{self, Deadlock};
-use crate::scheduler::{Failure, JobRef};
+use crate::scheduler::{AbortOnUnwind, Failure, JobRef};
 use crate::sync::Mutex;
 use crate::trace::hooks;
 
@@ -46,7 +46,9 @@ pub fn scope<'env, R>(body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>)
     let scope = Scope { jobs: Mutex::new(pooled_vec()), _scope: PhantomData, _env: PhantomData };
     let result = catch_unwind(AssertUnwindSafe(|| body(&scope)));
     let _wait = hooks::wait("scope()", &[], Location::caller());
+    let guard = AbortOnUnwind;
     let ending = scope.wait();
+    std::mem::forget(guard);
     let value = result.unwrap_or_else(|panic| resume_unwind(panic));
     ending.raise_any_problem();
     value

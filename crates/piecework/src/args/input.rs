@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::source::{Chunked, GatherSource, RowSource, Shared, Source, Unique, Windowed};
 use crate::blocks::{PooledVec, pooled_vec};
 use crate::gather::Parts;
-use crate::tracked::{Access, CellPtr, Chunks, ChunksMut, Order, Slice, SliceMut};
+use crate::tracked::{Access, CellPtr, Chunks, ChunksMut, Order, Slice, SliceMut, Writing};
 use crate::{Gather, Tracked};
 
 /// The parameter names one type. Going through `Borrow` would overlap with a plain `&T`.
@@ -64,7 +64,7 @@ macro_rules! inputs {
 
         impl<'a, 'env, $($generics)*> Input<'env, $target, $kind> for &'a mut Tracked<$container>
         where $container: 'env, $($shared)* {
-            type Access = &'a mut Order;
+            type Access = Writing<'a>;
             type Source = CellPtr<$container>;
 
             #[inline]
@@ -75,7 +75,7 @@ macro_rules! inputs {
 
         impl<'a, 'env, $($generics)*> InputMut<'a, 'env, $target, $kind> for Tracked<$container>
         where $container: 'env, $($unique)* {
-            type Access = &'a mut Order;
+            type Access = Writing<'a>;
             type Source = CellPtr<$container>;
 
             #[inline]
@@ -147,7 +147,7 @@ impl<'a, 'env, T, C: Borrow<[T]> + 'env> Input<'env, [T], Sliced> for Slice<'a, 
 }
 
 impl<'a, 'env, T, C: Borrow<[T]> + 'env> Input<'env, [T], Sliced> for &'a mut SliceMut<C> {
-    type Access = &'a mut Order;
+    type Access = Writing<'a>;
     type Source = Windowed<CellPtr<C>>;
 
     fn split(self) -> (Self::Access, Self::Source) {
@@ -156,7 +156,7 @@ impl<'a, 'env, T, C: Borrow<[T]> + 'env> Input<'env, [T], Sliced> for &'a mut Sl
 }
 
 impl<'a, 'env, T, C: BorrowMut<[T]> + 'env> InputMut<'a, 'env, [T], Sliced> for SliceMut<C> {
-    type Access = &'a mut Order;
+    type Access = Writing<'a>;
     type Source = Windowed<CellPtr<C>>;
 
     fn split(&'a mut self) -> (Self::Access, Self::Source) {
@@ -164,7 +164,7 @@ impl<'a, 'env, T, C: BorrowMut<[T]> + 'env> InputMut<'a, 'env, [T], Sliced> for 
     }
 }
 
-fn split_part<C>(part: &mut SliceMut<C>) -> (&mut Order, Windowed<CellPtr<C>>) {
+fn split_part<C>(part: &mut SliceMut<C>) -> (Writing<'_>, Windowed<CellPtr<C>>) {
     let window = part.window();
     let (access, cell) = part.0.for_writer();
     (access, Windowed(cell, window))
@@ -181,7 +181,7 @@ impl<'a, 'env, T, C: Borrow<[T]> + 'env> RowInput<'env, T, Shared> for Chunks<'a
 }
 
 impl<'a, 'env, T, C: BorrowMut<[T]> + 'env> RowInput<'env, T, Unique> for ChunksMut<'a, C> {
-    type Access = &'a mut Order;
+    type Access = Writing<'a>;
     type Source = Chunked<Windowed<CellPtr<C>>>;
 
     fn split(self) -> (Self::Access, Self::Source) {
@@ -213,7 +213,7 @@ plain_rows! {
 }
 
 impl<'a, 'env, G: Gather + 'env> Gathered<'a, 'env, G> for Tracked<G> {
-    type Access = &'a mut Order;
+    type Access = Writing<'a>;
     type Source = CellPtr<G>;
 
     fn split(&'a mut self) -> (Self::Access, Self::Source) {

@@ -103,3 +103,12 @@ pub(crate) fn contain(user_code: impl FnOnce()) {
 pub(crate) fn drop_with_care<T>(value: T) {
     if std::thread::panicking() { contain(|| drop(value)) } else { drop(value) }
 }
+
+/// Guards a stretch whose frame other threads borrow from. Forget it at the stretch's end.
+pub(crate) struct AbortOnUnwind;
+
+impl Drop for AbortOnUnwind {
+    fn drop(&mut self) {
+        std::process::abort();
+    }
+}

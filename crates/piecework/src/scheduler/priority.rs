@@ -11,8 +11,8 @@ use super::{JobRef, execute};
 use crate::blocks::pooled_vec;
 
 /// Lets programs that never use the background skip the search. Whoever can name a background
-/// record got it from the thread that set this.
-static BACKGROUND_IN_USE: AtomicBool = AtomicBool::new(false);
+/// record got it from the thread that set this. A model must not depend on the runs before it.
+static BACKGROUND_IN_USE: AtomicBool = AtomicBool::new(cfg!(piecework_loom));
 
 pub(super) fn note_background_job() {
     if !BACKGROUND_IN_USE.load(Relaxed) {

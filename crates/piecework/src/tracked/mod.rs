@@ -12,7 +12,7 @@ use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 use std::{ptr, slice};
 
 pub(crate) use cell::CellPtr;
-pub(crate) use order::{Access, Order};
+pub(crate) use order::{Access, Order, Writing};
 pub(crate) use part::Window;
 pub use part::{Chunks, ChunksMut, Slice, SliceMut};
 
@@ -203,9 +203,9 @@ impl<T> Tracked<T> {
 
     /// What a writing job borrows until it is scheduled, and what it keeps.
     #[inline]
-    pub(crate) fn for_writer(&mut self) -> (&mut Order, CellPtr<T>) {
+    pub(crate) fn for_writer(&mut self) -> (Writing<'_>, CellPtr<T>) {
         let cell = self.cell();
-        (&mut self.order, cell)
+        (Writing(&mut self.order), cell)
     }
 }
 

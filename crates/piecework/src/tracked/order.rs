@@ -146,36 +146,43 @@ impl Access for &Order {
     fn poison(self, _: &JobRef) {}
 }
 
-impl Access for &mut Order {
+/// A container that is borrowed for writing.
+///
+/// Users can get hold of an access, through the supertraits of a bound. Were this a bare
+/// `&mut Order`, they could swap the orders, and so the cells, of containers of different types.
+#[allow(missing_debug_implementations, reason = "users cannot name it")]
+pub struct Writing<'a>(pub(super) &'a mut Order);
+
+impl Access for Writing<'_> {
     type Uses = Use;
 
     #[inline]
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
-        if let Some(writer) = &self.writer {
-            prerequisites.add(writer, Link::Result, Cause::WriteAfterWrite(&self.origin));
+        if let Some(writer) = &self.0.writer {
+            prerequisites.add(writer, Link::Result, Cause::WriteAfterWrite(&self.0.origin));
         }
-        for reader in self.users.get_mut().readers_since_write.iter() {
-            prerequisites.add(reader, Link::Order, Cause::WriteAfterRead(&self.origin));
+        for reader in self.0.users.get_mut().readers_since_write.iter() {
+            prerequisites.add(reader, Link::Order, Cause::WriteAfterRead(&self.0.origin));
         }
     }
 
     #[inline]
     unsafe fn uses(&self) -> Use {
         // SAFETY: `register` counts it, and we borrow the owner until then.
-        unsafe { Use::issue(self.cell) }
+        unsafe { Use::issue(self.0.cell) }
     }
 
     #[inline]
     fn register(self, job: &JobRef) {
-        self.users.get_mut().issued += 1;
+        self.0.users.get_mut().issued += 1;
         self.poison(job);
     }
 
     /// Either way the job follows the readers, so whatever follows it does too.
     #[inline]
     fn poison(self, job: &JobRef) {
-        self.users.get_mut().readers_since_write.clear();
-        self.writer = Some(job.clone());
+        self.0.users.get_mut().readers_since_write.clear();
+        self.0.writer = Some(job.clone());
     }
 }
 

@@ -5,5 +5,6 @@ mod bad_input;
 mod closures;
 mod generics;
 mod parameters;
+mod reentry;
 #[path = "../support/mod.rs"]
 mod support;

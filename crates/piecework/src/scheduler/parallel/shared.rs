@@ -15,7 +15,7 @@ use super::history::History;
 use super::lanes::Lanes;
 use super::{Loop, yield_to_foreground};
 use crate::scheduler::clock::{Spin, Time};
-use crate::scheduler::failure::{PanicPayload, discard};
+use crate::scheduler::failure::{AbortOnUnwind, PanicPayload, discard};
 use crate::scheduler::graph::{Hold, Plan};
 use crate::scheduler::pool::{Seat, thread_index};
 use crate::scheduler::{Cancelled, Context, JobRef, Kind, Label, waiting};
@@ -235,13 +235,5 @@ impl Pace {
 
     fn chunk_size(&self, left_in_lane: usize) -> usize {
         (left_in_lane / 2).clamp(self.smallest, self.usual)
-    }
-}
-
-struct AbortOnUnwind;
-
-impl Drop for AbortOnUnwind {
-    fn drop(&mut self) {
-        std::process::abort();
     }
 }

@@ -12,7 +12,7 @@ mod shutdown;
 mod worker;
 
 use std::io;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub(crate) use config::{Config, hardware_threads};
 pub(crate) use registry::{PoolId, any_workerless, install_default};
@@ -21,7 +21,8 @@ pub(crate) use shutdown::shut_down;
 pub(crate) use worker::thread_index;
 
 use super::{JobRef, JobSet};
-use crate::sync::Mutex;
+use crate::sync::{Mutex, OnceLock};
+use config::StartHook;
 use idle::Idle;
 use queue::Queue;
 use seat::Member;
@@ -30,6 +31,8 @@ use seat::Member;
 pub(crate) struct Shared {
     id: PoolId,
     config: Config,
+    /// Closing takes it. Any thread may drop the last seat, at a point where no user code may run.
+    start_hook: Mutex<Option<StartHook>>,
     idle: Idle,
     /// The head of a list that only grows. A member that its thread has left is reused.
     members: OnceLock<Arc<Member>>,
@@ -40,10 +43,11 @@ pub(crate) struct Shared {
 
 impl Shared {
     /// Starts a pool. If a thread cannot be started, those that were are ended first.
-    pub(crate) fn start(config: Config) -> io::Result<Arc<Self>> {
+    pub(crate) fn start(mut config: Config) -> io::Result<Arc<Self>> {
         let pool = registry::register(|id| Self {
             id,
             idle: Idle::new(config.workers),
+            start_hook: Mutex::new(config.on_thread_start.take()),
             config,
             members: OnceLock::new(),
             background: Queue::new(),

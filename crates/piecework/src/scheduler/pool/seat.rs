@@ -2,13 +2,13 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Arc, OnceLock};
 
 use super::queue::{Pushed, Queue};
 use super::{PoolId, Shared, registry, worker};
 use crate::scheduler::{Context, JobRef};
-use crate::sync::{AtomicBool, AtomicU64, Padded, local};
+use crate::sync::{AtomicBool, AtomicU64, OnceLock, Padded, local};
 
 local! {
     /// This thread's seats, the last one used first.
@@ -121,10 +121,8 @@ impl Seat {
     }
 
     pub(super) fn leave_closed_pools() {
-        // Dropped outside the borrow: a pool's last seat drops the user's start hook.
-        let _left: Result<Vec<Self>, _> = SEATS.try_with(|seats| {
-            seats.borrow_mut().extract_if(.., |seat| seat.pool().idle.is_closed()).collect()
-        });
+        let _ =
+            SEATS.try_with(|seats| seats.borrow_mut().retain(|seat| !seat.pool().idle.is_closed()));
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Seat, Shared, registry, worker};
 use crate::blocks::pooled_vec;
 use crate::scheduler::waiting::{self, Deadlock};
-use crate::scheduler::{Context, JobRef};
+use crate::scheduler::{Context, JobRef, drop_with_care};
 use crate::sync::thread;
 
 /// No count of running jobs is kept that could signal its own end, because every job would have to
@@ -39,7 +39,7 @@ fn finish_jobs(pool: &Shared) -> Result<(), Deadlock> {
             known.extend(waiting.iter().filter(|record| !record.is_finished()).cloned());
         }
         if known.is_empty() {
-            std::thread::sleep(interval);
+            thread::sleep(interval);
             interval = (interval * 2).min(LONGEST_POLL);
         }
         waiting::try_wait_for_all(&known)?;
@@ -67,4 +67,6 @@ pub(super) fn close(pool: &Shared) {
     registry::unregister(pool);
     while pop_any(pool).is_some() {}
     Seat::leave_closed_pools();
+    let hook = pool.start_hook.lock().take();
+    drop_with_care(hook);
 }

@@ -64,7 +64,8 @@ pub(super) fn spawn(pool: Arc<Shared>, index: usize, enlisted: bool) -> io::Resu
         IDENTITY.with(|identity| identity.set(Some((pool.id, index))));
         let role = if index <= pool.workers() { Role::Worker } else { Role::Spare };
         let worker = Worker::new(Seat::take(Arc::clone(&pool)), role);
-        if let Some(hook) = &pool.config.on_thread_start {
+        let hook = pool.start_hook.lock().clone();
+        if let Some(hook) = hook {
             contain(|| hook(index));
         }
         worker.run(enlisted);

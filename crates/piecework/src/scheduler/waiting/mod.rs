@@ -89,7 +89,9 @@ pub(crate) fn poll(record: &JobRef) -> bool {
 }
 
 fn run_workerless(record: &JobRef, watchers: Watchers) {
-    let outcome = search(std::slice::from_ref(record), Manner::Poll(watchers));
+    let targets = std::slice::from_ref(record);
+    let outcome =
+        Context::with(|context| Search::new(targets, context, Manner::Poll(watchers)).run());
     debug_assert!(outcome.is_ok());
 }
 
@@ -97,7 +99,7 @@ fn search(targets: &[JobRef], manner: Manner) -> Result<(), Deadlock> {
     Context::with(|context| {
         showing_wait(context, targets, || {
             // After the wait is shown, so that a lift of the waiting job is seen here or sees it.
-            if !matches!(manner, Manner::Poll(_)) && !context.is_background() {
+            if !context.is_background() {
                 priority::lift(targets);
             }
             Search::new(targets, context, manner).run()
@@ -112,7 +114,12 @@ pub(super) fn showing_wait<R>(
     targets: &[JobRef],
     wait: impl FnOnce() -> R,
 ) -> R {
-    let Some(record) = context.record else { return wait() };
+    showing_wait_of(context.record, targets, wait)
+}
+
+#[inline]
+fn showing_wait_of<R>(waiter: Option<&JobRef>, targets: &[JobRef], wait: impl FnOnce() -> R) -> R {
+    let Some(record) = waiter else { return wait() };
     record.while_awaiting(targets, |watchers| {
         tell(watchers, record.address(), News::OffersWork);
         wait()

@@ -33,6 +33,9 @@ pub(super) struct Search<'a> {
     to_visit: PooledVec<JobRef>,
     listener: Option<Listener>,
     enlarged_bell: bool,
+    /// The search has met its own job. A cycle that another wait broke can close again through
+    /// records that are watched already, which the search would not visit twice.
+    met_itself: bool,
     /// Held while this thread has work, so that its jobs share one Temp block.
     working: Option<Lease>,
 }
@@ -49,6 +52,7 @@ impl<'a> Search<'a> {
             to_visit: pooled_vec(),
             listener: None,
             enlarged_bell: false,
+            met_itself: false,
             working: None,
         }
     }
@@ -81,6 +85,9 @@ impl<'a> Search<'a> {
                 }
                 if matches!(self.manner, Manner::Poll(_)) {
                     return Ok(());
+                }
+                if self.met_itself {
+                    Deadlock::check(self.targets, self.context)?;
                 }
                 self.await_news(target);
             }
@@ -139,9 +146,11 @@ impl<'a> Search<'a> {
     fn execute(&mut self, claim: Claim<'_>) -> Option<JobRef> {
         self.watched.remove(claim.record());
         let mut kept_target = false;
-        let next = execute::execute(claim, |ready| {
-            kept_target = self.may_run(ready) && self.unvisited.first() == Some(ready);
-            kept_target || (self.may_run(ready) && self.watched.contains(ready))
+        let next = self.working_on(claim.record(), || {
+            execute::execute(claim, |ready| {
+                kept_target = self.may_run(ready) && self.unvisited.first() == Some(ready);
+                kept_target || (self.may_run(ready) && self.watched.contains(ready))
+            })
         });
         if kept_target {
             self.unvisited = &self.unvisited[1..];
@@ -149,9 +158,17 @@ impl<'a> Search<'a> {
         next
     }
 
+    /// A poll is no wait, and is shown as one only for the record that it is held up by.
+    #[inline]
+    fn working_on<R>(&self, record: &JobRef, work: impl FnOnce() -> R) -> R {
+        let poller = self.context.record.filter(|_| matches!(self.manner, Manner::Poll(_)));
+        super::showing_wait_of(poller, std::slice::from_ref(record), work)
+    }
+
     /// Visits a record that cannot be claimed now.
     fn watch(&mut self, record: &JobRef) -> Result<(), Deadlock> {
         if self.manner == Manner::Wait && self.context.record == Some(record) {
+            self.met_itself = true;
             return Deadlock::check(self.targets, self.context);
         }
         let first_visit = self.watched.insert(record);
@@ -166,7 +183,7 @@ impl<'a> Search<'a> {
         let is_loop = record.kind() == Kind::Loop;
         if is_loop && first_visit && self.may_run(record) {
             self.working.get_or_insert_with(Lease::begin);
-            parallel::help(record);
+            self.working_on(record, || parallel::help(record));
         }
         // Prerequisites never change, but a running body may be in a new wait.
         if first_visit || is_loop || !state.is_held() {

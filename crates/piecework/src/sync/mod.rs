@@ -2,6 +2,9 @@
 //!
 //! The scheduler takes these from here and nowhere else, so loom checks the code that ships.
 
+#[cfg(piecework_loom)]
+mod modelled;
+
 use std::ops::Deref;
 use std::sync::PoisonError;
 use std::time::Duration;
@@ -12,12 +15,13 @@ use loom as platform;
 use std as platform;
 
 #[cfg(piecework_loom)]
-pub(crate) use loom::cell::UnsafeCell;
+pub(crate) use modelled::{OnceLock, UnsafeCell, thread};
 pub(crate) use platform::sync::MutexGuard;
 pub(crate) use platform::sync::atomic::{
     AtomicBool, AtomicIsize, AtomicPtr, AtomicU64, AtomicUsize, fence,
 };
-pub(crate) use platform::thread;
+#[cfg(not(piecework_loom))]
+pub(crate) use std::{sync::OnceLock, thread};
 
 /// A mutex that ignores poisoning: no user code runs under the scheduler's locks.
 #[derive(Debug, Default)]

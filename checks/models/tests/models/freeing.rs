@@ -1,0 +1,39 @@
+//! Whoever lets go last frees, after all the others.
+
+use piecework::prelude::*;
+
+use crate::harness::{Probe, complete_elsewhere, model, spawn};
+
+#[test]
+fn two_threads_drop_a_record() {
+    model(0, 4, || {
+        let handle = job(|| ()).schedule();
+        handle.complete();
+        let other = complete_elsewhere(&handle);
+        handle.complete();
+        drop(handle);
+        other.join().unwrap();
+    });
+}
+
+struct BumpsOnDrop(Probe);
+
+impl Drop for BumpsOnDrop {
+    fn drop(&mut self) {
+        self.0.bump();
+    }
+}
+
+#[test]
+fn the_owner_and_two_readers_let_go_of_a_tracked_value() {
+    model(0, 3, || {
+        let drops = Probe::default();
+        let value = Tracked::new(BumpsOnDrop(drops.clone()));
+        let read = || job_with(&value, |value| assert_eq!(value.0.count(), 0)).schedule();
+        let (first, second) = (read(), read());
+        let others = [spawn(move || first.complete()), spawn(move || second.complete())];
+        drop(value);
+        others.into_iter().for_each(|other| other.join().unwrap());
+        assert_eq!(drops.count(), 1);
+    });
+}

@@ -1,0 +1,15 @@
+//! Small programs that loom runs in every interleaving, against the library that ships.
+//!
+//! Built with `--cfg piecework_loom`, the scheduler takes its atomics, cells, locks and threads from
+//! loom. A model then fails on a data race, on memory that is freed too early, and on a hang. Most
+//! use a pool with no workers and threads that wait, which runs the same code in fewer steps.
+//!
+//! `mutations.txt` lists faults that the models must catch.
+#![cfg(piecework_loom)]
+
+mod freeing;
+mod graph;
+mod harness;
+mod loops;
+mod waiting;
+mod workers;

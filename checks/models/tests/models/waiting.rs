@@ -1,0 +1,104 @@
+//! Waiters and tasks hear of what they need.
+
+use std::panic::{self, AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+use piecework::prelude::*;
+
+use crate::harness::{Probe, Signal, block_on, complete_elsewhere, model, spawn};
+
+#[test]
+fn a_waiter_hears_of_a_job_that_another_makes_ready() {
+    model(0, 3, || {
+        let probe = Probe::default();
+        let first = job(probe.step(0)).schedule();
+        let second = job(probe.step(1)).after(&first).schedule();
+        let other = complete_elsewhere(&first);
+        second.complete();
+        other.join().unwrap();
+    });
+}
+
+/// The two children end only if both threads take one.
+#[test]
+fn a_waiter_hears_of_a_nested_wait() {
+    model(0, 2, || {
+        let parent = job(|| {
+            let ran = Signal::new();
+            JobHandle::complete_all([job(ran.taker()).schedule(), job(ran.raiser()).schedule()]);
+        })
+        .schedule();
+        let other = complete_elsewhere(&parent);
+        parent.complete();
+        other.join().unwrap();
+    });
+}
+
+/// In the models, a bell keeps two addresses.
+#[test]
+fn a_waiter_misses_news() {
+    model(0, 2, || {
+        let first = job(|| ()).schedule();
+        let dependents = [(); 3].map(|()| job(|| ()).after(&first).schedule());
+        let other = complete_elsewhere(&first);
+        JobHandle::complete_all(dependents);
+        other.join().unwrap();
+    });
+}
+
+#[test]
+fn a_task_registers_as_its_job_finishes() {
+    model(1, 2, || {
+        let probe = Probe::default();
+        block_on(job(probe.step(0)).schedule()).unwrap();
+        assert_eq!(probe.count(), 1);
+    });
+}
+
+#[test]
+fn a_task_hears_of_a_job_that_only_it_would_run() {
+    model(0, 2, || {
+        let first = job(|| ()).schedule();
+        let second = job(|| ()).after(&first).schedule();
+        let other = complete_elsewhere(&first);
+        block_on(second).unwrap();
+        other.join().unwrap();
+    });
+}
+
+/// A scope that finds a cycle must still outwait its running job. That closes the cycle again, and
+/// now it is the inner wait that has to fail.
+#[test]
+fn a_cycle_through_a_scope_is_broken() {
+    keep_quiet_about_deadlocks();
+    model(0, 2, || {
+        let own_handle = Arc::new(OnceLock::<JobHandle>::new());
+        let outer = Arc::clone(&own_handle);
+        let body = move || {
+            let (started, mut other) = (Signal::new(), None);
+            let ending = catch_unwind(AssertUnwindSafe(|| {
+                piecework::scope(|scope| {
+                    let middle = job(|| {
+                        started.raise();
+                        job(|| outer.wait().complete()).schedule_in(scope).complete();
+                    })
+                    .schedule_in(scope);
+                    other = Some(spawn(move || drop(middle.join())));
+                    started.take();
+                });
+            }));
+            other.unwrap().join().unwrap();
+            drop(ending);
+        };
+        own_handle.get_or_init(|| job(body).schedule()).complete();
+    });
+}
+
+fn keep_quiet_about_deadlocks() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !panic.payload_as_str().is_some_and(|message| message.contains(") waits for ")) {
+            report(panic);
+        }
+    }));
+}

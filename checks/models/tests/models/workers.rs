@@ -1,0 +1,70 @@
+//! Queues, and workers that fall asleep. The scheduling thread never helps here, so a lost entry or
+//! a lost wake-up is a hang.
+
+use piecework::Pool;
+use piecework::prelude::*;
+
+use crate::harness::{Probe, Signal, explore, model};
+
+fn push_as_the_worker_tires(priority: Priority) {
+    let ran = Signal::new();
+    for _ in 0..2 {
+        job(ran.raiser()).priority(priority).schedule();
+        ran.take();
+    }
+}
+
+#[test]
+fn a_job_is_pushed_as_the_worker_falls_asleep() {
+    model(1, 2, || push_as_the_worker_tires(Priority::Normal));
+}
+
+#[test]
+fn a_background_job_is_pushed_as_the_worker_falls_asleep() {
+    model(1, 2, || push_as_the_worker_tires(Priority::Background));
+}
+
+#[test]
+fn a_thief_robs_a_queue_that_is_being_filled() {
+    model(1, 2, || {
+        let signals = [Signal::new(), Signal::new(), Signal::new()];
+        signals.iter().for_each(|ran| drop(job(ran.raiser()).schedule()));
+        signals.iter().for_each(|ran| ran.take());
+    });
+}
+
+#[test]
+fn a_worker_that_finds_work_wakes_another_for_the_rest() {
+    model(2, 1, || {
+        let (second_ran, first_ran) = (Signal::new(), Signal::new());
+        let (wait, report) = (second_ran.taker(), first_ran.raiser());
+        job(|| {
+            wait();
+            report();
+        })
+        .schedule();
+        job(second_ran.raiser()).schedule();
+        first_ran.take();
+    });
+}
+
+#[test]
+fn a_sleeping_waiter_lends_its_core() {
+    model(1, 1, || {
+        let second_ran = Signal::new();
+        let first = job(second_ran.taker()).schedule();
+        job(second_ran.raiser()).schedule();
+        first.complete();
+    });
+}
+
+#[test]
+fn a_pool_is_dropped_as_its_worker_runs() {
+    explore(1, || {
+        let probe = Probe::default();
+        let pool = Pool::builder().workers(1).build().unwrap();
+        pool.enter(|| job(probe.step(0)).schedule());
+        drop(pool);
+        assert_eq!(probe.count(), 1);
+    });
+}

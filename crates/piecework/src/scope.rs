@@ -12,7 +12,9 @@ use crate::sync::Mutex;
 use crate::trace::hooks;
 
 /// How many jobs a scope takes before it first looks for finished ones to forget.
-const FIRST_SWEEP: usize = 32;
+const FIRST_SWEEP: usize = 8;
+/// Later sweeps are this far apart, so that few of the records they touch are in a worker's hands.
+const USUAL_SWEEP: usize = 1024;
 
 /// Where [`Job::schedule_in`](crate::Job::schedule_in) puts jobs that borrow. See [`scope`].
 pub struct Scope<'scope, 'env: 'scope> {
@@ -65,10 +67,7 @@ impl Scope<'_, '_> {
     pub(crate) fn adopt(&self, record: JobRef) {
         let mut jobs = self.jobs.lock();
         if jobs.len() == jobs.capacity() {
-            jobs.retain(|job| !job.is_finished() || unreported_failure(job).is_some());
-            // At least half is free afterwards, which spreads the sweep over as many jobs.
-            let room = jobs.len().max(FIRST_SWEEP);
-            jobs.reserve(room);
+            sweep(&mut jobs);
         }
         jobs.push(record);
     }
@@ -92,6 +91,14 @@ impl Scope<'_, '_> {
             ending.failed.extend(jobs.into_iter().filter(|job| unreported_failure(job).is_some()));
         }
     }
+}
+
+/// Forgets the jobs that no longer matter, and makes room for more.
+fn sweep(jobs: &mut PooledVec<JobRef>) {
+    let interval = (2 * jobs.len()).clamp(FIRST_SWEEP, USUAL_SWEEP);
+    jobs.retain(|job| !job.is_finished() || unreported_failure(job).is_some());
+    // At least half is free afterwards, which spreads the sweep over as many jobs.
+    jobs.reserve(jobs.len().max(interval));
 }
 
 fn unreported_failure(job: &JobRef) -> Option<&Failure> {

@@ -1,6 +1,7 @@
 //! The sizes that pooled blocks come in.
 
 use std::alloc::Layout;
+use std::num::NonZero;
 
 /// Most job records fit one of these. Above them, sizes are powers of two.
 const SMALL_SIZES: [usize; 6] = [64, 128, 192, 256, 384, 512];
@@ -14,7 +15,7 @@ const LARGEST_SIZE: usize = 4 << 20;
 pub(super) const MAX_ALIGN: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Class(u8);
+pub(crate) struct Class(NonZero<u8>);
 
 impl Class {
     pub(super) const COUNT: usize =
@@ -26,23 +27,24 @@ impl Class {
         if layout.align() <= LINE
             && let Some(&class) = CLASS_BY_LINES.get(layout.size().div_ceil(LINE))
         {
-            return Some(Self(class));
+            return Some(Self::at(class.into()));
         }
         (layout.align() <= MAX_ALIGN && layout.size() <= LARGEST_SIZE).then(|| {
             let size = layout.size().max(layout.align()).max(FIRST_LARGE_SIZE);
             let doublings = (size.next_power_of_two() / FIRST_LARGE_SIZE).ilog2();
-            Self(SMALL_SIZES.len() as u8 + doublings as u8)
+            Self::at(SMALL_SIZES.len() + doublings as usize)
         })
     }
 
+    #[inline]
     pub(super) const fn at(index: usize) -> Self {
-        assert!(index < Self::COUNT);
-        Self(index as u8)
+        debug_assert!(index < Self::COUNT);
+        Self(NonZero::<u8>::MIN.saturating_add(index as u8))
     }
 
     #[inline]
     pub(super) const fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 
     pub(super) const fn size(self) -> usize {

@@ -109,13 +109,20 @@ impl Depot {
         if slab.is_unused() {
             FREE_SLAB_BYTES.fetch_sub(slab.layout.size(), Relaxed);
         }
-        let word = slab.free.iter().position(|&bits| bits != 0).expect("the slab is available");
-        for _ in 0..most.min(slab.free[word].count_ones() as usize) {
-            let bit = slab.free[word].ilog2() as usize;
-            slab.free[word] &= !(1 << bit);
-            slab.free_count -= 1;
-            // SAFETY: only bits below `block_count` are ever set, so the block is in the slab.
-            receive(unsafe { slab.start.add((word * 64 + bit) * size) });
+        let mut wanted = most.min(slab.free_count);
+        slab.free_count -= wanted;
+        for (word, free) in slab.free.iter_mut().enumerate().rev() {
+            let mut bits = *free;
+            while bits != 0 && wanted > 0 {
+                let bit = bits.ilog2() as usize;
+                bits &= !(1 << bit);
+                wanted -= 1;
+                // SAFETY: only bits below `block_count` are ever set, so the block is in the slab.
+                receive(unsafe { slab.start.add((word * 64 + bit) * size) });
+            }
+            if bits != *free {
+                *free = bits;
+            }
         }
         if slab.free_count == 0 {
             self.available.pop();

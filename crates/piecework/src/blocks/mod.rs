@@ -7,15 +7,17 @@
 
 mod class;
 mod depot;
+mod prefetch;
 
-use std::alloc::Layout;
+use std::alloc::{Layout, handle_alloc_error};
 use std::cell::Cell;
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 
 use allocator_api2::alloc::{AllocError, Allocator, Global};
 
-use class::Class;
+pub(crate) use class::Class;
 use depot::Depot;
+pub(crate) use prefetch::{PREFETCH_DISTANCE, prefetch};
 
 /// A `Vec` in pooled memory.
 pub(crate) type PooledVec<T> = allocator_api2::vec::Vec<T, Blocks>;
@@ -27,8 +29,8 @@ pub(crate) const fn pooled_vec<T>() -> PooledVec<T> {
 
 /// Threads keep blocks of up to 4 KiB.
 const SHELVED_CLASSES: usize = 9;
-const SHELF_BLOCKS: usize = 128;
-const SHELF_BYTES: usize = 16 << 10;
+const SHELF_BLOCKS: usize = 256;
+const SHELF_BYTES: usize = 32 << 10;
 
 /// Memory checkers see a use after free only in memory that really is freed.
 const POOLED: bool = !cfg!(any(piecework_loom, piecework_unpooled, miri));
@@ -51,8 +53,10 @@ impl Shelf {
         if self.len.get() == 0 {
             self.refill(class);
         }
-        self.len.set(self.len.get() - 1);
-        self.blocks[self.len.get()].get()
+        let len = self.len.get() - 1;
+        self.len.set(len);
+        prefetch(self.blocks[len.saturating_sub(PREFETCH_DISTANCE)].get().addr().get());
+        self.blocks[len].get()
     }
 
     #[inline]
@@ -64,6 +68,8 @@ impl Shelf {
     #[cold]
     fn refill(&self, class: Class) {
         Depot::of(class).take(self.capacity / 2, |block| self.push(block));
+        let first = self.blocks[..self.len.get()].iter().rev().take(PREFETCH_DISTANCE);
+        first.for_each(|block| prefetch(block.get().addr().get()));
     }
 
     #[cold]
@@ -102,16 +108,72 @@ thread_local! {
 }
 
 /// Calls `f` with this thread's shelf, unless the class has none or the thread is ending.
-#[inline]
+#[inline(always)]
 fn with_shelf<R>(class: Class, f: impl FnOnce(&Shelf) -> R) -> Option<R> {
-    SHELVES.try_with(|shelves| shelves.0.get(class.index()).map(f)).ok().flatten()
+    let shelves = SHELVES.try_with(ptr::from_ref).ok()?;
+    // SAFETY: the thread-local has not been destroyed, and cannot be while this thread is in here.
+    // Leaving `try_with` first keeps it small enough to be inlined.
+    unsafe { &*shelves }.0.get(class.index()).map(f)
 }
 
-#[cold]
-fn take_from_depot(class: Class) -> NonNull<u8> {
-    let mut taken = None;
-    Depot::of(class).take(1, |block| taken = Some(block));
-    taken.expect("the depot gives at least one block")
+#[inline(always)]
+fn take_of_class(class: Class) -> NonNull<u8> {
+    #[cold]
+    fn from_depot(class: Class) -> NonNull<u8> {
+        let mut taken = None;
+        Depot::of(class).take(1, |block| taken = Some(block));
+        taken.expect("the depot gives at least one block")
+    }
+
+    with_shelf(class, |shelf| shelf.pop(class)).unwrap_or_else(|| from_depot(class))
+}
+
+/// Takes a block. Keeping its class saves working that out again to [`give`] it back.
+#[inline(always)]
+pub(crate) fn take(layout: Layout) -> (NonNull<u8>, Option<Class>) {
+    #[cold]
+    fn from_system(layout: Layout) -> NonNull<u8> {
+        Global.allocate(layout).unwrap_or_else(|_| handle_alloc_error(layout)).cast()
+    }
+
+    let class = Class::of(layout).filter(|_| POOLED);
+    (class.map_or_else(|| from_system(layout), take_of_class), class)
+}
+
+/// Gives a block back.
+///
+/// # Safety
+///
+/// [`take`] returned this block and class for this layout, and the block is not used again.
+#[inline(always)]
+pub(crate) unsafe fn give(
+    block: NonNull<u8>,
+    class: Option<Class>,
+    layout: impl FnOnce() -> Layout,
+) {
+    /// # Safety
+    ///
+    /// As for `give`.
+    #[cold]
+    unsafe fn to_depot(block: NonNull<u8>, class: Class) {
+        // SAFETY: the caller's promise.
+        unsafe { Depot::of(class).give(std::iter::once(block)) }
+    }
+
+    let Some(class) = class else {
+        // SAFETY: a block with no class came from the system.
+        return unsafe { Global.deallocate(block, layout()) };
+    };
+    let shelve = |shelf: &Shelf| {
+        if shelf.len.get() == shelf.capacity {
+            shelf.shrink_to(shelf.capacity / 2, class);
+        }
+        shelf.push(block);
+    };
+    if with_shelf(class, shelve).is_none() {
+        // SAFETY: the caller's promise.
+        unsafe { to_depot(block, class) };
+    }
 }
 
 /// The allocator of pooled memory.
@@ -123,31 +185,12 @@ pub struct Blocks;
 // block is back in the bitmap. `allocate` reports the size that was asked for, so `deallocate` is
 // given the same layout and finds the same class.
 unsafe impl Allocator for Blocks {
-    #[inline]
     fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
-        let Some(class) = Class::of(layout).filter(|_| POOLED) else {
-            return Global.allocate(layout);
-        };
-        let block =
-            with_shelf(class, |shelf| shelf.pop(class)).unwrap_or_else(|| take_from_depot(class));
-        Ok(NonNull::slice_from_raw_parts(block, layout.size()))
+        Ok(NonNull::slice_from_raw_parts(take(layout).0, layout.size()))
     }
 
-    #[inline]
     unsafe fn deallocate(&self, block: NonNull<u8>, layout: Layout) {
-        let Some(class) = Class::of(layout).filter(|_| POOLED) else {
-            // SAFETY: `allocate` took the same branch for this layout.
-            return unsafe { Global.deallocate(block, layout) };
-        };
-        let shelved = with_shelf(class, |shelf| {
-            if shelf.len.get() == shelf.capacity {
-                shelf.shrink_to(shelf.capacity / 2, class);
-            }
-            shelf.push(block);
-        });
-        if shelved.is_none() {
-            // SAFETY: the caller gives up a block that `allocate` took from this class.
-            unsafe { Depot::of(class).give(std::iter::once(block)) };
-        }
+        // SAFETY: the caller gives up a block that `allocate` took for this layout.
+        unsafe { give(block, Class::of(layout).filter(|_| POOLED), || layout) }
     }
 }

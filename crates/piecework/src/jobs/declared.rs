@@ -3,16 +3,20 @@
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::num::NonZero;
+use std::panic::Location;
 
+use super::after::After;
 use super::batching::Tuning;
 use super::sealed::Sealed;
 use super::work::{BatchBody, Once, Parallel, Work};
 use super::{Job, Priority};
 use crate::args::{Bound, Concurrent, Item, Parameter};
-use crate::scheduler::execute::{self, Submission};
-use crate::scheduler::{Cancelled, Failure, JobRef, Label, Link, Name, Payload, Prerequisites};
-use crate::trace::hooks::Cause;
+use crate::scheduler::execute;
+use crate::scheduler::{
+    Cancelled, Failure, JobRef, Label, Name, Payload, Prerequisites, Unpublished,
+};
 use crate::tracked::{Access, CellPtr};
 use crate::{JobError, JobHandle, Scope, Tracked};
 
@@ -27,14 +31,13 @@ pub struct Declared<'env, A, W> {
 struct Options {
     name: Name,
     priority: Option<Priority>,
-    prerequisites: Prerequisites,
+    after: After,
 }
 
 impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
     #[inline]
     fn new(name: &'static str, access: A, work: W) -> Self {
-        let prerequisites = Prerequisites::default();
-        let options = Options { name: Name::Static(name), priority: None, prerequisites };
+        let options = Options { name: Name::Static(name), priority: None, after: After::default() };
         Self { access, work, options, _env: PhantomData }
     }
 
@@ -46,33 +49,42 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
     #[inline]
     #[track_caller]
     unsafe fn submit<V: Work>(self, extra: impl Access, adapt: impl FnOnce(W) -> V) -> JobRef {
-        let Self { access, work, options: Options { name, priority, mut prerequisites }, .. } =
-            self;
-        let label = Label::scheduled(name, prerequisites.trace);
-        prerequisites.trace = label.trace;
-        let background = priority.map(|priority| priority == Priority::Background);
-        let submission = Submission::new(label, background);
+        let Self { access, work, options: Options { name, priority, after }, .. } = self;
+        // As in `after`.
+        let (name, work) = (ManuallyDrop::new(name), ManuallyDrop::new(work));
         let mut access = (access, extra);
+        let mut prerequisites = Prerequisites::default();
+        after.move_into(&mut prerequisites);
         access.follow(&mut prerequisites);
+        let (name, work) = (ManuallyDrop::into_inner(name), ManuallyDrop::into_inner(work));
+        let label = Label { name, location: Location::caller(), trace: prerequisites.trace };
         // SAFETY: `register` comes next, and scheduling runs no user code. The payload's plain
         // borrows are the caller's promise, and its tracked ones are kept alive by the uses.
-        let record = unsafe {
+        let job = unsafe {
             let payload = Scheduled { work: adapt(work), _uses: access.uses() };
-            execute::schedule(submission, &mut prerequisites, payload)
+            Unpublished::job(label, &mut prerequisites, payload)
         };
+        let record = execute::schedule(job, priority.map(|chosen| chosen == Priority::Background));
         // The job may be running already, but its containers are still borrowed, so nobody can have
         // looked at their order.
         access.register(&record);
         record
     }
 
+    #[inline]
     #[track_caller]
     fn nonzero(&self, option: &str, value: usize) -> NonZero<usize> {
-        let name = &self.options.name;
-        NonZero::new(value).unwrap_or_else(|| {
-            panic!("job {name} was given a {option} of 0; it must be at least 1")
-        })
+        match NonZero::new(value) {
+            Some(value) => value,
+            None => zero_option(self.options.name.clone(), option),
+        }
     }
+}
+
+#[cold]
+#[track_caller]
+fn zero_option(name: Name, option: &str) -> ! {
+    panic!("job {name} was given a {option} of 0; it must be at least 1")
 }
 
 /// The uses come last, so that a tracked value outlives all that may point into it.
@@ -120,12 +132,14 @@ where
 {
     type Output = W::Output;
 
-    #[inline]
-    fn after(mut self, prerequisite: &JobHandle) -> Self {
+    #[inline(always)]
+    fn after(self, prerequisite: &JobHandle) -> Self {
+        // Nothing here panics, but a path that could drop the job would force it into memory.
+        let mut job = ManuallyDrop::new(self);
         if let Some(record) = &prerequisite.0 {
-            self.options.prerequisites.add(record, Link::Result, Cause::After);
+            job.options.after.add(record);
         }
-        self
+        ManuallyDrop::into_inner(job)
     }
 
     #[inline]
@@ -193,9 +207,9 @@ where
 
     #[inline]
     fn run(self) -> W::Output {
-        let Self {
-            mut access, work, options: Options { name, priority, mut prerequisites }, ..
-        } = self;
+        let Self { mut access, work, options: Options { name, priority, after }, .. } = self;
+        let mut prerequisites = Prerequisites::default();
+        after.move_into(&mut prerequisites);
         access.follow(&mut prerequisites);
         let label = Label::scheduled(name, std::mem::take(&mut prerequisites.trace));
         let (mut work, mut output) = (Some(work), None);

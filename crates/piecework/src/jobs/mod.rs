@@ -1,5 +1,6 @@
 //! A job that has been given its arguments, and the ways to start it.
 
+mod after;
 mod batching;
 mod closures;
 mod declared;
@@ -69,7 +70,7 @@ pub trait Job<'env>: Sized + sealed::Sealed {
     fn schedule(self) -> JobHandle
     where
         'env: 'static, // a job with plain borrows needs `.run()`, or `.schedule_in(scope)`
-        Self::Output: sealed::Nothing;
+        (): sealed::Nothing<Self::Output>;
 
     /// Schedules a job that returns a value. Later jobs can take that as an argument at once.
     #[must_use = "this is the job's result"]
@@ -84,7 +85,7 @@ pub trait Job<'env>: Sized + sealed::Sealed {
     fn schedule_in<'scope>(self, scope: &'scope Scope<'scope, '_>) -> JobHandle
     where
         'env: 'scope,
-        Self::Output: sealed::Nothing;
+        (): sealed::Nothing<Self::Output>;
 
     /// Waits for the job's prerequisites, runs it now, and returns its result.
     ///
@@ -114,13 +115,14 @@ pub enum Priority {
 mod sealed {
     pub trait Sealed {}
 
+    /// The output is a parameter so that it can be inferred, for a closure that only panics.
     #[diagnostic::on_unimplemented(
-        message = "this job returns `{Self}`, which would be lost",
+        message = "this job returns `{Output}`, which would be lost",
         label = "needs a job that returns nothing",
         note = "`.schedule_value()` keeps the result in a `Tracked`, and `.run()` returns it"
     )]
-    pub trait Nothing {}
+    pub trait Nothing<Output> {}
 
     #[diagnostic::do_not_recommend]
-    impl Nothing for () {}
+    impl Nothing<()> for () {}
 }

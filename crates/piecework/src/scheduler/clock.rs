@@ -75,32 +75,24 @@ fn read() -> u64 {
 }
 
 /// A busy wait that ends by itself.
+///
+/// It never yields to the system's scheduler: on a busy machine that gives the core away for
+/// milliseconds, where a thread that sleeps gets it back as soon as it is woken.
 pub(crate) struct Spin {
     deadline: Time,
-    next_yield: Time,
 }
 
 impl Spin {
-    /// Where threads outnumber cores, the one that is waited for may need this core.
-    const YIELD_EVERY: Time = Time::from_micros(8);
-
     pub(crate) fn at_most(limit: Time) -> Self {
-        let now = Time::now();
-        Self { deadline: now + limit, next_yield: now + Self::YIELD_EVERY }
+        Self { deadline: Time::now() + limit }
     }
 
     /// Pauses for a moment. Returns false, without pausing, once the time is up.
     pub(crate) fn pause(&mut self) -> bool {
-        let now = Time::now();
-        if STOPPED || now >= self.deadline {
-            return false;
-        }
-        if now >= self.next_yield {
-            std::thread::yield_now();
-            self.next_yield = Time::now() + Self::YIELD_EVERY;
-        } else {
+        let in_time = !STOPPED && Time::now() < self.deadline;
+        if in_time {
             std::hint::spin_loop();
         }
-        true
+        in_time
     }
 }

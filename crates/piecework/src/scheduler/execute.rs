@@ -1,62 +1,27 @@
 //! Taking a record from ready to finished, and passing on what that makes ready.
 
-use super::graph::{Claim, Kind, Payload, Plan, Prerequisites, Published};
+use super::graph::{Claim, Kind, Prerequisites, Published, Unpublished};
 use super::pool::Seat;
 use super::waiting::{self, News};
 use super::{Cancelled, Context, Failure, JobRef, Label, priority};
 use crate::blocks::{PooledVec, pooled_vec};
 use crate::trace::hooks;
 
-/// Schedules a job in the current pool, behind its prerequisites, which are taken.
-///
-/// # Safety
-///
-/// What the payload borrows stays valid until the record has finished or been evicted.
-#[allow(unsafe_code)]
-#[inline]
-pub(crate) unsafe fn schedule<P: Payload>(
-    submission: Submission,
-    prerequisites: &mut Prerequisites,
-    payload: P,
-) -> JobRef {
-    let Submission { seat, plan } = submission;
-    let crosses_pools = admit(&seat, &plan, prerequisites);
-    // SAFETY: the caller's promise.
-    let published = unsafe { JobRef::with_payload(plan, prerequisites, payload) };
-    enqueue(&seat, published, crosses_pools)
-}
-
-/// Where and how a job is to be scheduled. Making one may start the default pool, so it is made
-/// before the job's containers are touched.
-pub(crate) struct Submission {
-    seat: Seat,
-    plan: Plan,
-}
-
-impl Submission {
-    /// `background` is `None` for a job that inherits its priority.
-    pub(crate) fn new(label: Label, background: Option<bool>) -> Self {
-        Context::with(|context| {
-            let seat = Seat::in_context(context);
-            let background = background.unwrap_or_else(|| context.is_background());
-            let plan = Plan { kind: Kind::Job, label, pool: Some(seat.pool().id()), background };
-            Self { seat, plan }
-        })
-    }
-}
-
-/// Counts the job and lifts what it needs. Returns whether it waits for another pool.
-fn admit(seat: &Seat, plan: &Plan, prerequisites: &Prerequisites) -> bool {
+/// Schedules a job in the current pool. `background` is `None` if it inherits its priority.
+pub(crate) fn schedule(mut job: Unpublished<'_>, background: Option<bool>) -> JobRef {
+    hooks::scheduled(job.label_mut());
+    let (seat, background) = Context::with(|context| {
+        (Seat::in_context(context), background.unwrap_or_else(|| context.is_background()))
+    });
     seat.count_scheduled();
-    if plan.background {
+    if background {
         priority::note_background_job();
     } else {
-        priority::lift(prerequisites.iter());
+        priority::lift(job.prerequisites());
     }
-    prerequisites.iter().any(|record| record.pool() != plan.pool)
-}
-
-fn enqueue(seat: &Seat, Published { record, ready }: Published, crosses_pools: bool) -> JobRef {
+    let pool = Some(seat.id());
+    let crosses_pools = job.prerequisites().any(|record| record.pool() != pool);
+    let Published { record, ready } = job.publish(pool, background);
     match ready {
         // Nobody else knows of the record yet, so it has no watchers to tell.
         Some(ready) => seat.push(ready),
@@ -95,8 +60,8 @@ pub(crate) fn run_here(
 /// A finished record that stands for a job that failed without having one.
 #[cold]
 pub(crate) fn failed_record(label: Label, failure: Failure) -> JobRef {
-    let plan = Plan { kind: Kind::Junction, label, pool: None, background: false };
-    let record = JobRef::without_payload(plan, &mut Prerequisites::default()).record;
+    let none = &mut Prerequisites::default();
+    let record = Unpublished::junction(label, none).publish(None, false).record;
     let dependents = record.claim().expect("nobody else knows the record").fail(failure);
     debug_assert_eq!(dependents.count(), 0);
     record

@@ -24,7 +24,7 @@ pub(crate) use context::{Context, misuse};
 pub use failure::Cancelled;
 pub(crate) use failure::{AbortOnUnwind, Failure, contain, drop_with_care};
 pub use graph::{JobRef, Prerequisites};
-pub(crate) use graph::{Kind, Link, Payload};
+pub(crate) use graph::{Kind, Link, Payload, Unpublished};
 pub(crate) use job_set::JobSet;
 pub(crate) use label::{Label, Name};
 pub(crate) use pool::PoolId;

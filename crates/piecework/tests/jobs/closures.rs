@@ -65,3 +65,9 @@ fn a_value_flows_from_one_job_to_the_next() {
         assert_eq!((sum.into_inner(), list.into_inner()), (12, vec![2, 4, 6]));
     });
 }
+
+#[test]
+fn a_closure_that_only_panics_can_be_scheduled() {
+    let handle = job(|| panic!("unwritten")).schedule();
+    assert_eq!(handle.join().unwrap_err().panic_message(), Some("unwritten"));
+}

@@ -6,8 +6,8 @@ use std::ptr::NonNull;
 
 use super::dependents::Finished;
 use super::state::Snapshot;
-use super::{JobRef, Kind, Plan};
-use crate::scheduler::{Failure, execute};
+use super::{JobRef, Kind, birth};
+use crate::scheduler::{Failure, Label, PoolId, execute};
 use crate::trace::hooks;
 
 /// Keeps a record from becoming ready. Dropping the last hold starts the record.
@@ -33,10 +33,14 @@ impl JobRef {
     }
 
     /// Makes the record of a loop, and holds it while `lead` runs.
-    pub(crate) fn lead_loop(plan: Plan, shared: NonNull<()>, lead: impl FnOnce(Hold<'_>)) {
-        debug_assert_eq!(plan.kind, Kind::Loop);
-        let record = Self::held(plan, shared);
-        lead(Hold(&record));
+    pub(crate) fn lead_loop(
+        label: Label,
+        pool: PoolId,
+        background: bool,
+        state: NonNull<()>,
+        lead: impl FnOnce(Hold<'_>),
+    ) {
+        lead(Hold(&birth::held_loop(label, pool, background, state)));
     }
 
     /// Calls `visit` with each record that must finish before this one can, as far as is known now:

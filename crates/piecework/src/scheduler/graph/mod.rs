@@ -26,6 +26,7 @@
 //! 6. The list of waits is read and written under the lock in the state word.
 //! 7. The rest of the header never changes once the record is shared.
 
+mod birth;
 mod claim;
 mod dependents;
 mod prerequisites;
@@ -33,9 +34,10 @@ mod record;
 mod state;
 mod waits;
 
+pub(crate) use birth::{Published, Unpublished};
 pub(crate) use claim::{Claim, Hold};
 pub(crate) use prerequisites::Link;
 pub use prerequisites::Prerequisites;
 pub use record::JobRef;
-pub(crate) use record::{Kind, Payload, Plan, Published};
+pub(crate) use record::{Kind, Payload};
 pub(crate) use state::Watchers;

@@ -1,6 +1,8 @@
 //! What a job that is about to be scheduled must follow.
 
-use super::{JobRef, Kind, Plan, Published};
+use std::mem::ManuallyDrop;
+
+use super::{JobRef, Published, Unpublished};
 use crate::scheduler::{Label, execute};
 use crate::trace::hooks::{self, Cause, TraceId};
 
@@ -13,11 +15,20 @@ pub(crate) enum Link {
     Order,
 }
 
+impl Link {
+    /// False if `record` has finished in a way that no longer matters.
+    #[inline]
+    pub(crate) fn waits_on(self, record: &JobRef) -> bool {
+        record.outcome().is_none_or(|outcome| outcome.is_err() && self == Self::Result)
+    }
+}
+
 /// A short list of records. When it overflows, its entries are folded into one junction, so any
 /// number of prerequisites takes only pooled memory of a few sizes.
 #[derive(Default)]
 pub struct Prerequisites {
-    records: [Option<JobRef>; Self::CAPACITY],
+    /// Dropped by hand, since only the first `len` need looking at.
+    records: ManuallyDrop<[Option<JobRef>; Self::CAPACITY]>,
     len: u8,
     /// A bit for each entry that is a [`Link::Result`].
     result_links: u8,
@@ -29,15 +40,10 @@ impl Prerequisites {
     /// As many edges as a junction of 256 bytes holds.
     pub(crate) const CAPACITY: usize = 6;
 
-    /// Adds `record`, unless it has finished in a way that no longer matters.
     #[inline]
     pub(crate) fn add(&mut self, record: &JobRef, link: Link, cause: Cause<'_>) {
         hooks::follows(&mut self.trace, record, cause);
-        let matters = match record.outcome() {
-            None => true,
-            Some(outcome) => outcome.is_err() && link == Link::Result,
-        };
-        if matters {
+        if link.waits_on(record) {
             self.push(record.clone(), link);
         }
     }
@@ -47,7 +53,8 @@ impl Prerequisites {
         if self.len() == Self::CAPACITY {
             self.fold();
         }
-        self.records[self.len()] = Some(record);
+        let next = self.len();
+        std::mem::forget(self.records[next].replace(record));
         self.result_links |= u8::from(link == Link::Result) << self.len;
         self.len += 1;
     }
@@ -71,13 +78,10 @@ impl Prerequisites {
         // A junction stands in for what it follows: it is in a pool only if all that is, and it
         // lets a lift through if any of that is in the background.
         let pool = self.iter().next().and_then(JobRef::pool);
-        let plan = Plan {
-            kind: Kind::Junction,
-            label: Label::junction(trace),
-            pool: pool.filter(|_| self.iter().all(|record| record.pool() == pool)),
-            background: self.iter().any(|record| record.state().is_background()),
-        };
-        let Published { record, ready } = JobRef::without_payload(plan, self);
+        let pool = pool.filter(|_| self.iter().all(|record| record.pool() == pool));
+        let background = self.iter().any(|record| record.state().is_background());
+        let Published { record, ready } =
+            Unpublished::junction(Label::junction(trace), self).publish(pool, background);
         if let Some(ready) = ready {
             execute::start(ready);
         }
@@ -105,5 +109,19 @@ impl Prerequisites {
         let len = std::mem::take(&mut self.len);
         self.result_links = 0;
         self.records[..len.into()].iter_mut().filter_map(Option::take)
+    }
+}
+
+impl Drop for Prerequisites {
+    #[inline]
+    fn drop(&mut self) {
+        #[cold]
+        fn release(unused: &mut Prerequisites) {
+            unused.drain().for_each(drop);
+        }
+
+        if self.len > 0 {
+            release(self);
+        }
     }
 }

@@ -1,18 +1,15 @@
-//! A record's layout, its reference count, and its birth.
+//! A record's layout and its reference count.
 #![allow(unsafe_code)]
 
-use std::alloc::{Layout, handle_alloc_error};
-use std::mem::{ManuallyDrop, needs_drop};
-use std::ptr::{self, NonNull};
+use std::alloc::Layout;
+use std::mem::needs_drop;
+use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
-use allocator_api2::alloc::Allocator;
-
-use super::Prerequisites;
 use super::dependents::{Dependents, Edge};
 use super::state::{Released, Snapshot, State, Watchers};
 use super::waits::Waits;
-use crate::blocks::Blocks;
+use crate::blocks::{self, Class};
 use crate::scheduler::{Cancelled, Failure, Label, PoolId};
 use crate::sync::{AtomicUsize, UnsafeCell};
 
@@ -42,7 +39,7 @@ pub(super) struct Vtable {
 }
 
 impl Vtable {
-    const fn of<P: Payload>() -> Self {
+    pub(super) const fn of<P: Payload>() -> Self {
         /// # Safety
         ///
         /// `payload` is a live `P` that the caller owns, and `Payload::run` may be called.
@@ -64,13 +61,13 @@ impl Vtable {
     }
 
     /// For a payload that is only looked at.
-    const fn inert<P: Copy>() -> Self {
+    pub(super) const fn inert<P: Copy>() -> Self {
         Self { layout: Layout::new::<P>(), run: |_| Ok(()), drop: None }
     }
 
     /// The layout of a whole record, and where its payload starts.
     #[inline]
-    fn record_layout(&self, edge_count: usize) -> (Layout, usize) {
+    pub(super) fn record_layout(&self, edge_count: usize) -> (Layout, usize) {
         let offset = size_of::<Header>() + edge_count * size_of::<Edge>();
         let align = self.layout.align().max(align_of::<Header>());
         let offset = (offset + align - 1) & !(align - 1);
@@ -85,30 +82,16 @@ impl Vtable {
 pub(super) struct Header {
     pub(super) state: State,
     pub(super) dependents: Dependents,
-    references: AtomicUsize,
+    pub(super) references: AtomicUsize,
     pub(super) vtable: &'static Vtable,
     pub(super) failure: UnsafeCell<Option<Failure>>,
     pub(super) waits: Waits,
-    pool: Option<PoolId>,
-    kind: Kind,
-    edge_count: u8,
+    pub(super) pool: Option<PoolId>,
+    pub(super) class: Option<Class>,
+    pub(super) kind: Kind,
+    pub(super) edge_count: u8,
     pub(super) result_links: u8,
-    label: Label,
-}
-
-/// What a new record is to be.
-pub(crate) struct Plan {
-    pub(crate) kind: Kind,
-    pub(crate) label: Label,
-    pub(crate) pool: Option<PoolId>,
-    pub(crate) background: bool,
-}
-
-#[must_use = "a ready record must be started"]
-pub(crate) struct Published {
-    pub(crate) record: JobRef,
-    /// The holds' reference, if nothing held the record back.
-    pub(crate) ready: Option<JobRef>,
+    pub(super) label: Label,
 }
 
 /// A counted reference to a record.
@@ -120,42 +103,11 @@ unsafe impl Send for JobRef {}
 unsafe impl Sync for JobRef {}
 
 impl JobRef {
-    /// Makes a record for a job, and links it behind its prerequisites, which are taken.
-    ///
     /// # Safety
     ///
-    /// What the payload borrows stays valid until the record has finished or been evicted.
+    /// The caller owns a reference to the record, and gives it up.
     #[inline]
-    pub(crate) unsafe fn with_payload<P: Payload>(
-        plan: Plan,
-        prerequisites: &mut Prerequisites,
-        payload: P,
-    ) -> Published {
-        let vtable = const { &Vtable::of::<P>() };
-        let (header, place) = allocate(vtable, prerequisites.len());
-        // SAFETY: the block is new, and was laid out for this vtable and this many edges.
-        unsafe {
-            place.cast::<P>().write(payload);
-            publish(header, vtable, plan, prerequisites)
-        }
-    }
-
-    pub(crate) fn without_payload(plan: Plan, prerequisites: &mut Prerequisites) -> Published {
-        let vtable = const { &Vtable::inert::<()>() };
-        let (header, _) = allocate(vtable, prerequisites.len());
-        // SAFETY: the block is new, and was laid out for this vtable and this many edges.
-        unsafe { publish(header, vtable, plan, prerequisites) }
-    }
-
-    /// Makes a record that has one hold, for the caller, and carries `attachment`.
-    pub(super) fn held(plan: Plan, attachment: NonNull<()>) -> Self {
-        let vtable = const { &Vtable::inert::<NonNull<()>>() };
-        let (header, place) = allocate(vtable, 0);
-        // SAFETY: the block is new, and was laid out for this vtable.
-        unsafe {
-            place.cast().write(attachment);
-            header.write(Header::new(vtable, plan, 1, &Prerequisites::default()));
-        }
+    pub(super) unsafe fn from_raw(header: NonNull<Header>) -> Self {
         Self(header)
     }
 
@@ -272,96 +224,18 @@ impl JobRef {
 
     /// # Safety
     ///
-    /// This is the last reference, and it is not used again.
-    unsafe fn free(&mut self) {
-        let (layout, _) = self.header().vtable.record_layout(self.header().edge_count.into());
+    /// The caller has the last reference, and does not use it again.
+    #[inline(never)]
+    unsafe fn free(header: NonNull<Header>) {
+        // SAFETY: the caller's reference keeps it alive so far.
+        let &Header { vtable, edge_count, class, .. } = unsafe { header.as_ref() };
         // SAFETY: nobody else can reach the record. Its claim took the edges and the payload, so
-        // freeing runs no user code and frees no other record.
+        // freeing runs no user code and frees no other record. The block was taken with this layout.
         unsafe {
-            self.0.drop_in_place();
-            Blocks.deallocate(self.0.cast(), layout);
+            header.drop_in_place();
+            blocks::give(header.cast(), class, || vtable.record_layout(edge_count.into()).0);
         }
     }
-}
-
-impl Header {
-    /// Starts with two references: its maker's and the holds'.
-    #[inline]
-    fn new(vtable: &'static Vtable, plan: Plan, holds: u32, edges: &Prerequisites) -> Self {
-        Self {
-            state: State::new(holds, plan.background),
-            dependents: Dependents::new(),
-            references: AtomicUsize::new(2),
-            vtable,
-            failure: UnsafeCell::new(None),
-            waits: Waits::new(),
-            pool: plan.pool,
-            kind: plan.kind,
-            edge_count: edges.len() as u8,
-            result_links: edges.result_links(),
-            label: plan.label,
-        }
-    }
-}
-
-/// Returns an uninitialised record and the place for its payload.
-#[inline]
-fn allocate(vtable: &Vtable, edge_count: usize) -> (NonNull<Header>, NonNull<u8>) {
-    let (layout, offset) = vtable.record_layout(edge_count);
-    let block = Blocks.allocate(layout).unwrap_or_else(|_| handle_alloc_error(layout));
-    // SAFETY: the offset is within the layout.
-    (block.cast(), unsafe { block.cast::<u8>().add(offset) })
-}
-
-/// # Safety
-///
-/// `header` came from `allocate` with this vtable and `prerequisites.len()`, and has its payload.
-#[inline]
-unsafe fn publish(
-    header: NonNull<Header>,
-    vtable: &'static Vtable,
-    plan: Plan,
-    prerequisites: &mut Prerequisites,
-) -> Published {
-    let count = prerequisites.len();
-    // SAFETY: the caller's promise.
-    unsafe { header.write(Header::new(vtable, plan, count as u32, prerequisites)) };
-    let ready = match count {
-        0 => Some(JobRef(header)),
-        // SAFETY: the header is written, with a hold for each prerequisite.
-        _ => unsafe { link(header, prerequisites) },
-    };
-    Published { record: JobRef(header), ready }
-}
-
-/// Writes and links the edges. Returns the holds' reference if every prerequisite had finished.
-///
-/// # Safety
-///
-/// The record is not yet shared, and has room and a hold for each prerequisite.
-unsafe fn link(header: NonNull<Header>, prerequisites: &mut Prerequisites) -> Option<JobRef> {
-    // SAFETY: the edges follow the header.
-    let edges = unsafe { header.add(1).cast::<Edge>() };
-    let mut finished = 0;
-    for (index, prerequisite) in prerequisites.drain().enumerate() {
-        let list = NonNull::from(&prerequisite.header().dependents);
-        // The record cannot become ready while this edge's hold stands, so the edges that are
-        // still to be written are never read. Once the last edge is in its list, the record may
-        // run at once and drop that prerequisite; its finisher then keeps it alive to the end of
-        // the atomic step that put the edge there, and nothing is touched after that.
-        // SAFETY: the caller gives the room and the hold; the edge owns `list`'s record (rule 1).
-        let linked = unsafe {
-            edges.add(index).write(Edge {
-                prerequisite: UnsafeCell::new(ManuallyDrop::new(prerequisite)),
-                dependent: header,
-                next: UnsafeCell::new(ptr::null_mut()),
-            });
-            list.as_ref().push(edges.add(index))
-        };
-        finished += u32::from(!linked);
-    }
-    // SAFETY: the holds of the edges that reached no list are still ours.
-    (finished > 0).then(|| unsafe { JobRef::release_holds(header, finished) }).flatten()
 }
 
 impl Clone for JobRef {
@@ -382,7 +256,7 @@ impl Drop for JobRef {
         // The only reference cannot be cloned while it is being dropped, so a load will do.
         if references.load(Acquire) == 1 || references.fetch_sub(1, AcqRel) == 1 {
             // SAFETY: it is the last, and has acquired what the others did.
-            unsafe { self.free() };
+            unsafe { Self::free(self.0) };
         }
     }
 }

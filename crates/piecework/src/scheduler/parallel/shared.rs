@@ -16,9 +16,9 @@ use super::lanes::Lanes;
 use super::{Loop, yield_to_foreground};
 use crate::scheduler::clock::{Spin, Time};
 use crate::scheduler::failure::{AbortOnUnwind, PanicPayload, discard};
-use crate::scheduler::graph::{Hold, Plan};
+use crate::scheduler::graph::Hold;
 use crate::scheduler::pool::{Seat, thread_index};
-use crate::scheduler::{Cancelled, Context, JobRef, Kind, Label, waiting};
+use crate::scheduler::{Cancelled, Context, JobRef, Label, waiting};
 use crate::sync::{AtomicBool, AtomicUsize, Mutex};
 use crate::temp::Lease;
 use crate::trace::hooks;
@@ -87,16 +87,12 @@ pub(super) fn lead(
         stopped: AtomicBool::new(false),
         first_panic: Mutex::new(None),
     };
-    let plan = Plan {
-        kind: Kind::Loop,
-        label: context.label.cloned().unwrap_or_else(|| Label::here("loop")),
-        pool: Some(seat.pool().id()),
-        background: context.is_background(),
-    };
+    let label = context.label.cloned().unwrap_or_else(|| Label::here("loop"));
+    let (pool, background) = (seat.pool().id(), context.is_background());
     // Nothing in here unwinds, since `take_part` catches the body's panics. Were it to, helpers
     // would be left with a pointer to a dead frame.
     let guard = AbortOnUnwind;
-    JobRef::lead_loop(plan, NonNull::from(&shared).cast(), |hold| {
+    JobRef::lead_loop(label, pool, background, NonNull::from(&shared).cast(), |hold| {
         let record = hold.record();
         let targets = std::slice::from_ref(record);
         waiting::showing_wait(context, targets, || {

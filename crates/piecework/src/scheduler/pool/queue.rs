@@ -9,16 +9,16 @@
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::blocks::PooledVec;
+use crate::blocks::{PREFETCH_DISTANCE, PooledVec, prefetch};
 use crate::scheduler::JobRef;
 use crate::sync::{AtomicBool, Mutex, Padded};
 
 /// How full a queue gets depends on timing, so it starts roomy enough for most frames.
-const STARTING_CAPACITY: usize = 1024;
+const STARTING_CAPACITY: usize = 2048;
 /// An empty queue that is larger than this gives its memory back.
 const KEPT_CAPACITY: usize = 128 * 1024;
 /// Bounds how long a thief keeps the owner out.
-pub(super) const MOST_STOLEN: usize = 512;
+pub(super) const MOST_STOLEN: usize = 1024;
 
 #[must_use = "a queue that was empty must be announced to the workers"]
 #[derive(PartialEq, Eq)]
@@ -54,6 +54,11 @@ impl Queue {
                 make_room(entries);
             }
             entries.push_back(record);
+            // A thief has read the slots that come next, so they have left this core.
+            let last = entries.back().map_or(0, |last| std::ptr::from_ref(last).addr());
+            if entries.len() > 1 && last.is_multiple_of(128) {
+                prefetch(last + 128);
+            }
         })
     }
 
@@ -64,7 +69,13 @@ impl Queue {
 
     #[inline]
     pub(super) fn pop(&self) -> Option<JobRef> {
-        self.remove(VecDeque::pop_front).flatten()
+        let pop = |entries: &mut VecDeque<JobRef>| {
+            if let Some(coming) = entries.get(PREFETCH_DISTANCE) {
+                prefetch(coming.address());
+            }
+            entries.pop_front()
+        };
+        self.remove(pop).flatten()
     }
 
     /// Moves the older half of the entries to `loot`.
@@ -72,6 +83,7 @@ impl Queue {
         self.remove(|entries| {
             loot.extend(entries.drain(..entries.len().div_ceil(2).min(MOST_STOLEN)));
         });
+        loot.iter().take(PREFETCH_DISTANCE + 1).for_each(|record| prefetch(record.address()));
     }
 
     /// Drops stale entries from both ends, so that their records are reused while still in cache.

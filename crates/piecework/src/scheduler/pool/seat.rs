@@ -126,6 +126,11 @@ impl Seat {
     }
 
     #[inline]
+    pub(crate) fn id(&self) -> PoolId {
+        self.0.id
+    }
+
+    #[inline]
     pub(crate) fn pool(&self) -> &Arc<Shared> {
         &self.0.pool
     }

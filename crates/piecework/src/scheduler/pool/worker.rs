@@ -1,13 +1,13 @@
 //! A worker's life: search, work, sleep.
 
 use std::cell::Cell;
-use std::io;
 use std::sync::Arc;
+use std::{io, mem};
 
 use super::idle::Sleeper;
 use super::queue::{MOST_STOLEN, Pushed};
 use super::{PoolId, Seat, Shared};
-use crate::blocks::{Blocks, PooledVec};
+use crate::blocks::{Blocks, PREFETCH_DISTANCE, PooledVec, prefetch};
 use crate::scheduler::clock::{Spin, Time};
 use crate::scheduler::{JobRef, Kind, contain, execute, parallel};
 use crate::sync::local;
@@ -23,7 +23,11 @@ const SHORT_SLEEP: Time = Time::from_micros(500);
 const BACKGROUND_DELAY: Time = Time::from_micros(100);
 /// A thief that keeps pace with a scheduling thread trades cache lines with it for every job.
 /// Stealing no more often than this lets a batch build up, and never delays jobs that are longer.
-const STEAL_INTERVAL: Time = Time::from_micros(4);
+/// The interval doubles while there is a stream of jobs too small to keep the thief busy.
+const SHORTEST_STEAL_INTERVAL: Time = Time::from_micros(2);
+const LONGEST_STEAL_INTERVAL: Time = Time::from_micros(32);
+/// Loot of this many jobs is taken for a stream.
+const STREAM: usize = 8;
 /// Every so many jobs a worker looks at other queues first, so that jobs which keep scheduling
 /// more jobs cannot starve the rest.
 const FAIRNESS_INTERVAL: u32 = 1024;
@@ -77,7 +81,10 @@ struct Worker {
     role: Role,
     loot: PooledVec<JobRef>,
     search_time: Time,
+    steal_interval: Time,
     next_steal: Time,
+    /// Whether the last loot ran out before the next steal was due.
+    stole_too_little: bool,
     background_from: Time,
     jobs_taken: u32,
 }
@@ -89,7 +96,9 @@ impl Worker {
             role,
             loot: PooledVec::with_capacity_in(MOST_STOLEN, Blocks),
             search_time: SHORTEST_SEARCH,
+            steal_interval: SHORTEST_STEAL_INTERVAL,
             next_steal: Time::ZERO,
+            stole_too_little: false,
             background_from: Time::ZERO,
             jobs_taken: 0,
         }
@@ -147,6 +156,11 @@ impl Worker {
         let mut next = Some(first);
         while let Some(record) = next {
             next = self.serve(&record);
+            // Each job of a chain names only the next, but records are mostly made in a row.
+            if let Some(kept) = &next {
+                let stride = kept.address().wrapping_sub(record.address());
+                prefetch(kept.address().wrapping_add(stride.wrapping_mul(PREFETCH_DISTANCE)));
+            }
             if next.is_none() && !background && !self.must_retire() {
                 next = self.take_foreground();
             }
@@ -197,10 +211,17 @@ impl Worker {
         let victim = later.chain(earlier).find(|member| member.queue.has_entries())?;
         let now = Time::now();
         if now < self.next_steal {
+            self.stole_too_little = true;
             return None;
         }
-        self.next_steal = now + STEAL_INTERVAL;
         victim.queue.steal(&mut self.loot);
+        self.steal_interval = if mem::take(&mut self.stole_too_little) && self.loot.len() >= STREAM
+        {
+            (self.steal_interval + self.steal_interval).min(LONGEST_STEAL_INTERVAL)
+        } else {
+            SHORTEST_STEAL_INTERVAL
+        };
+        self.next_steal = now + self.steal_interval;
         let oldest = (!self.loot.is_empty()).then(|| self.loot.remove(0));
         if !self.loot.is_empty() && own.queue.append(&mut self.loot) == Pushed::First {
             pool.announce_work();

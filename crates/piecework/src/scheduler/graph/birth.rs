@@ -1,0 +1,186 @@
+//! Making a record, and linking it behind its prerequisites.
+#![allow(unsafe_code)]
+
+use std::mem::ManuallyDrop;
+use std::ptr::{self, NonNull};
+
+use super::dependents::{Dependents, Edge};
+use super::record::{Header, Vtable};
+use super::state::State;
+use super::waits::Waits;
+use super::{JobRef, Kind, Payload, Prerequisites};
+use crate::blocks;
+use crate::scheduler::{Label, PoolId};
+use crate::sync::{AtomicUsize, UnsafeCell};
+
+/// A record that only its maker knows of, with room for an edge to each of `prerequisites`.
+///
+/// The generic code that makes one writes its label and payload straight into place. Handing those
+/// to shared code by value would copy them, and reading back what was just stored, in pieces of
+/// another size, stalls a CPU for longer than all the rest of scheduling takes.
+#[must_use = "the record leaks unless it is published"]
+pub(crate) struct Unpublished<'a> {
+    header: NonNull<Header>,
+    prerequisites: &'a mut Prerequisites,
+}
+
+#[must_use = "a ready record must be started"]
+pub(crate) struct Published {
+    pub(crate) record: JobRef,
+    /// The holds' reference, if nothing held the record back.
+    pub(crate) ready: Option<JobRef>,
+}
+
+impl<'a> Unpublished<'a> {
+    /// # Safety
+    ///
+    /// What the payload borrows stays valid until the record has finished or been evicted.
+    #[inline(always)]
+    pub(crate) unsafe fn job<P: Payload>(
+        label: Label,
+        prerequisites: &'a mut Prerequisites,
+        payload: P,
+    ) -> Self {
+        // SAFETY: the vtable is the payload's.
+        unsafe { Self::new(Kind::Job, const { &Vtable::of::<P>() }, label, prerequisites, payload) }
+    }
+
+    pub(crate) fn junction(label: Label, prerequisites: &'a mut Prerequisites) -> Self {
+        let vtable = const { &Vtable::inert::<()>() };
+        // SAFETY: the vtable is the payload's.
+        unsafe { Self::new(Kind::Junction, vtable, label, prerequisites, ()) }
+    }
+
+    /// # Safety
+    ///
+    /// `vtable` was made for `P`.
+    #[inline(always)]
+    unsafe fn new<P>(
+        kind: Kind,
+        vtable: &'static Vtable,
+        label: Label,
+        prerequisites: &'a mut Prerequisites,
+        payload: P,
+    ) -> Self {
+        let (label, payload) = (ManuallyDrop::new(label), ManuallyDrop::new(payload));
+        let (header, place) = allocate(vtable, kind, prerequisites);
+        // SAFETY: the block is new, and laid out for this payload. The blank label owns nothing.
+        unsafe {
+            (&raw mut (*header.as_ptr()).label).write(ManuallyDrop::into_inner(label));
+            place.cast().write(payload);
+        }
+        Self { header, prerequisites }
+    }
+
+    #[inline]
+    fn header_mut(&mut self) -> &mut Header {
+        // SAFETY: `new` has written all of it, and nobody else knows of it.
+        unsafe { self.header.as_mut() }
+    }
+
+    #[inline]
+    pub(crate) fn label_mut(&mut self) -> &mut Label {
+        &mut self.header_mut().label
+    }
+
+    #[inline]
+    pub(crate) fn prerequisites(&self) -> impl Iterator<Item = &JobRef> {
+        self.prerequisites.iter()
+    }
+
+    /// Returns the maker's reference. The other belongs to the holds.
+    #[inline]
+    fn share(&mut self, holds: u32, pool: Option<PoolId>, background: bool) -> JobRef {
+        let header = self.header_mut();
+        (header.state, header.pool) = (State::new(holds, background), pool);
+        // SAFETY: a record starts with two references, and this is called once.
+        unsafe { JobRef::from_raw(self.header) }
+    }
+
+    /// Links the record behind its prerequisites, which are taken.
+    #[inline]
+    pub(crate) fn publish(mut self, pool: Option<PoolId>, background: bool) -> Published {
+        let holds = self.prerequisites.len() as u32;
+        let record = self.share(holds, pool, background);
+        let ready = match holds {
+            // SAFETY: with no holds, their reference is ours.
+            0 => Some(unsafe { JobRef::from_raw(self.header) }),
+            _ => self.link(),
+        };
+        Published { record, ready }
+    }
+
+    /// Returns the holds' reference if every prerequisite has finished.
+    #[inline]
+    fn link(self) -> Option<JobRef> {
+        let Self { header, prerequisites } = self;
+        // SAFETY: the edges follow the header.
+        let edges = unsafe { header.add(1).cast::<Edge>() };
+        let mut finished = 0;
+        for (index, prerequisite) in prerequisites.drain().enumerate() {
+            let list = NonNull::from(&prerequisite.header().dependents);
+            // The record cannot become ready while this edge's hold stands, so the edges that are
+            // still to be written are never read. Once the last edge is in its list, the record may
+            // run at once and drop that prerequisite; but that is after the atomic step that put
+            // the edge there, and nothing of it is touched after that.
+            // SAFETY: there is room and a hold for each prerequisite, since the list was borrowed
+            // all along. The edge owns `list`'s record (rule 1).
+            let linked = unsafe {
+                edges.add(index).write(Edge {
+                    prerequisite: UnsafeCell::new(ManuallyDrop::new(prerequisite)),
+                    dependent: header,
+                    next: UnsafeCell::new(ptr::null_mut()),
+                });
+                list.as_ref().push(edges.add(index))
+            };
+            finished += u32::from(!linked);
+        }
+        // SAFETY: the holds of the edges that reached no list are still ours.
+        (finished > 0).then(|| unsafe { JobRef::release_holds(header, finished) }).flatten()
+    }
+}
+
+/// Makes the record of a loop, with one hold for the caller.
+pub(super) fn held_loop(
+    label: Label,
+    pool: PoolId,
+    background: bool,
+    state: NonNull<()>,
+) -> JobRef {
+    let (vtable, none) = (const { &Vtable::inert::<NonNull<()>>() }, &mut Prerequisites::default());
+    // SAFETY: the vtable is the payload's.
+    unsafe { Unpublished::new(Kind::Loop, vtable, label, none, state) }.share(
+        1,
+        Some(pool),
+        background,
+    )
+}
+
+/// Returns a record that has a blank label and lacks its edges, and the place for its payload.
+fn allocate(
+    vtable: &'static Vtable,
+    kind: Kind,
+    prerequisites: &Prerequisites,
+) -> (NonNull<Header>, NonNull<u8>) {
+    let (layout, offset) = vtable.record_layout(prerequisites.len());
+    let (block, class) = blocks::take(layout);
+    let header = block.cast::<Header>();
+    // SAFETY: the block is new, and has room for the header and, at that offset, the payload.
+    unsafe {
+        header.write(Header {
+            state: State::new(0, false),
+            dependents: Dependents::new(),
+            references: AtomicUsize::new(2),
+            vtable,
+            failure: UnsafeCell::new(None),
+            waits: Waits::new(),
+            pool: None,
+            class,
+            kind,
+            edge_count: prerequisites.len() as u8,
+            result_links: prerequisites.result_links(),
+            label: Label::here(""),
+        });
+        (header, block.cast::<u8>().add(offset))
+    }
+}

@@ -43,7 +43,8 @@ pub trait Job<'env>: Sized + sealed::Sealed {
     /// Has a parallel job run in batches of this many calls. The last may be short.
     ///
     /// The default needs no tuning. This is for a `#[batch]` body that needs a size, or to bound how
-    /// long a job takes to heed [`cancel`](JobHandle::cancel).
+    /// long a job takes to heed [`cancel`](JobHandle::cancel). A size of 1 says that each call is a
+    /// task: the job is then offered to other threads at once, however short its last run was.
     ///
     /// # Panics
     ///

@@ -119,6 +119,7 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Work for Parallel<P, B
             units,
             elements: len,
             stepwise: batching.is_fixed(),
+            of_tasks: self.tuning.batch_size == Some(NonZero::<usize>::MIN),
             max_threads: self.tuning.max_threads.map_or(usize::MAX, NonZero::get),
             // Each job, and each of its specialisations, has its own copy of this function.
             site: Self::run as unsafe fn(_) -> _ as usize,

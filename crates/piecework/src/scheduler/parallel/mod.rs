@@ -38,6 +38,8 @@ pub(crate) struct Loop<'a> {
     pub(crate) elements: usize,
     /// Whether `body` takes one unit at a time, with a check for cancellation before each.
     pub(crate) stepwise: bool,
+    /// Whether each unit is a task of its own, whose length the last run says nothing about.
+    pub(crate) of_tasks: bool,
     pub(crate) max_threads: usize,
     /// Tells this loop from others in the history.
     pub(crate) site: usize,
@@ -55,6 +57,7 @@ impl Loop<'_> {
             let history = History::of(self.site);
             let mut done = 0;
             if let Some(expected) = history.expected_time(self.elements)
+                && !self.of_tasks
                 && is_best_alone(expected, context)
             {
                 done = self.run_while_short(expected, &history, context)?;

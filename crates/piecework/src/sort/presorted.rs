@@ -62,7 +62,7 @@ fn is_run<T: Send>(data: &mut [T], tasks: Tasks, breaks_run: &impl Less<T>) -> b
 /// Swaps the first of `front` with the last of `back`, and so on.
 fn swap_mirrored<T: Send>(front: &mut [T], back: &mut [T], tasks: Tasks) {
     if !tasks.should_split(2 * front.len(), MIN_PER_TASK) {
-        return front.iter_mut().zip(back.iter_mut().rev()).for_each(|(a, b)| mem::swap(a, b));
+        return swap_mirrored_alone(front, back);
     }
     let (outer_front, inner_front) = front.split_at_mut(front.len() / 2);
     let (inner_back, outer_back) = back.split_at_mut(inner_front.len());
@@ -70,4 +70,14 @@ fn swap_mirrored<T: Send>(front: &mut [T], back: &mut [T], tasks: Tasks) {
         || swap_mirrored(outer_front, outer_back, tasks),
         || swap_mirrored(inner_front, inner_back, tasks),
     );
+}
+
+/// A function of its own, so that the compiler knows that the two do not overlap.
+#[inline(never)]
+fn swap_mirrored_alone<T>(front: &mut [T], back: &mut [T]) {
+    let len = front.len();
+    let back = &mut back[..len];
+    for i in 0..len {
+        mem::swap(&mut front[i], &mut back[len - 1 - i]);
+    }
 }

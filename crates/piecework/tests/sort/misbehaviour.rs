@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::cmp::Ordering;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use piecework::prelude::*;
 use piecework::sort::{radix_sort_by_key, sort_by, sort_unstable_by};
@@ -184,5 +185,28 @@ fn a_failed_sort_is_named_and_its_data_can_be_recovered() {
         assert!(error.contains("sort_by") && error.contains("no such order"), "{error}");
         data.recover().sort_by_key(|item| (item.key, item.index));
         assert!(*data.get() == sorted_by_std(&items));
+    });
+}
+
+#[test]
+fn a_sort_that_is_cancelled_midway_leaves_every_element_once() {
+    in_pool(2, || {
+        let items = Pattern::Random.items(LONG);
+        for fatal in [LONG / 2, 3 * LONG, 10 * LONG] {
+            let (mut data, calls) = (Tracked::new(items.clone()), AtomicUsize::new(0));
+            let own_handle = Arc::new(OnceLock::<JobHandle>::new());
+            let handle = Arc::clone(&own_handle);
+            let sorting = sort_unstable_by(&mut data, move |a, b| {
+                if calls.fetch_add(1, Relaxed) == fatal {
+                    own_handle.wait().cancel();
+                }
+                a.key.cmp(&b.key)
+            });
+            let sorting = sorting.schedule();
+            handle.set(sorting.clone()).unwrap();
+            let ended_well = sorting.join().is_ok();
+            assert!(!ended_well || data.get().is_sorted_by_key(|item| item.key));
+            assert_same_items(data.recover().iter().copied(), &items);
+        }
     });
 }

@@ -5,7 +5,6 @@
 //! overlap a little, and the merges that join them have little to move.
 #![allow(unsafe_code)]
 
-use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 use std::{array, ptr};
 
@@ -23,7 +22,7 @@ pub(super) const MIN_LEN: usize = 16 * MIN_BUCKET_LEN;
 /// A lane uses one of its trees. The more there are, the less the buckets overlap.
 const TREES_PER_LANE: usize = 4;
 /// Elements that descend the tree together, so that the CPU overlaps their comparisons.
-const UNROLL: usize = 6;
+const UNROLL: usize = 8;
 
 /// How a slice is distributed. It follows from the length alone, and so does the result.
 #[derive(Clone, Copy)]
@@ -35,7 +34,7 @@ pub(super) struct Distribution {
 impl Distribution {
     pub fn new(len: usize) -> Self {
         let buckets = 1 << (len / MIN_BUCKET_LEN).min(MAX_BUCKETS).ilog2();
-        Self { buckets, lanes: (len.isqrt() / 64).clamp(4, 64) }
+        Self { buckets, lanes: (len.isqrt() / 80).next_power_of_two().clamp(4, 64) }
     }
 
     fn samples_per_bucket(self) -> usize {
@@ -164,18 +163,16 @@ fn label<T, const N: usize>(
     counts: &mut [usize; MAX_BUCKETS],
     less: &impl Less<T>,
 ) {
-    // Nodes are held as offsets in bytes, which saves a multiplication per comparison.
-    let mut nodes = [size_of::<T>(); N];
+    let mut nodes = [1; N];
     for _ in 0..tree.len().ilog2() {
         for (node, element) in nodes.iter_mut().zip(elements) {
             // SAFETY: a node at depth `d` is below `2 << d`, and `2 << d <= tree.len()`.
-            let splitter = unsafe { &*tree.as_ptr().byte_add(*node) };
-            let (lower, upper) = (2 * *node, 2 * *node + size_of::<T>());
-            *node = select_unpredictable(less(splitter, element), upper, lower);
+            let splitter = unsafe { tree.get_unchecked(*node) };
+            *node = 2 * *node + usize::from(less(splitter, element));
         }
     }
     for (node, label) in nodes.into_iter().zip(labels) {
-        let bucket = *label.write((node / size_of::<T>() - tree.len()) as u8);
+        let bucket = *label.write((node - tree.len()) as u8);
         counts[usize::from(bucket)] += 1;
     }
 }

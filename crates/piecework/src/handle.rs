@@ -72,7 +72,7 @@ impl JobHandle {
     #[inline]
     #[must_use]
     pub fn is_completed(&self) -> bool {
-        self.0.as_ref().is_none_or(waiting::poll)
+        self.0.as_ref().and_then(waiting::poll_jobs).is_none()
     }
 
     /// Asks the job not to start, or, if it is a parallel job, to stop between batches.

@@ -91,7 +91,8 @@ impl PoolBuilder {
     /// the place to set affinity or to register with a profiler.
     ///
     /// Building the pool waits for its first threads' hooks. Spare workers call it too, with
-    /// indexes above the number of workers. A thread survives a panic in its hook.
+    /// indexes above the number of workers. Within the hook, the new pool is the current one. A
+    /// thread survives a panic in its hook.
     pub fn on_thread_start(mut self, hook: impl Fn(usize) + Send + Sync + 'static) -> Self {
         self.config.on_thread_start = Some(Arc::new(hook));
         self

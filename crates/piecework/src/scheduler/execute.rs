@@ -160,7 +160,7 @@ impl<K: FnMut(&JobRef) -> bool> Offered<K> {
 pub(crate) fn share(ready: JobRef) {
     let (watchers, address) = (ready.state().watchers(), ready.address());
     // The pool is gone only if a waiter has run the job in the meantime.
-    if let Some(seat) = ready.pool().and_then(Seat::in_pool) {
+    if let Some(seat) = Seat::of(&ready) {
         seat.push(ready);
     }
     waiting::tell(watchers, address, News::OffersWork);

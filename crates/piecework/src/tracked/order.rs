@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 
 use super::cell::{self, Header, Use};
 use crate::blocks::{PooledVec, pooled_vec};
-use crate::scheduler::{JobRef, JobSet, Kind, Link, Prerequisites, waiting};
+use crate::scheduler::{JobRef, JobSet, Link, Prerequisites, waiting};
 use crate::sync::Mutex;
 use crate::trace::hooks::{self, Cause, Origin};
 
@@ -76,21 +76,7 @@ impl Order {
 
     /// A reader that has not finished, even after a poll.
     pub(super) fn unfinished_reader(&mut self) -> Option<JobRef> {
-        let readers = &self.users.get_mut().readers_since_write;
-        readers.iter().find_map(|reader| {
-            let mut reader = (!waiting::poll(reader)).then(|| reader.clone())?;
-            // A junction stands for several readers, and has no name of its own to report.
-            while reader.kind() == Kind::Junction {
-                let mut member = None;
-                reader.for_each_needed(|needed| {
-                    if !needed.is_finished() {
-                        member = Some(needed.clone());
-                    }
-                });
-                reader = member?;
-            }
-            Some(reader)
-        })
+        self.users.get_mut().readers_since_write.iter().find_map(waiting::poll_jobs)
     }
 }
 

@@ -18,7 +18,7 @@ use crate::scheduler::clock::{Spin, Time};
 use crate::scheduler::failure::{AbortOnUnwind, PanicPayload, discard};
 use crate::scheduler::graph::Hold;
 use crate::scheduler::pool::{Seat, thread_index};
-use crate::scheduler::{Cancelled, Context, JobRef, Label, waiting};
+use crate::scheduler::{Cancelled, Context, JobRef, Label, priority, waiting};
 use crate::sync::{AtomicBool, AtomicUsize, Mutex};
 use crate::temp::Lease;
 use crate::trace::hooks;
@@ -96,6 +96,10 @@ pub(super) fn lead(
         let record = hold.record();
         let targets = std::slice::from_ref(record);
         waiting::showing_wait(context, targets, || {
+            // A lift of the leader's job that came before the loop was shown has missed it.
+            if background && !context.is_background() {
+                priority::lift(targets);
+            }
             let (time, units) = shared.take_part(&hold, seat, Part::Leader);
             if units > 0 {
                 history.record(super::part(time, work.units, units), work.elements);

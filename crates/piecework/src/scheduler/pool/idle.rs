@@ -141,7 +141,9 @@ impl Shared {
             self.start_thread(&mut roster, false)?;
         }
         self.idle.change_vacant(&roster, -(spares as isize));
-        while roster.settled < roster.threads.len() {
+        // A hook that schedules jobs may start more spares, and those never settle.
+        let first_threads = roster.threads.len();
+        while roster.settled < first_threads {
             roster = self.idle.changed.wait(roster);
         }
         Ok(())

@@ -37,7 +37,8 @@ pub(crate) struct Shared {
     /// The head of a list that only grows. A member that its thread has left is reused.
     members: OnceLock<Arc<Member>>,
     background: Queue,
-    /// Jobs that wait for another pool's. Shutting down may have to run those.
+    /// Jobs that follow or wait for another pool's. Shutting down may have to run those, or may be
+    /// happening within one.
     waiting_elsewhere: Mutex<JobSet>,
 }
 

@@ -90,15 +90,22 @@ impl Seat {
         Self::last_used().filter(|seat| seat.0.id == id).or_else(|| Self::switch_to(id))
     }
 
+    /// This thread's seat in a record's pool, if it has one that is still open.
+    #[inline]
+    pub(crate) fn of(record: &JobRef) -> Option<Self> {
+        record.pool().and_then(Self::in_pool)
+    }
+
     #[inline]
     pub(crate) fn last_used() -> Option<Self> {
         SEATS.try_with(|seats| seats.borrow().first().cloned()).ok().flatten()
     }
 
-    /// The seat whose core this thread occupies: a worker's at home, and any other thread's in the
-    /// pool that it used last.
-    pub(crate) fn own() -> Option<Self> {
-        worker::home_pool().map_or_else(Self::last_used, Self::in_pool)
+    /// The seat whose core this thread occupies while it waits: a worker's at home, and any other
+    /// thread's in the pool that it used last, or else in the pool that it waits for.
+    pub(crate) fn own(awaited: &JobRef) -> Option<Self> {
+        let outside = || Self::last_used().or_else(|| Self::of(awaited));
+        worker::home_pool().map_or_else(outside, Self::in_pool)
     }
 
     #[cold]

@@ -9,7 +9,7 @@ use super::queue::{MOST_STOLEN, Pushed};
 use super::{PoolId, Seat, Shared};
 use crate::blocks::{Blocks, PREFETCH_DISTANCE, PooledVec, prefetch};
 use crate::scheduler::clock::{Spin, Time};
-use crate::scheduler::{JobRef, Kind, contain, execute, parallel};
+use crate::scheduler::{Context, JobRef, Kind, contain, execute, parallel};
 use crate::sync::local;
 use crate::sync::thread::{Builder, JoinHandle};
 use crate::temp::Lease;
@@ -70,7 +70,7 @@ pub(super) fn spawn(pool: Arc<Shared>, index: usize, enlisted: bool) -> io::Resu
         let worker = Worker::new(Seat::take(Arc::clone(&pool)), role);
         let hook = pool.start_hook.lock().clone();
         if let Some(hook) = hook {
-            contain(|| hook(index));
+            Context { pool: Some(pool.id), ..Context::default() }.enter(|| contain(|| hook(index)));
         }
         worker.run(enlisted);
     })

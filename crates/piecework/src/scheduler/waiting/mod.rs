@@ -16,7 +16,8 @@ pub(crate) use deadlock::Deadlock;
 pub(crate) use tasks::poll_task;
 
 use super::graph::Watchers;
-use super::{Context, Failure, JobRef, pool, priority};
+use super::{Context, Failure, JobRef, Kind, pool, priority};
+use crate::blocks::pooled_vec;
 use bell::Bell;
 use search::{Manner, Search};
 
@@ -88,6 +89,22 @@ pub(crate) fn poll(record: &JobRef) -> bool {
     record.is_finished()
 }
 
+/// Polls a record, and returns a job that it still stands for: itself, or one that it combines.
+///
+/// A junction finishes a moment after the last of its jobs. That moment must not show, to a caller
+/// who has seen each of them finish.
+pub(crate) fn poll_jobs(record: &JobRef) -> Option<JobRef> {
+    let mut remaining = pooled_vec();
+    let mut next = (!poll(record)).then(|| record.clone());
+    while let Some(junction) = next.take_if(|record| record.kind() == Kind::Junction) {
+        junction.for_each_needed(|member| {
+            remaining.extend((!member.is_finished()).then(|| member.clone()));
+        });
+        next = remaining.pop();
+    }
+    next
+}
+
 fn run_workerless(record: &JobRef, watchers: Watchers) {
     let targets = std::slice::from_ref(record);
     let outcome =
@@ -97,6 +114,11 @@ fn run_workerless(record: &JobRef, watchers: Watchers) {
 
 fn search(targets: &[JobRef], manner: Manner) -> Result<(), Deadlock> {
     Context::with(|context| {
+        if let Some(waiter) = context.record
+            && targets.iter().any(|target| target.pool() != waiter.pool())
+        {
+            pool::Seat::of(waiter).inspect(|seat| seat.pool().note_waits_elsewhere(waiter));
+        }
         showing_wait(context, targets, || {
             // After the wait is shown, so that a lift of the waiting job is seen here or sees it.
             if !context.is_background() {

@@ -222,7 +222,7 @@ impl<'a> Search<'a> {
         let mut spin = Spin::at_most(SPIN_BEFORE_SLEEP);
         while !target.is_finished() && !listener.has_news() {
             if !spin.pause() && target.watch_finish(listener.watchers()) {
-                let seat = Seat::own();
+                let seat = Seat::own(target);
                 let _loan = seat.as_ref().and_then(|seat| seat.pool().lend_core());
                 listener.sleep_until_news();
             }
@@ -262,5 +262,5 @@ impl<'a> Search<'a> {
 
 fn has_workers(record: &JobRef) -> bool {
     record.kind() != Kind::Junction
-        && record.pool().and_then(Seat::in_pool).is_some_and(|seat| seat.pool().workers() > 0)
+        && Seat::of(record).is_some_and(|seat| seat.pool().workers() > 0)
 }

@@ -1,6 +1,9 @@
 //! What the integration tests share.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+pub mod child;
+pub mod gates;
+
 use std::panic::resume_unwind;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -30,13 +33,35 @@ pub fn with_workers(counts: &[usize], test: impl Fn() + Send + Clone + 'static) 
     for &workers in counts {
         let test = test.clone();
         eprintln!("with {workers} workers");
-        watchdog(move || piecework::Pool::builder().workers(workers).build().unwrap().enter(test));
+        watchdog(move || pool_of(workers).enter(test));
     }
 }
 
 /// Runs `test` under a watchdog at every pool size.
 pub fn in_every_pool(test: impl Fn() + Send + Clone + 'static) {
     with_workers(&WORKER_COUNTS, test);
+}
+
+/// Runs `test` under a watchdog at every pool size that has a second thread.
+pub fn in_every_threaded_pool(test: impl Fn() + Send + Clone + 'static) {
+    with_workers(&WORKER_COUNTS[1..], test);
+}
+
+/// A pool with this many workers.
+pub fn pool_of(workers: usize) -> piecework::Pool {
+    piecework::Pool::builder().workers(workers).build().unwrap()
+}
+
+/// The number in an environment variable, if it is set.
+pub fn setting(name: &str) -> Option<usize> {
+    let text = std::env::var(name).ok()?;
+    Some(text.parse().unwrap_or_else(|_| panic!("{name} must be a number, and is {text:?}")))
+}
+
+/// A big size, divided by `PIECEWORK_TEST_SCALE`. That is 10 in a debug build, and otherwise 1.
+pub fn scaled(size: usize) -> usize {
+    let usual = if cfg!(debug_assertions) { 10 } else { 1 };
+    size.div_ceil(setting("PIECEWORK_TEST_SCALE").unwrap_or(usual).max(1))
 }
 
 /// The message of the panic that `code` must raise.

@@ -1,0 +1,149 @@
+//! Handles as futures, under the simplest of executors.
+
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread;
+
+use piecework::prelude::*;
+
+use crate::failing;
+use crate::support::gates::{Blocker, Counter};
+use crate::support::{in_every_pool, in_every_threaded_pool, pool_of, scaled, with_workers};
+
+impl Wake for Counter {
+    fn wake(self: Arc<Self>) {
+        self.bump();
+    }
+}
+
+/// Polls again only when it is woken.
+pub fn block_on<F: Future>(future: F) -> F::Output {
+    let (mut future, wakings) = (pin!(future), Counter::default());
+    loop {
+        let before = wakings.get();
+        match poll(&mut future, &wakings) {
+            Poll::Ready(output) => return output,
+            Poll::Pending => wakings.wait_for(before + 1),
+        }
+    }
+}
+
+fn poll<F: Future + Unpin>(future: &mut F, wakings: &Counter) -> Poll<F::Output> {
+    let waker = Waker::from(Arc::new(wakings.clone()));
+    Pin::new(future).poll(&mut Context::from_waker(&waker))
+}
+
+#[test]
+fn awaiting_gives_what_join_would() {
+    in_every_pool(|| {
+        block_on(async {
+            let mut value = Tracked::new(vec![0; 100]);
+            for round in 1..=scaled(3000) {
+                for_each(&mut value, |x| *x += 1).schedule().await.unwrap();
+                assert_eq!(value.try_get().unwrap()[99], round);
+            }
+            let failed = failing("root", "no luck").schedule();
+            assert_eq!((&failed).await.unwrap_err().panic_message(), Some("no luck"));
+            let both = JobHandle::combine([job(|| ()).schedule(), failed]);
+            assert_eq!(both.await.unwrap_err().job_name(), "root");
+            JobHandle::default().await.unwrap();
+        });
+    });
+}
+
+#[test]
+fn a_pending_future_neither_blocks_nor_runs_the_job_and_wakes_its_latest_waker() {
+    in_every_threaded_pool(|| {
+        let busy = Blocker::on_every_worker();
+        let (ran, earlier, latest) = (Counter::default(), Counter::default(), Counter::default());
+        let mut future = ran.job().schedule();
+        assert!(
+            poll(&mut future, &earlier).is_pending() && poll(&mut future, &latest).is_pending()
+        );
+        assert_eq!(ran.get(), 0);
+        drop(busy);
+        latest.wait_for(1);
+        block_on(future).unwrap();
+    });
+}
+
+#[test]
+fn every_task_that_awaits_one_job_is_woken() {
+    in_every_threaded_pool(|| {
+        let (blocker, tasks) = (Blocker::start(), [(); 50].map(|()| Counter::default()));
+        assert!(tasks.iter().all(|task| poll(&mut &blocker.handle, task).is_pending()));
+        blocker.release();
+        tasks.iter().for_each(|task| task.wait_for(1));
+    });
+}
+
+#[test]
+fn a_dropped_future_loses_nothing() {
+    in_every_threaded_pool(|| {
+        let (blocker, ran, other_task) = (Blocker::start(), Counter::default(), Counter::default());
+        let handle = ran.job().after(&blocker.handle).schedule();
+        assert!(poll(&mut &handle, &other_task).is_pending());
+        assert!(poll(&mut handle.clone(), &Counter::default()).is_pending());
+        drop(handle);
+        blocker.release();
+        other_task.wait_for(1);
+        ran.wait_for(1);
+    });
+}
+
+#[test]
+fn a_waker_that_panics_does_not_stop_the_others() {
+    struct Broken;
+
+    impl Wake for Broken {
+        fn wake(self: Arc<Self>) {
+            panic!("broken waker");
+        }
+    }
+
+    in_every_threaded_pool(|| {
+        let (blocker, task) = (Blocker::start(), Counter::default());
+        let broken = Waker::from(Arc::new(Broken));
+        assert!(pin!(&blocker.handle).poll(&mut Context::from_waker(&broken)).is_pending());
+        assert!(poll(&mut &blocker.handle, &task).is_pending());
+        blocker.release();
+        task.wait_for(1);
+    });
+}
+
+#[test]
+fn without_workers_a_task_is_woken_to_run_what_another_pool_makes_ready() {
+    with_workers(&[0], || {
+        let other = pool_of(1);
+        for _ in 0..scaled(1000) {
+            let (blocker, ran, wakings) =
+                (other.enter(Blocker::start), Counter::default(), Counter::default());
+            let here = ran.job().after(&blocker.handle).schedule();
+            let there = other.enter(|| ran.job().after(&here).schedule());
+            let mut last = ran.job().after(&there).schedule();
+            assert!(poll(&mut last, &wakings).is_pending());
+            blocker.release();
+            wakings.wait_for(1);
+            block_on(last).unwrap();
+            assert_eq!(ran.get(), 3);
+        }
+    });
+}
+
+#[test]
+fn without_workers_tasks_on_several_threads_share_out_a_chain() {
+    with_workers(&[0], || {
+        for _ in 0..scaled(300) {
+            let mut count = Tracked::new(0);
+            let links: Vec<_> =
+                (0..40).map(|_| job_with(&mut count, |n| *n += 1).schedule()).collect();
+            thread::scope(|threads| {
+                for link in links.iter().skip(9).step_by(10) {
+                    threads.spawn(move || block_on(link).unwrap());
+                }
+            });
+            assert_eq!(*count.get(), 40);
+        }
+    });
+}

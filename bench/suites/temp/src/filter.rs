@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::hint::black_box;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use harness::{Suite, Target, Timer};
 use piecework::gather::filter;
@@ -17,6 +18,12 @@ fn push_below(#[each] number: &u32, limit: u32, #[gather] kept: &mut Vec<u32>) {
     if *number < limit {
         kept.push(*number);
     }
+}
+
+/// The floor that memory sets.
+#[job]
+fn add_up(#[batch] numbers: &[u32], total: &AtomicU32) {
+    total.fetch_add(numbers.iter().sum(), Relaxed);
 }
 
 pub fn rows(suite: &Suite) {
@@ -67,6 +74,11 @@ fn filter_job(suite: &Suite, percent: u32) {
         .target(Target::times(2.0, "rayon"))
         .ours(|timer| case.sample(timer, |kept| filter(&case.numbers, kept, keep).run()))
         .tuned_peer("rayon", GRAINS, |timer, grain| case.rayon(timer, grain))
+        .reference("reading the input once", |timer| {
+            let total = AtomicU32::new(0);
+            timer.time(|| add_up(&case.numbers, &total).run());
+            assert_eq!(total.into_inner(), case.numbers.iter().sum::<u32>());
+        })
         .reference("plain loop", |timer| {
             case.sample(timer, |kept| kept.extend(case.numbers.iter().copied().filter(keep)));
         })

@@ -63,6 +63,7 @@ fn merge<G>(
     numbers.iter().for_each(|&number| add(&mut expected, number));
     let mut plain = expected.empty();
     let mut ours = Tracked::new(expected.empty());
+    let mut coarse = Tracked::new(expected.empty());
     let mut serial = Tracked::new(OneByOne(expected.empty()));
     let add_inside = |out: &mut OneByOne<G>, number| add(&mut out.0, number);
     row.per(LEN, "element")
@@ -70,6 +71,11 @@ fn merge<G>(
         .ours(|timer| {
             timer.time(|| gather_with::<G, _>(&numbers, &mut ours, &add).run());
             assert!(*ours.get() == expected);
+        })
+        .reference("in 16 batches", |timer| {
+            let job = gather_with::<G, _>(&numbers, &mut coarse, &add).batch_size(LEN / 16);
+            timer.time(|| job.run());
+            assert!(*coarse.get() == expected);
         })
         .reference("merged by one thread", |timer| {
             timer.time(|| gather_with::<OneByOne<G>, _>(&numbers, &mut serial, &add_inside).run());

@@ -6,7 +6,7 @@ use std::ptr;
 
 use crate::Temp;
 
-/// A stretch of a `Vec`'s spare capacity, filled from the front.
+/// A stretch of memory, such as a `Vec`'s spare capacity, filled from the front.
 pub(super) struct Room<'a, T> {
     slots: &'a mut [MaybeUninit<T>],
     /// This many slots hold values, which the room owns.
@@ -23,10 +23,8 @@ pub(super) fn extend_by_rooms<T>(
     let added = Temp::with(|temp| {
         let mut spare = vec.spare_capacity_mut();
         let mut rooms = temp.vec();
-        rooms.extend(lens.map(|len| Room {
-            slots: spare.split_off_mut(..len).expect("the sum of the lengths was reserved"),
-            filled: 0,
-        }));
+        let mut split = |len| spare.split_off_mut(..len).expect("their sum was reserved");
+        rooms.extend(lens.map(|len| Room::new(split(len))));
         fill(&mut rooms);
         assert!(rooms.iter().all(|room| room.filled == room.slots.len()), "a room is not full");
         rooms.iter_mut().map(|room| mem::take(&mut room.filled)).sum::<usize>()
@@ -36,7 +34,12 @@ pub(super) fn extend_by_rooms<T>(
     unsafe { vec.set_len(vec.len() + added) }
 }
 
-impl<T> Room<'_, T> {
+impl<'a, T> Room<'a, T> {
+    #[inline]
+    pub fn new(slots: &'a mut [MaybeUninit<T>]) -> Self {
+        Self { slots, filled: 0 }
+    }
+
     /// The slots that are still empty.
     #[inline(always)]
     pub fn free(&mut self) -> &mut [MaybeUninit<T>] {
@@ -69,32 +72,25 @@ impl<T> Room<'_, T> {
         }
     }
 
-    /// Moves in `values`, stably sorted by `groups`, which has one number for each.
-    ///
-    /// `ends` has a place for each group, and receives the offset at which that group ends.
-    pub fn append_grouped(
-        &mut self,
-        mut values: impl Iterator<Item = T>,
-        groups: &[u32],
-        ends: &mut [u32],
-    ) {
-        assert!(u32::try_from(groups.len()).is_ok(), "too many values for 32-bit offsets");
-        ends.fill(0);
-        for &group in groups {
-            ends[group as usize] += 1;
-        }
-        let mut start = 0;
-        for end in ends.iter_mut() {
-            start += mem::replace(end, start);
-        }
-        let slots = &mut self.free()[..groups.len()];
-        for &group in groups {
-            let next = &mut ends[group as usize];
-            slots[*next as usize].write(values.next().expect("each group number has a value"));
-            *next += 1;
-        }
-        // SAFETY: a counting sort writes each of the slots exactly once.
-        unsafe { self.advance(groups.len()) }
+    /// Moves in all the values of `other`.
+    pub fn append_room(&mut self, other: &mut Room<'_, T>) {
+        let slots = &mut self.free()[..other.filled];
+        // SAFETY: as in `append`.
+        unsafe { ptr::copy_nonoverlapping(other.slots.as_ptr(), slots.as_mut_ptr(), slots.len()) };
+        self.filled += mem::take(&mut other.filled);
+    }
+
+    /// Takes the values out again.
+    #[inline(always)]
+    pub fn take_all(&mut self) -> Taken<'_, T> {
+        Taken(&mut self.slots[..mem::take(&mut self.filled)])
+    }
+
+    /// The values so far.
+    #[inline(always)]
+    pub fn values(&self) -> &[T] {
+        // SAFETY: these slots hold values.
+        unsafe { self.slots[..self.filled].assume_init_ref() }
     }
 }
 
@@ -105,7 +101,7 @@ impl<T> Drop for Room<'_, T> {
     }
 }
 
-/// Owns elements that lie in a `Vec`'s memory. It is a `Drain` that can be split.
+/// Owns elements that lie in borrowed memory. It is a `Drain` that can be split.
 pub(super) struct Taken<'a, T>(&'a mut [MaybeUninit<T>]);
 
 impl<'a, T> Taken<'a, T> {

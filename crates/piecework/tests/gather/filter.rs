@@ -16,9 +16,9 @@ where
     T: Clone + Debug + PartialEq + Send + Sync,
 {
     let mut output = Vec::new();
-    for len in [0, 1, 63, 64, 65, 4096, 9001] {
+    for len in [0, 1, 63, 64, 65, 8192, 17_001] {
         let draws = random_numbers(len, 100);
-        for percent in [0, 2, 50, 98, 100] {
+        for percent in [0, 1, 4, 50, 100] {
             let input: Vec<T> = (0..len).map(|i| make(i, draws[i] < percent)).collect();
             filter(&input, &mut output, keep).run();
             assert!(output.iter().eq(input.iter().filter(|x| keep(x))), "{len}, {percent}%");

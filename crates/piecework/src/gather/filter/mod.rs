@@ -2,6 +2,7 @@
 //!
 //! One pass tests the elements and records the answers as bits, in a loop that vectorises. That
 //! tells where each block's survivors go, so a second pass copies them straight to their place.
+//! A block with few survivors sets them aside in the first pass, and is not read again.
 
 mod select;
 
@@ -10,13 +11,17 @@ use super::room::{Room, extend_by_rooms};
 use crate::{Job, Temp, job};
 
 /// Long enough to hide the cost of a block, short enough to share a list of modest length.
-const BLOCK: usize = 64 * GROUP;
+const BLOCK: usize = GROUPS * GROUP;
+const GROUPS: usize = 128;
 
-/// Which elements of a block to keep.
-#[derive(Clone, Copy)]
-struct Selection {
-    masks: [u64; BLOCK / GROUP],
+/// The bytes that a block may set aside. It doubles the scratch memory that its masks take.
+const ASIDE_BYTES: usize = GROUPS * size_of::<u64>();
+
+/// Which elements of a block to keep: either `masks` or `aside` is empty.
+struct Selection<'a, T> {
     count: usize,
+    masks: Room<'a, u64>,
+    aside: Room<'a, T>,
 }
 
 /// Replaces the contents of `output` with the elements of `input` that `keep` accepts, in order.
@@ -42,29 +47,47 @@ where
 {
     output.clear();
     Temp::with(|temp| {
-        let nothing = Selection { masks: [0; _], count: 0 };
-        let selections = temp.alloc_slice_fill(input.len().div_ceil(BLOCK), nothing);
-        test_blocks(input.chunks(BLOCK), &mut *selections, &keep).run();
-        extend_by_rooms(output, selections.iter().map(|selection| selection.count), |rooms| {
-            copy_blocks(input.chunks(BLOCK), &*selections, rooms).run();
+        let blocks = input.len().div_ceil(BLOCK);
+        let aside_len = (ASIDE_BYTES / size_of::<T>().max(1)).max(1);
+        let masks = temp.alloc_uninit(blocks * GROUPS).chunks_mut(GROUPS).map(Room::new);
+        let aside = temp.alloc_uninit(blocks * aside_len).chunks_mut(aside_len).map(Room::new);
+        let mut selections = temp.vec();
+        selections.extend(masks.zip(aside).map(|(masks, aside)| Selection {
+            count: 0,
+            masks,
+            aside,
+        }));
+        test_blocks(input.chunks(BLOCK), &mut selections[..], &keep).run();
+
+        let mut counts = temp.vec();
+        counts.extend(selections.iter().map(|selection| selection.count));
+        extend_by_rooms(output, counts.iter().copied(), |rooms| {
+            copy_blocks(input.chunks(BLOCK), &mut selections[..], rooms).run();
         });
     });
 }
 
 #[job(crate = crate)]
-fn test_blocks<T, F: Fn(&T) -> bool>(
+fn test_blocks<T: Clone, F: Fn(&T) -> bool>(
     #[each] block: &[T],
-    #[each] selection: &mut Selection,
+    #[each] selection: &mut Selection<'_, T>,
     keep: &F,
 ) {
+    let mut masks = [0; GROUPS];
     let (groups, rest) = block.as_chunks::<GROUP>();
-    for (mask, group) in selection.masks.iter_mut().zip(groups) {
+    for (mask, group) in masks.iter_mut().zip(groups) {
+        select::prefetch_beyond(group);
         *mask = test_group(group, keep);
     }
     if !rest.is_empty() {
-        selection.masks[groups.len()] = test_group(rest, keep);
+        masks[groups.len()] = test_group(rest, keep);
     }
-    selection.count = selection.masks.iter().map(|mask| mask.count_ones() as usize).sum();
+    selection.count = masks.iter().map(|mask| mask.count_ones() as usize).sum();
+    if selection.count <= selection.aside.free().len() {
+        push_selected(&mut selection.aside, block, &masks, selection.count);
+    } else {
+        masks.into_iter().for_each(|mask| selection.masks.push(mask));
+    }
 }
 
 #[inline(always)]
@@ -79,8 +102,11 @@ fn test_group<T>(group: &[T], keep: &impl Fn(&T) -> bool) -> u64 {
 #[job(crate = crate)]
 fn copy_blocks<T: Clone>(
     #[each] block: &[T],
-    #[each] selection: &Selection,
+    #[each] selection: &mut Selection<'_, T>,
     #[each] room: &mut Room<'_, T>,
 ) {
-    push_selected(room, block, &selection.masks, selection.count);
+    match selection.masks.values() {
+        [] => room.append_room(&mut selection.aside),
+        masks => push_selected(room, block, masks, selection.count),
+    }
 }

@@ -11,8 +11,25 @@ pub(super) const GROUP: usize = u64::BITS as usize;
 /// Up to this size, copying every element costs less than finding the selected ones.
 const LARGEST_SMALL_ELEMENT: usize = 16;
 
-/// Where fewer than one element in this many is selected, finding them is faster after all.
-const SPARSE: usize = 10;
+/// Up to this many selected in a block, finding them is faster after all.
+const MOST_SPARSE: usize = 512;
+
+/// Asks for the memory a page ahead, since the CPU's own prefetcher stops at the end of each.
+#[inline(always)]
+#[cfg_attr(not(all(target_arch = "x86_64", target_feature = "sse2")), allow(unused_variables))]
+pub(super) fn prefetch_beyond<T>(group: &[T; GROUP]) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    if size_of::<T>() <= LARGEST_SMALL_ELEMENT {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        const LINE: usize = 64;
+        const PAGE: usize = 4096;
+        for line in 0..size_of_val(group) / LINE {
+            let ahead = group.as_ptr().cast::<i8>().wrapping_add(PAGE + line * LINE);
+            // SAFETY: SSE2 is enabled, and a prefetch may name any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(ahead) };
+        }
+    }
+}
 
 /// Collects one bit from each of `answers`, which are all ones or all zeros.
 #[inline(always)]
@@ -44,14 +61,40 @@ pub(super) fn push_selected<T: Clone>(
     masks: &[u64],
     count: usize,
 ) {
+    if count <= MOST_SPARSE {
+        return push_sparse(room, block, masks);
+    }
     let small = !needs_drop::<T>() && size_of::<T>() <= LARGEST_SMALL_ELEMENT;
-    let done =
-        if small && count >= block.len() / SPARSE { push_dense(room, block, masks) } else { 0 };
+    let done = if small { push_dense(room, block, masks) } else { 0 };
     for (group, mut mask) in block.chunks(GROUP).zip(masks.iter().copied()).skip(done) {
         while mask != 0 {
             room.push(group[mask.trailing_zeros() as usize].clone());
             mask &= mask - 1;
         }
+    }
+}
+
+/// Lists the positions first. A mask's first two are written whether it has them or not, which
+/// leaves only the rare mask with more to take an unpredictable branch.
+#[inline(always)]
+fn push_sparse<T: Clone>(room: &mut Room<'_, T>, block: &[T], masks: &[u64]) {
+    let mut positions = [0; MOST_SPARSE + 2];
+    let mut found = 0;
+    for (first, mut mask) in (0_u16..).step_by(GROUP).zip(masks.iter().copied()) {
+        let end = found + mask.count_ones() as usize;
+        let mut next = || {
+            let position = first + mask.trailing_zeros() as u16;
+            mask &= mask.wrapping_sub(1);
+            position
+        };
+        (positions[found], positions[found + 1]) = (next(), next());
+        if end > found + 2 {
+            positions[found + 2..end].fill_with(next);
+        }
+        found = end;
+    }
+    for &position in &positions[..found] {
+        room.push(block[usize::from(position)].clone());
     }
 }
 

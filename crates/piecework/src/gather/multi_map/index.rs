@@ -10,12 +10,19 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 
+use super::grouper::Grouper;
 use crate::Temp;
 use crate::gather::merge::each_in_parallel;
 use crate::gather::room::{Room, Taken, extend_by_rooms};
 
+/// Fewer entries would not pay for a shard's own costs.
+const SMALLEST_SHARD: usize = 4096;
+
 /// About as many entries as fit the second-level cache with their table.
-const ENTRIES_PER_SHARD: usize = 8192;
+const LARGEST_SHARD: usize = 16 << 10;
+
+/// Enough for the threads to share. With more, each reads its entries in shorter stretches.
+const AMPLE_SHARDS: usize = 32;
 
 /// Sorting a chunk writes to this many places at once, which must stay in the first-level cache.
 const MOST_SHARDS: usize = 256;
@@ -96,7 +103,8 @@ impl<K: Hash + Eq + Clone + Send, V: Send> Index<K, V> {
     pub fn build(&mut self, chunks: &mut [Vec<(K, V)>]) {
         let len: usize = chunks.iter().map(Vec::len).sum();
         assert!(u32::try_from(len).is_ok(), "a MultiMap cannot hold {len} values: split it");
-        let shards = len.div_ceil(ENTRIES_PER_SHARD).next_power_of_two().min(MOST_SHARDS);
+        let ample = (len / SMALLEST_SHARD).min(AMPLE_SHARDS);
+        let shards = ample.max(len / LARGEST_SHARD).next_power_of_two().min(MOST_SHARDS);
         self.clear();
         self.shard_mask = shards - 1;
         self.tables.resize_with(shards.max(self.tables.len()), HashTable::new);
@@ -143,15 +151,12 @@ fn shard_chunk<K: Hash, V>(chunk: &mut Vec<(K, V)>, ends: &mut [u32]) {
         return;
     }
     Temp::with(|temp| {
-        let shards = temp.alloc_slice_fill(len, 0);
-        for (shard, (key, _)) in shards.iter_mut().zip(&*chunk) {
-            *shard = shard_of(hash(key), ends.len() - 1) as u32;
+        let mask = ends.len() - 1;
+        let mut by_shard = Grouper::new(temp, len as u32);
+        for entry in Taken::all(chunk) {
+            by_shard.push(shard_of(hash(&entry.0), mask) as u32, entry);
         }
-        let mut unsorted = temp.vec();
-        unsorted.extend(chunk.drain(..));
-        extend_by_rooms(chunk, [len].into_iter(), |rooms| {
-            rooms[0].append_grouped(unsorted.into_iter(), shards, ends);
-        });
+        extend_by_rooms(chunk, [len].into_iter(), |rooms| by_shard.finish(&mut rooms[0], ends));
     });
 }
 
@@ -167,18 +172,16 @@ struct Shard<'a, 'chunks, 'values, K, V> {
 impl<K: Hash + Eq, V> Shard<'_, '_, '_, K, V> {
     fn build(&mut self) {
         Temp::with(|temp| {
-            let len = self.stretches.iter().map(Taken::len).sum();
-            let (mut numbers, mut values) = (temp.vec(), temp.vec());
-            numbers.reserve_exact(len);
-            values.reserve_exact(len);
+            let len: usize = self.stretches.iter().map(Taken::len).sum();
+            let mut by_key = Grouper::new(temp, len as u32);
             for stretch in self.stretches.iter_mut() {
-                for (key, value) in stretch {
-                    numbers.push(number_of(self.table, key));
-                    values.push(value);
+                // Splitting moves the iterator's state into registers.
+                for (key, value) in stretch.split_front(stretch.len()) {
+                    by_key.push(number_of(self.table, key), value);
                 }
             }
             let ends = temp.alloc_slice_fill(self.table.len(), 0);
-            self.room.append_grouped(values.into_iter(), &numbers, ends);
+            by_key.finish(self.room, ends);
             for group in self.table.iter_mut() {
                 let number = group.start as usize;
                 group.start = self.start + start_of(number, ends);
@@ -191,9 +194,13 @@ impl<K: Hash + Eq, V> Shard<'_, '_, '_, K, V> {
 /// Numbers the keys in order of first appearance.
 #[inline]
 fn number_of<K: Hash + Eq>(table: &mut HashTable<Group<K>>, key: K) -> u32 {
-    let next = table.len() as u32;
-    let entry = table.entry(hash(&key), |group| group.key == key, |group| hash(&group.key));
-    entry.or_insert(Group { key, start: next, end: 0 }).get().start
+    let key_hash = hash(&key);
+    if let Some(group) = table.find(key_hash, |group| group.key == key) {
+        return group.start;
+    }
+    let number = table.len() as u32;
+    table.insert_unique(key_hash, Group { key, start: number, end: 0 }, |group| hash(&group.key));
+    number
 }
 
 #[inline]

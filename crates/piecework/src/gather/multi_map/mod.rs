@@ -3,6 +3,7 @@
 //! Inserting only appends to a list, and merging only takes over lists. All the hashing happens in
 //! `finish`, in parallel: see `index.rs`.
 
+mod grouper;
 mod index;
 mod pending;
 

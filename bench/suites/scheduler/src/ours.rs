@@ -72,9 +72,7 @@ pub fn frame<E: Element>(arrays: &mut [Tracked<Vec<E>>], stages: usize) {
             advance::<E>(array).schedule();
         }
     }
-    for array in arrays {
-        array.get();
-    }
+    JobHandle::complete_all(arrays.iter().map(Tracked::handle));
 }
 
 /// Runs `foreground` while a background job calls `work` up to `batches` times, and returns how

@@ -53,7 +53,8 @@ impl Sub for Time {
 }
 
 /// Whether time stands still: there is no clock, or a model must not depend on one.
-const STOPPED: bool = cfg!(any(piecework_loom, all(target_family = "wasm", target_os = "unknown")));
+pub(super) const STOPPED: bool =
+    cfg!(any(piecework_loom, all(target_family = "wasm", target_os = "unknown")));
 
 #[inline]
 fn read() -> u64 {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::scheduler::clock::Time;
+use crate::scheduler::clock::{self, Time};
 
 /// A frame rarely has more kinds of loop. Two that share a slot are only treated as new.
 const SLOTS: usize = 256;
@@ -11,17 +11,23 @@ const TIMING_INTERVAL: u32 = 8;
 /// Loops that follow each other within this time count as one stretch of work.
 const STREAK_GAP: Time = Time::from_micros(50);
 
-#[derive(Clone, Copy)]
+/// Times per element are kept in this many parts of a nanosecond.
+const FRACTION: u64 = 1024;
+
 struct Slot {
-    site: usize,
-    nanos_per_element: f32,
-    runs: u32,
+    site: Cell<usize>,
+    time_per_element: Cell<u64>,
+    untimed_runs: Cell<u32>,
 }
 
-const EMPTY: Slot = Slot { site: 0, nanos_per_element: 0.0, runs: 0 };
+impl Slot {
+    const fn new() -> Self {
+        Self { site: Cell::new(0), time_per_element: Cell::new(0), untimed_runs: Cell::new(0) }
+    }
+}
 
 thread_local! {
-    static TABLE: [Cell<Slot>; SLOTS] = const { [const { Cell::new(EMPTY) }; SLOTS] };
+    static TABLE: [Slot; SLOTS] = const { [const { Slot::new() }; SLOTS] };
     /// When the current stretch of short loops is expected to end, and its length so far.
     static STREAK: Cell<(Time, Time)> = const { Cell::new((Time::ZERO, Time::ZERO)) };
 }
@@ -35,46 +41,47 @@ pub(super) struct History {
 impl History {
     #[inline]
     pub(super) fn of(site: usize) -> Self {
-        let index = ((site as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize % SLOTS;
+        let index = ((site as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize;
         Self { site, index }
     }
 
-    #[inline]
-    fn get(&self) -> Option<Slot> {
-        let slot = TABLE.with(|table| table[self.index].get());
-        // A model must not depend on the runs before it.
-        (slot.site == self.site && !cfg!(piecework_loom)).then_some(slot)
+    #[inline(always)]
+    fn with_slot<R>(&self, f: impl FnOnce(&Slot) -> R) -> R {
+        TABLE.with(|table| f(&table[self.index % SLOTS]))
     }
 
-    #[inline]
-    fn set(&self, slot: Slot) {
-        TABLE.with(|table| table[self.index].set(slot));
+    #[inline(always)]
+    fn time_per_element(&self) -> Option<u64> {
+        let (site, time) = self.with_slot(|slot| (slot.site.get(), slot.time_per_element.get()));
+        (site == self.site && !clock::STOPPED).then_some(time)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn expected_time(&self, elements: usize) -> Option<Time> {
-        self.get().map(|slot| Time::from_nanos((slot.nanos_per_element * elements as f32) as u64))
+        let total = self.time_per_element()?.saturating_mul(elements as u64);
+        Some(Time::from_nanos(total / FRACTION))
     }
 
     /// The estimate rises at once and falls by halves: to share a short loop costs a microsecond,
     /// but not to share a long one costs most of its time.
-    #[inline]
     pub(super) fn record(&self, time: Time, elements: usize) {
-        let measured = time.as_nanos() as f32 / elements as f32;
-        let floor = self.get().map_or(0.0, |slot| slot.nanos_per_element / 2.0);
-        self.set(Slot { site: self.site, nanos_per_element: measured.max(floor), runs: 0 });
+        let measured = time.as_nanos().saturating_mul(FRACTION) / elements as u64;
+        let estimate = measured.max(self.time_per_element().unwrap_or(0) / 2);
+        self.with_slot(|slot| {
+            slot.site.set(self.site);
+            slot.time_per_element.set(estimate);
+            slot.untimed_runs.set(0);
+        });
     }
 
     pub(super) fn forget(&self) {
-        self.set(EMPTY);
+        self.with_slot(|slot| slot.site.set(0));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_due_for_timing(&self) -> bool {
-        self.get().is_none_or(|slot| {
-            self.set(Slot { runs: slot.runs + 1, ..slot });
-            slot.runs + 1 >= TIMING_INTERVAL
-        })
+        self.with_slot(|slot| slot.untimed_runs.replace(slot.untimed_runs.get() + 1))
+            >= TIMING_INTERVAL
     }
 }
 

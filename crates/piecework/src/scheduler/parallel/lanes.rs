@@ -1,14 +1,14 @@
 //! A loop's range, cut into a lane for each thread.
 //!
-//! A thread starts in the lane of its own index, so from one stage to the next it tends to get the
-//! elements that are in its cache. When its lane is empty it goes on to the others. A lane is a
-//! cursor that only moves forward, and a chunk belongs to the thread that moved it.
+//! A thread starts at the front of the lane of its own index. When that is empty it takes from the
+//! back of the others. So from one stage to the next it gets nearly the same elements, which are in
+//! its cache. Both ends of a lane are in one word, and a chunk belongs to the thread that moved one.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::blocks::{Blocks, PooledVec};
-use crate::sync::{AtomicUsize, Padded};
+use crate::sync::{AtomicU64, Padded};
 
 /// Four of the widest vectors of `f32`: a chunk of whole multiples has no scalar tail.
 const VECTOR_STRIDE: usize = 64;
@@ -19,41 +19,94 @@ pub(super) fn round_to_vectors(units: usize) -> usize {
     if units >= VECTOR_STRIDE { units - units % VECTOR_STRIDE } else { units }
 }
 
-struct Lane {
-    next: AtomicUsize,
-    end: usize,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    Front,
+    Back,
 }
 
-pub(super) struct Lanes(PooledVec<Padded<Lane>>);
+pub(super) struct Lanes {
+    units: Range<usize>,
+    /// Positions count in steps of `1 << shift` units, so that they fit half a word.
+    shift: u32,
+    lanes: PooledVec<Padded<AtomicU64>>,
+}
+
+fn pack(steps: Range<usize>) -> u64 {
+    (steps.start as u64) << 32 | steps.end as u64
+}
+
+fn unpack(word: u64) -> Range<usize> {
+    (word >> 32) as usize..word as u32 as usize
+}
 
 impl Lanes {
     pub(super) fn new(units: Range<usize>, count: usize) -> Self {
+        let shift = units.len().ilog2().saturating_sub(30);
+        let steps = units.len().div_ceil(1 << shift);
         let mut lanes = PooledVec::with_capacity_in(count, Blocks);
-        let mut start = units.start;
+        let mut start = 0;
         for remaining_lanes in (1..=count).rev() {
-            let share = (units.end - start) / remaining_lanes;
+            let share = (steps - start) / remaining_lanes;
             let end = start + if remaining_lanes == 1 { share } else { round_to_vectors(share) };
-            lanes.push(Padded(Lane { next: AtomicUsize::new(start), end }));
+            lanes.push(Padded(AtomicU64::new(pack(start..end))));
             start = end;
         }
-        Self(lanes)
+        Self { units, shift, lanes }
     }
 
     pub(super) fn count(&self) -> usize {
-        self.0.len()
+        self.lanes.len()
     }
 
-    /// Takes a chunk from a lane. `size` is told how many units are left there, and says how many
-    /// to take.
-    pub(super) fn take(&self, lane: usize, size: impl Fn(usize) -> usize) -> Option<Range<usize>> {
-        let Lane { next, end } = &*self.0[lane];
+    /// Takes a chunk from one end of a lane. `size` is told how many units are left there, and says
+    /// how many to take.
+    pub(super) fn take(
+        &self,
+        lane: usize,
+        from: End,
+        size: impl Fn(usize) -> usize,
+    ) -> Option<Range<usize>> {
         let mut chunk = 0..0;
-        let advance = |start: usize| {
+        let shrink = |word| {
+            let Range { start, end } = unpack(word);
             let left = end - start;
-            chunk = start..start + round_to_vectors(size(left)).max(1).min(left);
-            (left > 0).then_some(chunk.end)
+            let wanted = size(left.saturating_mul(1 << self.shift)) >> self.shift;
+            let rest;
+            (chunk, rest) = match (from, round_to_vectors(wanted).max(1).min(left)) {
+                (End::Front, steps) => (start..start + steps, start + steps..end),
+                (End::Back, steps) => (end - steps..end, start..end - steps),
+            };
+            (left > 0).then(|| pack(rest))
         };
-        // The cursor hands out indexes and publishes nothing: the loop's record orders the data.
-        next.fetch_update(Relaxed, Relaxed, advance).ok().map(|_| chunk)
+        // A lane hands out indexes and publishes nothing: the loop's record orders the data.
+        self.lanes[lane].fetch_update(Relaxed, Relaxed, shrink).ok()?;
+        let unit = |step: usize| {
+            self.units.start + step.saturating_mul(1 << self.shift).min(self.units.len())
+        };
+        Some(unit(chunk.start)..unit(chunk.end))
+    }
+}
+
+#[cfg(all(test, not(piecework_loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chunks_from_both_ends_cover_the_range_once() {
+        for units in [0..2, 5..1000, 0..(1 << 31) + 7, 3..usize::MAX] {
+            let lanes = Lanes::new(units.clone(), 2);
+            let mut chunks = Vec::new();
+            for lane in 0..lanes.count() {
+                let ends = [End::Front, End::Back].into_iter().cycle();
+                chunks.extend(ends.map_while(|end| lanes.take(lane, end, |left| left / 3)));
+            }
+            chunks.sort_by_key(|chunk| chunk.start);
+            let end = chunks.iter().fold(units.start, |next, chunk| {
+                assert!(chunk.start == next && !chunk.is_empty());
+                chunk.end
+            });
+            assert_eq!(end, units.end);
+        }
     }
 }

@@ -8,6 +8,7 @@
 
 mod history;
 mod lanes;
+mod pace;
 mod shared;
 
 use std::ops::Range;
@@ -21,7 +22,7 @@ use crate::trace::hooks;
 use history::History;
 
 /// Below this, handing work to a thread that is awake costs more than it saves.
-const WORTH_SHARING: Time = Time::from_micros(4);
+const WORTH_SHARING: Time = Time::from_micros(5);
 /// Below this, a sleeping thread would arrive too late to repay the call that wakes it.
 const WORTH_WAKING: Time = Time::from_micros(60);
 /// A loop this short is timed to its end only now and then: the clock would cost a tenth of it.
@@ -31,6 +32,7 @@ const FIRST_LOOK: usize = 16;
 /// A loop that cannot be shared still stops this often to see if it is cancelled or must yield.
 const LONE_STEPS: usize = 64;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Loop<'a> {
     /// How many indivisible pieces there are.
     pub(crate) units: usize,
@@ -62,22 +64,31 @@ impl Loop<'_> {
             {
                 done = self.run_while_short(expected, &history, context)?;
             }
-            if done == self.units {
-                return Ok(());
-            }
-            let seat = Seat::in_context(context);
-            let threads = (seat.pool().workers() + 1).min(self.max_threads).min(self.units - done);
-            if threads == 1 {
-                self.run_alone(done, &seat, context)
-            } else {
-                shared::lead(self, done..self.units, threads, &history, &seat, context)
-            }
+            if done == self.units { Ok(()) } else { self.run_rest(done, &history, context) }
         })
     }
 
-    #[inline]
+    #[inline(never)]
+    fn run_rest(
+        &self,
+        done: usize,
+        history: &History,
+        context: &Context<'_>,
+    ) -> Result<(), Cancelled> {
+        let seat = Seat::in_context(context);
+        let threads = (seat.pool().workers() + 1).min(self.max_threads).min(self.units - done);
+        if threads > 1 {
+            return shared::lead(self, done..self.units, threads, history, &seat, context);
+        }
+        let start = Time::now();
+        self.run_alone(done, &seat, context)?;
+        history.record(part(start.elapsed(), self.units, self.units - done), self.elements);
+        Ok(())
+    }
+
+    #[inline(always)]
     fn run_chunk(&self, chunk: Range<usize>, stop: impl Fn() -> bool) -> Result<(), Cancelled> {
-        let step = if self.stepwise { 1 } else { chunk.len() };
+        let step = if self.stepwise { 1 } else { chunk.end - chunk.start };
         let mut start = chunk.start;
         while start < chunk.end {
             if stop() {
@@ -100,10 +111,13 @@ impl Loop<'_> {
     ) -> Result<usize, Cancelled> {
         let stop = || context.is_cancelled();
         let start = Time::now();
-        let mut done = lanes::round_to_vectors(self.units.div_ceil(FIRST_LOOK)).min(self.units);
+        let mut done = lanes::round_to_vectors(self.units.div_ceil(FIRST_LOOK));
         self.run_chunk(0..done, stop)?;
-        let limit = expected + WORTH_SHARING;
-        let overran = |done: usize| start.elapsed() > limit.min(part(limit, 4 * done, self.units));
+        // Twice the expected pace, and a margin for an interrupt or a cold cache.
+        let overran = |done: usize| {
+            let excess = start.elapsed() - WORTH_SHARING;
+            excess > Time::ZERO && excess > part(expected + expected, done, self.units)
+        };
         while done < self.units {
             if overran(done) {
                 history.forget();

@@ -12,7 +12,8 @@ use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::history::History;
-use super::lanes::Lanes;
+use super::lanes::{End, Lanes};
+use super::pace::Pace;
 use super::{Loop, yield_to_foreground};
 use crate::scheduler::clock::{Spin, Time};
 use crate::scheduler::failure::{AbortOnUnwind, PanicPayload, discard};
@@ -23,29 +24,22 @@ use crate::sync::{AtomicBool, AtomicUsize, Mutex};
 use crate::temp::Lease;
 use crate::trace::hooks;
 
-/// A chunk aims to take this long: taking it then costs a fraction of a percent, and a thread
-/// notices a cancellation or foreground work soon.
-const CHUNK_TIME: Time = Time::from_micros(20);
-/// Chunks shrink towards the end of a lane so that threads finish together, but not below this.
-const SHORTEST_CHUNK: Time = Time::from_nanos(400);
-/// Cheap elements say nothing of those that follow, so no chunk is more than this part of a lane.
-const CHUNKS_PER_LANE: usize = 16;
-/// A chunk is at most this many times the one that was timed before it.
-const CHUNK_GROWTH: usize = 8;
 /// Each thread that joins invites up to this many more.
 const INVITATIONS: usize = 2;
 /// The helpers' last chunks are short, so the leader spins for them before it starts a real wait.
 const SPIN_FOR_HELPERS: Time = Time::from_micros(10);
 
+/// A helper misses the cache on each line of this, so it holds copies where it could point. It is
+/// aligned to keep it apart from what the leader writes on its stack.
+#[repr(align(128))]
 struct SharedLoop<'a> {
-    work: &'a Loop<'a>,
+    work: Loop<'a>,
     /// The leader's.
-    context: &'a Context<'a>,
+    context: Context<'a>,
     lanes: Lanes,
-    largest_chunk: usize,
-    /// Per unit, if the loop has run before.
-    expected_nanos: Option<f32>,
-    free_places: AtomicUsize,
+    first_pace: Pace,
+    /// `None` where there is no limit on threads.
+    free_places: Option<AtomicUsize>,
     unsent_invitations: AtomicUsize,
     /// Set when nothing is left to start: all is handed out, or the loop has failed.
     drained: AtomicBool,
@@ -74,14 +68,15 @@ pub(super) fn lead(
     seat: &Seat,
     context: &Context<'_>,
 ) -> Result<(), Cancelled> {
+    let expected = history.expected_time(work.elements);
+    let per_unit = |time: Time| time.as_nanos() as f32 / work.units as f32;
     let mut shared = SharedLoop {
-        work,
-        context,
-        largest_chunk: (units.len() / threads / CHUNKS_PER_LANE).max(1),
-        expected_nanos: (history.expected_time(work.elements))
-            .map(|time| time.as_nanos() as f32 / work.units as f32),
+        work: *work,
+        context: *context,
+        first_pace: Pace::new(units.len() / threads, expected.map(per_unit)),
         lanes: Lanes::new(units, threads),
-        free_places: AtomicUsize::new(work.max_threads - 1),
+        free_places: (work.max_threads < usize::MAX)
+            .then(|| AtomicUsize::new(work.max_threads - 1)),
         unsent_invitations: AtomicUsize::new(threads - 1),
         drained: AtomicBool::new(false),
         stopped: AtomicBool::new(false),
@@ -129,8 +124,8 @@ pub(crate) fn help(record: &JobRef) {
     // SAFETY: `lead` put this pointer in the record, and the hold keeps `lead` from returning.
     // The reference is last used before the hold is dropped, and the state is `Sync`.
     let shared = unsafe { hold.loop_state().cast::<SharedLoop<'_>>().as_ref() };
-    if !shared.drained.load(Relaxed) && take_one(&shared.free_places) {
-        let seat = Seat::in_context(shared.context);
+    if !shared.drained.load(Relaxed) && shared.free_places.as_ref().is_none_or(take_one) {
+        let seat = Seat::in_context(&shared.context);
         let _stretch = hooks::stretch(record.label());
         shared.take_part(&hold, &seat, Part::Helper);
     }
@@ -148,8 +143,8 @@ impl SharedLoop<'_> {
             seat.push(record.clone());
         }
         let _temp = Lease::begin();
-        let context = Context { record: Some(record), ..*self.context };
-        let mut pace = Pace::new(self);
+        let context = Context { record: Some(record), ..self.context };
+        let mut pace = self.first_pace;
         let run = || context.enter(|| self.run_chunks(&mut pace, record, seat, &context, part));
         let outcome = catch_unwind(AssertUnwindSafe(run));
         if !matches!(outcome, Ok(Ok(()))) {
@@ -165,7 +160,7 @@ impl SharedLoop<'_> {
                 discard(payload);
             }
         }
-        (pace.total_time, pace.total_units)
+        pace.total
     }
 
     fn run_chunks(
@@ -179,18 +174,23 @@ impl SharedLoop<'_> {
         let stop = || self.stopped.load(Relaxed) || context.is_cancelled();
         let count = self.lanes.count();
         let own = thread_index() % count;
+        let mut start = Time::now();
         for lane in (own..count).chain(0..own) {
+            let end = if lane == own { End::Front } else { End::Back };
             while !self.drained.load(Relaxed)
-                && let Some(chunk) = self.lanes.take(lane, |left| pace.chunk_size(left))
+                && let Some(chunk) = self.lanes.take(lane, end, |left| pace.chunk_size(left))
             {
-                let (start, units) = (Time::now(), chunk.len());
+                let units = chunk.len();
                 self.work.run_chunk(chunk, stop)?;
-                pace.observe(units, start.elapsed());
+                let now = Time::now();
+                pace.observe(units, now - std::mem::replace(&mut start, now));
 
                 if part == Part::Leader {
                     yield_to_foreground(seat, context);
                 } else if context.is_background() && seat.pool().foreground_is_starved() {
-                    self.free_places.fetch_add(1, Relaxed);
+                    if let Some(places) = &self.free_places {
+                        places.fetch_add(1, Relaxed);
+                    }
                     seat.push(record.clone());
                     return Ok(());
                 }
@@ -198,42 +198,5 @@ impl SharedLoop<'_> {
         }
         self.drained.store(true, Relaxed);
         Ok(())
-    }
-}
-
-/// One thread's choice of chunk size.
-struct Pace {
-    largest: usize,
-    usual: usize,
-    smallest: usize,
-    total_time: Time,
-    total_units: usize,
-}
-
-impl Pace {
-    fn new(shared: &SharedLoop<'_>) -> Self {
-        let largest = shared.largest_chunk;
-        let mut pace =
-            Self { largest, usual: 1, smallest: 1, total_time: Time::ZERO, total_units: 0 };
-        if let Some(nanos) = shared.expected_nanos {
-            pace.aim(nanos, largest);
-        }
-        pace
-    }
-
-    fn aim(&mut self, nanos_per_unit: f32, most: usize) {
-        let units_in = |time: Time| (time.as_nanos() as f32 / nanos_per_unit) as usize;
-        self.usual = units_in(CHUNK_TIME).min(most).min(self.largest);
-        self.smallest = units_in(SHORTEST_CHUNK).min(self.usual);
-    }
-
-    fn observe(&mut self, units: usize, time: Time) {
-        self.total_time = self.total_time + time;
-        self.total_units += units;
-        self.aim(time.as_nanos() as f32 / units as f32, units.saturating_mul(CHUNK_GROWTH));
-    }
-
-    fn chunk_size(&self, left_in_lane: usize) -> usize {
-        (left_in_lane / 2).clamp(self.smallest, self.usual)
     }
 }

@@ -6,8 +6,11 @@
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
+use super::News;
 use crate::blocks::{PooledVec, pooled_vec};
+use crate::scheduler::JobRef;
 use crate::scheduler::graph::Watchers;
 use crate::sync::{AtomicU64, AtomicUsize, Condvar, Mutex, Padded, global, local};
 
@@ -30,6 +33,7 @@ struct Log {
     /// The first ringing that was written to this ring.
     since: u64,
     sleepers: usize,
+    nappers: usize,
 }
 
 pub(super) struct Bell {
@@ -52,7 +56,7 @@ impl Bell {
     fn new() -> Self {
         let mut addresses = pooled_vec();
         addresses.resize(USUAL_MEMORY, 0);
-        let log = Mutex::new(Log { addresses, since: 0, sleepers: 0 });
+        let log = Mutex::new(Log { addresses, since: 0, sleepers: 0, nappers: 0 });
         Self { log, ringings: AtomicU64::new(0), rung: Condvar::default() }
     }
 
@@ -60,13 +64,13 @@ impl Bell {
         &BELLS[index]
     }
 
-    pub(super) fn ring(&self, address: usize) {
+    pub(super) fn ring(&self, address: usize, news: News) {
         let mut log = self.log.lock();
         let ringing = self.ringings.load(Relaxed);
         let slot = ringing as usize & (log.addresses.len() - 1);
         log.addresses[slot] = address;
         self.ringings.store(ringing + 1, Relaxed);
-        let has_sleepers = log.sleepers > 0;
+        let has_sleepers = log.sleepers > 0 || (log.nappers > 0 && news == News::Finished);
         drop(log);
         if has_sleepers {
             self.rung.notify_all();
@@ -117,6 +121,18 @@ impl Listener {
         let mut log = bell.log.lock();
         log.since = bell.ringings.load(Relaxed);
         log.addresses = ring;
+    }
+
+    /// Sleeps through all news but that of a finish, for at most `limit`.
+    pub(super) fn nap(&self, target: &JobRef, limit: Duration) {
+        let _sleep = crate::trace::hooks::sleep();
+        let bell = Bell::at(self.index);
+        let mut log = bell.log.lock();
+        if !target.is_finished() {
+            log.nappers += 1;
+            log = bell.rung.wait_timeout(log, limit);
+            log.nappers -= 1;
+        }
     }
 
     pub(super) fn sleep_until_news(&self) {

@@ -8,6 +8,7 @@
 
 mod bell;
 mod deadlock;
+mod patience;
 mod record_set;
 mod search;
 mod tasks;
@@ -37,7 +38,7 @@ pub(super) fn tell(watchers: Watchers, address: usize, news: News) {
 }
 
 fn tell_each(watchers: Watchers, address: usize, news: News) {
-    watchers.bells().for_each(|index| Bell::at(index).ring(address));
+    watchers.bells().for_each(|index| Bell::at(index).ring(address, news));
     match news {
         News::Finished if watchers.contains(Watchers::AWAITING_TASKS) => tasks::wake(address),
         News::OffersWork if watchers.contains(Watchers::HELPING_TASKS) => tasks::wake_all(),

@@ -2,16 +2,16 @@
 
 use super::bell::{Listener, Missed, USUAL_MEMORY};
 use super::deadlock::Deadlock;
+use super::patience::Patience;
 use super::record_set::RecordSet;
 use crate::blocks::{PooledVec, pooled_vec};
-use crate::scheduler::clock::{Spin, Time};
 use crate::scheduler::graph::{Claim, Watchers};
 use crate::scheduler::pool::Seat;
 use crate::scheduler::{Context, JobRef, Kind, execute, parallel};
 use crate::temp::Lease;
 
-/// About what it costs to sleep and be woken. Most waits within a frame are shorter.
-const SPIN_BEFORE_SLEEP: Time = Time::from_micros(60);
+/// Up to this many targets are all taken newest first.
+const FEW_TARGETS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Manner {
@@ -38,6 +38,8 @@ pub(super) struct Search<'a> {
     met_itself: bool,
     /// Held while this thread has work, so that its jobs share one Temp block.
     working: Option<Lease>,
+    /// Made when there first is nothing to run.
+    patience: Option<Patience>,
 }
 
 impl<'a> Search<'a> {
@@ -54,6 +56,7 @@ impl<'a> Search<'a> {
             enlarged_bell: false,
             met_itself: false,
             working: None,
+            patience: None,
         }
     }
 
@@ -80,27 +83,26 @@ impl<'a> Search<'a> {
                     unfinished = rest;
                 }
                 let Some(target) = unfinished.first() else { return Ok(()) };
-                if self.hear_news() {
-                    continue;
-                }
-                if matches!(self.manner, Manner::Poll(_)) {
+                if !matches!(self.manner, Manner::Poll(_)) {
+                    self.await_news(target)?;
+                    self.hear_news();
+                } else if !self.hear_news() {
                     return Ok(());
                 }
-                if self.met_itself {
-                    Deadlock::check(self.targets, self.context)?;
-                }
-                self.await_news(target);
             }
         }
     }
 
     /// Workers steal the oldest jobs, so a waiter takes the newest while they are ready, and the
-    /// two do not fight over the same records. Otherwise it goes in the order of scheduling, in
-    /// which each target's prerequisites have been seen to before it.
+    /// two do not fight over the same records. Otherwise, if there are many, it goes in the order
+    /// of scheduling, in which each target's prerequisites have been seen to before it.
     #[inline]
     fn next_target(&mut self) -> Option<&'a JobRef> {
         let (target, rest) = match self.unvisited {
-            [_, .., last] if last.state().is_ready() && has_workers(last) => {
+            [_, .., last]
+                if (self.targets.len() <= FEW_TARGETS || last.state().is_ready())
+                    && has_workers(last) =>
+            {
                 self.unvisited.split_last()
             }
             _ => self.unvisited.split_first(),
@@ -133,7 +135,7 @@ impl<'a> Search<'a> {
 
     /// Runs a job, and then each needed job that the one before it makes ready.
     fn run_chain(&mut self, first: Claim<'_>) {
-        self.working.get_or_insert_with(Lease::begin);
+        self.start_working();
         let mut next = self.execute(first);
         while let Some(record) = next {
             match record.claim() {
@@ -182,7 +184,7 @@ impl<'a> Search<'a> {
         }
         let is_loop = record.kind() == Kind::Loop;
         if is_loop && first_visit && self.may_run(record) {
-            self.working.get_or_insert_with(Lease::begin);
+            self.start_working();
             self.working_on(record, || parallel::help(record));
         }
         // Prerequisites never change, but a running body may be in a new wait.
@@ -215,18 +217,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Returns when `target` has finished or the bell has rung.
-    fn await_news(&mut self, target: &JobRef) {
-        self.stop_working();
-        let listener = self.listener();
-        let mut spin = Spin::at_most(SPIN_BEFORE_SLEEP);
-        while !target.is_finished() && !listener.has_news() {
-            if !spin.pause() && target.watch_finish(listener.watchers()) {
-                let seat = Seat::own(target);
-                let _loan = seat.as_ref().and_then(|seat| seat.pool().lend_core());
-                listener.sleep_until_news();
-            }
+    /// Returns when `target` has finished or the bell has rung, or after a nap.
+    fn await_news(&mut self, target: &JobRef) -> Result<(), Deadlock> {
+        if self.met_itself {
+            Deadlock::check(self.targets, self.context)?;
         }
+        self.stop_working();
+        let listener = self.listener.get_or_insert_with(Listener::new);
+        self.patience.get_or_insert_with(Patience::new).wait(target, listener);
+        Ok(())
     }
 
     /// Queues the watched records that there is news of. Returns whether there were any.
@@ -247,6 +246,14 @@ impl<'a> Search<'a> {
             self.to_visit.extend(self.watched.iter().cloned());
         }
         !self.to_visit.is_empty()
+    }
+
+    #[inline]
+    fn start_working(&mut self) {
+        if self.working.is_none() {
+            self.working = Some(Lease::begin());
+            self.patience.iter_mut().for_each(Patience::start_working);
+        }
     }
 
     /// Gives back the Temp block, and the queue entries of the jobs that were claimed here.

@@ -7,19 +7,14 @@ use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use crate::JobError;
 use crate::blocks::{PooledVec, pooled_vec};
 use crate::scheduler::waiting::{self, Deadlock};
-use crate::scheduler::{AbortOnUnwind, Failure, JobRef};
-use crate::sync::Mutex;
+use crate::scheduler::{Context, Failure, Group, JobRef};
 use crate::trace::hooks;
-
-/// How many jobs a scope takes before it first looks for finished ones to forget.
-const FIRST_SWEEP: usize = 8;
-/// Later sweeps are this far apart, so that few of the records they touch are in a worker's hands.
-const USUAL_SWEEP: usize = 1024;
 
 /// Where [`Job::schedule_in`](crate::Job::schedule_in) puts jobs that borrow. See [`scope`].
 pub struct Scope<'scope, 'env: 'scope> {
-    /// In the order of scheduling.
-    jobs: Mutex<PooledVec<JobRef>>,
+    jobs: Group,
+    /// The job that opened the scope.
+    owner: Option<&'scope JobRef>,
     /// Both are invariant, so that neither can shrink to let in a shorter borrow.
     _scope: PhantomData<&'scope mut &'scope ()>,
     _env: PhantomData<&'env mut &'env ()>,
@@ -45,12 +40,18 @@ pub struct Scope<'scope, 'env: 'scope> {
 /// failure already, as by [`JobHandle::join`](crate::JobHandle::join).
 #[track_caller]
 pub fn scope<'env, R>(body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> R) -> R {
-    let scope = Scope { jobs: Mutex::new(pooled_vec()), _scope: PhantomData, _env: PhantomData };
-    let result = catch_unwind(AssertUnwindSafe(|| body(&scope)));
-    let _wait = hooks::wait("scope()", &[], Location::caller());
-    let guard = AbortOnUnwind;
-    let ending = scope.wait();
-    std::mem::forget(guard);
+    let location = Location::caller();
+    let mut ending = Ending { deadlock: None, failed: pooled_vec() };
+    let result = Context::with(|context| {
+        let (jobs, owner) = (Group::new(), context.record);
+        let scope = Scope { jobs, owner, _scope: PhantomData, _env: PhantomData };
+        waiting::showing_group(context, &scope.jobs, || {
+            let result = catch_unwind(AssertUnwindSafe(|| body(&scope)));
+            let _wait = hooks::wait("scope()", &[], location);
+            ending.wait_for(&scope.jobs, context);
+            result
+        })
+    });
     let value = result.unwrap_or_else(|panic| resume_unwind(panic));
     ending.raise_any_problem();
     value
@@ -65,40 +66,9 @@ struct Ending {
 impl Scope<'_, '_> {
     /// The scope does not end before this job has.
     pub(crate) fn adopt(&self, record: JobRef) {
-        let mut jobs = self.jobs.lock();
-        if jobs.len() == jobs.capacity() {
-            sweep(&mut jobs);
-        }
-        jobs.push(record);
+        self.jobs.add(record, |job| unreported_failure(job).is_some());
+        waiting::group_changed(self.owner);
     }
-
-    /// Returns when no job borrows from outside the scope any more. It never unwinds.
-    fn wait(&self) -> Ending {
-        let mut ending = Ending { deadlock: None, failed: pooled_vec() };
-        // Jobs may schedule more into the scope, but only while they are unfinished.
-        loop {
-            let mut jobs = std::mem::replace(&mut *self.jobs.lock(), pooled_vec());
-            if jobs.is_empty() {
-                return ending;
-            }
-            if let Err(deadlock) = waiting::try_wait_for_all(&jobs) {
-                // A job that follows the waiting one can never start, so it must let go of its
-                // borrows now. The scope is about to fail, and spares none that has not started.
-                jobs.retain(|job| job.hold().map(|hold| hold.evict()).is_none());
-                waiting::outwait(&jobs);
-                ending.deadlock.get_or_insert(deadlock);
-            }
-            ending.failed.extend(jobs.into_iter().filter(|job| unreported_failure(job).is_some()));
-        }
-    }
-}
-
-/// Forgets the jobs that no longer matter, and makes room for more.
-fn sweep(jobs: &mut PooledVec<JobRef>) {
-    let interval = (2 * jobs.len()).clamp(FIRST_SWEEP, USUAL_SWEEP);
-    jobs.retain(|job| !job.is_finished() || unreported_failure(job).is_some());
-    // At least half is free afterwards, which spreads the sweep over as many jobs.
-    jobs.reserve(jobs.len().max(interval));
 }
 
 fn unreported_failure(job: &JobRef) -> Option<&Failure> {
@@ -106,9 +76,26 @@ fn unreported_failure(job: &JobRef) -> Option<&Failure> {
 }
 
 impl Ending {
+    /// Returns when none of `jobs` borrows from outside the scope any more. It never unwinds.
+    fn wait_for(&mut self, jobs: &Group, context: &Context<'_>) {
+        // Jobs may schedule more into the scope, but only while they are unfinished.
+        let wait = |round: &[JobRef]| {
+            if let Err(deadlock) = waiting::try_wait_for_round(round, context) {
+                evict_or_outwait(round);
+                self.deadlock.get_or_insert(deadlock);
+            }
+        };
+        jobs.drain(wait, |job| {
+            if unreported_failure(job).is_some() {
+                self.failed.push(job.clone());
+            }
+        });
+    }
+
+    #[inline]
     #[track_caller]
-    fn raise_any_problem(self) {
-        if let Some(deadlock) = self.deadlock {
+    fn raise_any_problem(&self) {
+        if let Some(deadlock) = &self.deadlock {
             panic!("{deadlock}");
         }
         for job in &self.failed {
@@ -117,6 +104,20 @@ impl Ending {
             }
         }
     }
+}
+
+/// A job that follows the waiting one can never start, so it must let go of its borrows now. The
+/// scope is about to fail, and spares none that is still held back.
+#[cold]
+fn evict_or_outwait(jobs: &[JobRef]) {
+    let mut started = pooled_vec();
+    for job in jobs {
+        match job.hold() {
+            Some(hold) => hold.evict(),
+            None => started.push(job.clone()),
+        }
+    }
+    waiting::outwait(&started);
 }
 
 impl fmt::Debug for Scope<'_, '_> {

@@ -136,8 +136,10 @@ pub(crate) fn take(layout: Layout) -> (NonNull<u8>, Option<Class>) {
         Global.allocate(layout).unwrap_or_else(|_| handle_alloc_error(layout)).cast()
     }
 
-    let class = Class::of(layout).filter(|_| POOLED);
-    (class.map_or_else(|| from_system(layout), take_of_class), class)
+    match Class::of(layout) {
+        Some(class) if POOLED => (take_of_class(class), Some(class)),
+        _ => (from_system(layout), None),
+    }
 }
 
 /// Gives a block back.
@@ -185,10 +187,12 @@ pub struct Blocks;
 // block is back in the bitmap. `allocate` reports the size that was asked for, so `deallocate` is
 // given the same layout and finds the same class.
 unsafe impl Allocator for Blocks {
+    #[inline]
     fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
         Ok(NonNull::slice_from_raw_parts(take(layout).0, layout.size()))
     }
 
+    #[inline]
     unsafe fn deallocate(&self, block: NonNull<u8>, layout: Layout) {
         // SAFETY: the caller gives up a block that `allocate` took for this layout.
         unsafe { give(block, Class::of(layout).filter(|_| POOLED), || layout) }

@@ -45,11 +45,12 @@ impl JobRef {
 
     /// Calls `visit` with each record that must finish before this one can, as far as is known now:
     /// its prerequisites, and whatever its body is waiting for. Some may have finished.
+    /// The latest comes first, so that a stack of them yields the earliest first.
     pub(crate) fn for_each_needed(&self, mut visit: impl FnMut(&JobRef)) {
         if self.kind() != Kind::Loop
             && let Some(_hold) = self.hold()
         {
-            for edge in self.edges() {
+            for edge in self.edges().iter().rev() {
                 // SAFETY: rule 3.
                 edge.prerequisite.with(|prerequisite| visit(unsafe { &*prerequisite }));
             }

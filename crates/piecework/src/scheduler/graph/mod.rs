@@ -29,6 +29,7 @@
 mod birth;
 mod claim;
 mod dependents;
+mod group;
 mod prerequisites;
 mod record;
 mod state;
@@ -36,8 +37,10 @@ mod waits;
 
 pub(crate) use birth::{Published, Unpublished};
 pub(crate) use claim::{Claim, Hold};
+pub(crate) use group::Group;
 pub(crate) use prerequisites::Link;
 pub use prerequisites::Prerequisites;
 pub use record::JobRef;
 pub(crate) use record::{Kind, Payload};
 pub(crate) use state::Watchers;
+pub(crate) use waits::Awaited;

@@ -6,12 +6,18 @@
 
 use std::ptr;
 
-use super::{JobRef, Watchers};
+use super::{Group, JobRef, Watchers};
 use crate::sync::UnsafeCell;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Awaited<'a> {
+    Records(&'a [JobRef]),
+    Group(&'a Group),
+}
 
 /// One wait. It lives on the waiting thread's stack. A loop can have one on each of its threads.
 struct Wait {
-    awaited: *const [JobRef],
+    awaited: *const Awaited<'static>,
     next: Waits,
 }
 
@@ -68,11 +74,11 @@ impl JobRef {
     #[inline]
     pub(crate) fn while_awaiting<R>(
         &self,
-        awaited: &[JobRef],
+        awaited: Awaited<'_>,
         wait: impl FnOnce(Watchers) -> R,
     ) -> R {
         let header = self.header();
-        let entry = Wait { awaited, next: Waits::new() };
+        let entry = Wait { awaited: ptr::from_ref(&awaited).cast(), next: Waits::new() };
         header.state.lock_waits();
         // SAFETY: we have the lock, and `Linked` unlinks the entry before it or `awaited` ends.
         unsafe {
@@ -84,15 +90,18 @@ impl JobRef {
         wait(watchers)
     }
 
-    /// `visit` runs under the lock, so it must be brief and must not come back to this record.
+    /// Visits the newest first. `visit` runs under the lock, so it must be brief and must not come back to this record.
     pub(super) fn for_each_awaited(&self, mut visit: impl FnMut(&JobRef)) {
         let header = self.header();
         header.state.lock_waits();
         let mut link = &header.waits;
         // SAFETY: we have the lock.
         while let Some(wait) = unsafe { link.first() } {
-            // SAFETY: `while_awaiting` borrows the slice for as long as the wait is linked.
-            unsafe { &*wait.awaited }.iter().for_each(&mut visit);
+            // SAFETY: `while_awaiting` has this borrowed for as long as the wait is linked.
+            match unsafe { *wait.awaited } {
+                Awaited::Records(records) => records.iter().rev().for_each(&mut visit),
+                Awaited::Group(group) => group.for_each(&mut visit),
+            }
             link = &wait.next;
         }
         header.state.unlock_waits();

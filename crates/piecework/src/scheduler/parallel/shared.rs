@@ -109,7 +109,7 @@ pub(super) fn lead(
         }
     });
     std::mem::forget(guard);
-    seat.retract_stale_entries();
+    Seat::retract_stale_entries();
 
     match shared.first_panic.get_mut().take() {
         Some(payload) => resume_unwind(payload),

@@ -97,7 +97,7 @@ impl Seat {
     }
 
     #[inline]
-    pub(crate) fn last_used() -> Option<Self> {
+    fn last_used() -> Option<Self> {
         SEATS.try_with(|seats| seats.borrow().first().cloned()).ok().flatten()
     }
 
@@ -158,9 +158,11 @@ impl Seat {
         }
     }
 
-    #[inline]
-    pub(crate) fn retract_stale_entries(&self) {
-        self.member().queue.retract_stale();
+    /// For a thread that has just run records that it had queued.
+    pub(crate) fn retract_stale_entries() {
+        if let Some(seat) = Self::last_used() {
+            seat.member().queue.retract_stale();
+        }
     }
 
     #[inline]

@@ -81,6 +81,8 @@ struct Worker {
     role: Role,
     loot: PooledVec<JobRef>,
     search_time: Time,
+    /// Work is often followed by more, so a worker searches for as long as it has just worked.
+    earned_search: Time,
     steal_interval: Time,
     next_steal: Time,
     /// Whether the last loot ran out before the next steal was due.
@@ -96,6 +98,7 @@ impl Worker {
             role,
             loot: PooledVec::with_capacity_in(MOST_STOLEN, Blocks),
             search_time: SHORTEST_SEARCH,
+            earned_search: Time::ZERO,
             steal_interval: SHORTEST_STEAL_INTERVAL,
             next_steal: Time::ZERO,
             stole_too_little: false,
@@ -132,7 +135,7 @@ impl Worker {
     }
 
     fn search(&mut self) -> Option<JobRef> {
-        let mut spin = Spin::at_most(self.search_time);
+        let mut spin = Spin::at_most(self.search_time.max(mem::take(&mut self.earned_search)));
         loop {
             if self.must_retire() {
                 return None;
@@ -153,6 +156,7 @@ impl Worker {
     fn work(&mut self, first: JobRef) {
         let _temp = Lease::begin();
         let background = first.state().is_background();
+        let start = Time::now();
         let mut next = Some(first);
         while let Some(record) = next {
             next = self.serve(&record);
@@ -166,7 +170,9 @@ impl Worker {
             }
         }
         if !background {
-            self.background_from = Time::now() + BACKGROUND_DELAY;
+            let now = Time::now();
+            self.background_from = now + BACKGROUND_DELAY;
+            self.earned_search = (now - start).min(LONGEST_SEARCH);
         }
     }
 

@@ -16,8 +16,9 @@ mod tasks;
 pub(crate) use deadlock::Deadlock;
 pub(crate) use tasks::poll_task;
 
-use super::graph::Watchers;
-use super::{Context, Failure, JobRef, Kind, pool, priority};
+use super::graph::{Awaited, Group, Watchers};
+use super::pool::Seat;
+use super::{Context, Failure, JobRef, Kind, execute, pool, priority};
 use crate::blocks::pooled_vec;
 use bell::Bell;
 use search::{Manner, Search};
@@ -115,19 +116,57 @@ fn run_workerless(record: &JobRef, watchers: Watchers) {
 
 fn search(targets: &[JobRef], manner: Manner) -> Result<(), Deadlock> {
     Context::with(|context| {
-        if let Some(waiter) = context.record
-            && targets.iter().any(|target| target.pool() != waiter.pool())
-        {
-            pool::Seat::of(waiter).inspect(|seat| seat.pool().note_waits_elsewhere(waiter));
-        }
-        showing_wait(context, targets, || {
-            // After the wait is shown, so that a lift of the waiting job is seen here or sees it.
-            if !context.is_background() {
-                priority::lift(targets);
-            }
-            Search::new(targets, context, manner).run()
-        })
+        showing_wait(context, targets, || search_shown(targets, context, manner))
     })
+}
+
+/// The wait is shown already, so that a lift of the waiting job is seen here or sees it.
+fn search_shown(targets: &[JobRef], context: &Context<'_>, manner: Manner) -> Result<(), Deadlock> {
+    if let Some(waiter) = context.record
+        && targets.iter().any(|target| target.pool() != waiter.pool())
+    {
+        Seat::of(waiter).inspect(|seat| seat.pool().note_waits_elsewhere(waiter));
+    }
+    if !context.is_background() {
+        priority::lift(targets);
+    }
+    // The usual case in a recursion: nobody has stolen the job, and there is nothing to search for.
+    if let [target] = targets
+        && let Some(claim) = target.claim()
+    {
+        execute::execute(claim, |_| false);
+        Seat::retract_stale_entries();
+        return Ok(());
+    }
+    Search::new(targets, context, manner).run()
+}
+
+/// Shows the current job as needing the jobs of `group` while `body` runs.
+#[inline]
+pub(crate) fn showing_group<R>(
+    context: &Context<'_>,
+    group: &Group,
+    body: impl FnOnce() -> R,
+) -> R {
+    match context.record {
+        Some(record) => record.while_awaiting(Awaited::Group(group), |_| body()),
+        None => body(),
+    }
+}
+
+/// Follows a change to a group that `owner` is shown as needing.
+#[inline]
+pub(crate) fn group_changed(owner: Option<&JobRef>) {
+    if let Some(owner) = owner {
+        tell(owner.state().watchers(), owner.address(), News::OffersWork);
+    }
+}
+
+/// Waits for a round of a group that the current job is shown as needing.
+#[inline]
+pub(crate) fn try_wait_for_round(round: &[JobRef], context: &Context<'_>) -> Result<(), Deadlock> {
+    group_changed(context.record);
+    search_shown(round, context, Manner::Wait)
 }
 
 /// Shows the current job as waiting for `targets` while `wait` runs, so that its own waiters help.
@@ -143,7 +182,7 @@ pub(super) fn showing_wait<R>(
 #[inline]
 fn showing_wait_of<R>(waiter: Option<&JobRef>, targets: &[JobRef], wait: impl FnOnce() -> R) -> R {
     let Some(record) = waiter else { return wait() };
-    record.while_awaiting(targets, |watchers| {
+    record.while_awaiting(Awaited::Records(targets), |watchers| {
         tell(watchers, record.address(), News::OffersWork);
         wait()
     })

@@ -194,15 +194,12 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Queues what `record` needs, so that the first of it is visited first.
     fn follow(&mut self, record: &JobRef) {
-        let start = self.to_visit.len();
         record.for_each_needed(|needed| {
             if !needed.is_finished() && !self.watched.contains(needed) {
                 self.to_visit.push(needed.clone());
             }
         });
-        self.to_visit[start..].reverse();
     }
 
     fn listener(&mut self) -> &mut Listener {
@@ -259,10 +256,8 @@ impl<'a> Search<'a> {
     /// Gives back the Temp block, and the queue entries of the jobs that were claimed here.
     #[inline]
     fn stop_working(&mut self) {
-        if self.working.take().is_some()
-            && let Some(seat) = Seat::last_used()
-        {
-            seat.retract_stale_entries();
+        if self.working.take().is_some() {
+            Seat::retract_stale_entries();
         }
     }
 }

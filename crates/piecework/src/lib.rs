@@ -87,4 +87,6 @@ pub mod prelude {
 pub mod __private {
     pub use crate::args::bind::*;
     pub use crate::jobs::{batched, each, once};
+    #[cfg(piecework_counters)]
+    pub use crate::sync::counted::take_counts;
 }

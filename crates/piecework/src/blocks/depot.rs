@@ -81,6 +81,7 @@ impl Depot {
     }
 
     pub(super) fn of(class: Class) -> MutexGuard<'static, Self> {
+        crate::sync::count_write(&DEPOTS[class.index()]);
         DEPOTS[class.index()].lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -2,6 +2,8 @@
 //!
 //! The scheduler takes these from here and nowhere else, so loom checks the code that ships.
 
+#[cfg(piecework_counters)]
+pub(crate) mod counted;
 #[cfg(piecework_loom)]
 mod modelled;
 
@@ -14,14 +16,39 @@ use loom as platform;
 #[cfg(not(piecework_loom))]
 use std as platform;
 
+#[cfg(piecework_counters)]
+pub(crate) use counted::{AtomicBool, AtomicIsize, AtomicPtr, AtomicU64, AtomicUsize};
 #[cfg(piecework_loom)]
 pub(crate) use modelled::{OnceLock, UnsafeCell, thread};
 pub(crate) use platform::sync::MutexGuard;
+pub(crate) use platform::sync::atomic::fence;
+#[cfg(not(piecework_counters))]
 pub(crate) use platform::sync::atomic::{
-    AtomicBool, AtomicIsize, AtomicPtr, AtomicU64, AtomicUsize, fence,
+    AtomicBool, AtomicIsize, AtomicPtr, AtomicU64, AtomicUsize,
 };
 #[cfg(not(piecework_loom))]
 pub(crate) use std::{sync::OnceLock, thread};
+
+/// What `bench/contention` counts. In any other build, counting compiles to nothing.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(piecework_counters), expect(dead_code))]
+pub(crate) enum Event {
+    /// An atomic write or a lock, at this address.
+    Write(usize),
+    FailedSteal,
+    WakeUp,
+}
+
+#[inline(always)]
+pub(crate) fn count(_event: Event) {
+    #[cfg(piecework_counters)]
+    counted::count(_event);
+}
+
+#[inline(always)]
+pub(crate) fn count_write<T>(place: &T) {
+    count(Event::Write(std::ptr::from_ref(place).addr()));
+}
 
 /// A mutex that ignores poisoning: no user code runs under the scheduler's locks.
 #[derive(Debug, Default)]
@@ -34,6 +61,7 @@ impl<T> Mutex<T> {
 
     #[inline]
     pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
+        count_write(self);
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

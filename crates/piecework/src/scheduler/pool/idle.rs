@@ -23,7 +23,9 @@ use std::time::Duration;
 use super::worker::{self, Role};
 use super::{Shared, hardware_threads};
 use crate::sync::thread::{self, JoinHandle, Thread};
-use crate::sync::{AtomicBool, AtomicIsize, AtomicUsize, Condvar, Mutex, Padded, fence};
+use crate::sync::{
+    AtomicBool, AtomicIsize, AtomicUsize, Condvar, Event, Mutex, Padded, count, fence,
+};
 
 /// A pool may have two spare workers for each worker, and at least this many.
 const LEAST_SPARE_CAP: usize = 8;
@@ -43,6 +45,7 @@ impl Sleeper {
     }
 
     fn wake(&self) {
+        count(Event::WakeUp);
         self.woken.store(true, Release);
         self.thread.unpark();
     }

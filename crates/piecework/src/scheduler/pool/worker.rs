@@ -10,8 +10,8 @@ use super::{PoolId, Seat, Shared};
 use crate::blocks::{Blocks, PREFETCH_DISTANCE, PooledVec, prefetch};
 use crate::scheduler::clock::{Spin, Time};
 use crate::scheduler::{Context, JobRef, Kind, contain, execute, parallel};
-use crate::sync::local;
 use crate::sync::thread::{Builder, JoinHandle};
+use crate::sync::{Event, count, local};
 use crate::temp::Lease;
 
 /// How long a worker searches before it sleeps. It searches for longer while its sleeps are short,
@@ -228,11 +228,15 @@ impl Worker {
             SHORTEST_STEAL_INTERVAL
         };
         self.next_steal = now + self.steal_interval;
-        let oldest = (!self.loot.is_empty()).then(|| self.loot.remove(0));
+        if self.loot.is_empty() {
+            count(Event::FailedSteal);
+            return None;
+        }
+        let oldest = self.loot.remove(0);
         if !self.loot.is_empty() && own.queue.append(&mut self.loot) == Pushed::First {
             pool.announce_work();
         }
-        oldest
+        Some(oldest)
     }
 }
 

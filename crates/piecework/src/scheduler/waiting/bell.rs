@@ -5,6 +5,7 @@
 //! it watches, and ignores the rest; it never follows one as a pointer.
 
 use std::cell::Cell;
+use std::mem;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use super::News;
 use crate::blocks::{PooledVec, pooled_vec};
 use crate::scheduler::JobRef;
 use crate::scheduler::graph::Watchers;
-use crate::sync::{AtomicU64, AtomicUsize, Condvar, Mutex, Padded, global, local};
+use crate::sync::{AtomicU64, AtomicUsize, Condvar, Event, Mutex, Padded, count, global, local};
 
 /// How many addresses a bell keeps, unless a waiter with a large graph has asked for more.
 pub(super) const USUAL_MEMORY: usize = if cfg!(piecework_loom) { 2 } else { 64 };
@@ -32,8 +33,9 @@ struct Log {
     addresses: PooledVec<usize>,
     /// The first ringing that was written to this ring.
     since: u64,
-    sleepers: usize,
-    nappers: usize,
+    /// Cleared by the ringing that wakes them, so that a burst of news makes one system call.
+    has_sleepers: bool,
+    has_nappers: bool,
 }
 
 pub(super) struct Bell {
@@ -56,7 +58,7 @@ impl Bell {
     fn new() -> Self {
         let mut addresses = pooled_vec();
         addresses.resize(USUAL_MEMORY, 0);
-        let log = Mutex::new(Log { addresses, since: 0, sleepers: 0, nappers: 0 });
+        let log = Mutex::new(Log { addresses, since: 0, has_sleepers: false, has_nappers: false });
         Self { log, ringings: AtomicU64::new(0), rung: Condvar::default() }
     }
 
@@ -70,9 +72,11 @@ impl Bell {
         let slot = ringing as usize & (log.addresses.len() - 1);
         log.addresses[slot] = address;
         self.ringings.store(ringing + 1, Relaxed);
-        let has_sleepers = log.sleepers > 0 || (log.nappers > 0 && news == News::Finished);
+        let wakes_nappers = news == News::Finished && mem::take(&mut log.has_nappers);
+        let wakes = mem::take(&mut log.has_sleepers) || wakes_nappers;
         drop(log);
-        if has_sleepers {
+        if wakes {
+            count(Event::WakeUp);
             self.rung.notify_all();
         }
     }
@@ -103,7 +107,7 @@ impl Listener {
         let bell = Bell::at(self.index);
         let log = bell.log.lock();
         let ringings = bell.ringings.load(Relaxed);
-        let first = std::mem::replace(&mut self.heard, ringings);
+        let first = mem::replace(&mut self.heard, ringings);
         if first < log.since || ringings - first > log.addresses.len() as u64 {
             return Err(Missed);
         }
@@ -129,9 +133,8 @@ impl Listener {
         let bell = Bell::at(self.index);
         let mut log = bell.log.lock();
         if !target.is_finished() {
-            log.nappers += 1;
-            log = bell.rung.wait_timeout(log, limit);
-            log.nappers -= 1;
+            log.has_nappers = true;
+            drop(bell.rung.wait_timeout(log, limit));
         }
     }
 
@@ -139,10 +142,9 @@ impl Listener {
         let _sleep = crate::trace::hooks::sleep();
         let bell = Bell::at(self.index);
         let mut log = bell.log.lock();
-        log.sleepers += 1;
         while !self.has_news() {
+            log.has_sleepers = true;
             log = bell.rung.wait(log);
         }
-        log.sleepers -= 1;
     }
 }

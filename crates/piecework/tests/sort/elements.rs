@@ -29,6 +29,7 @@ fn check<T: Ord + Clone + Debug + Send + 'static>(element: fn(u32) -> T) {
 #[test]
 fn elements_of_odd_sizes() {
     check(|key| key as u16);
+    check(|key| [u64::from(key); 8]);
     check(|key| [key as u8, (key >> 8) as u8, 7]);
     check(|key| (key as u16, 1_u8));
     check(|key| (u64::from(key), key as u8));

@@ -75,7 +75,7 @@ fn panic_at(fatal: usize) -> impl Fn(usize, Ordering) -> Ordering {
 /// Every plan of both sorts.
 fn cases() -> impl Iterator<Item = (Vec<Item>, bool)> {
     let stable = ONE_PER_PLAN.map(|pattern| (pattern.items(5000), true));
-    stable.into_iter().chain([5000, 33_000].map(|len| (Pattern::Ties.items(len), false)))
+    stable.into_iter().chain([9000, 33_000].map(|len| (Pattern::Ties.items(len), false)))
 }
 
 #[test]

@@ -4,6 +4,7 @@
 mod support;
 
 use std::alloc::System;
+use std::iter;
 
 use piecework::prelude::*;
 use piecework::sort::{radix_sort, sort, sort_unstable};
@@ -12,7 +13,8 @@ use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
-const WARM_UP_FRAMES: usize = 2;
+/// A thread sets up its own memory when it first takes part, and that can be in any frame.
+const MOST_FRAMES_WITH_WORKERS: usize = 50;
 
 #[test]
 fn sorting_the_same_size_every_frame_allocates_nothing_once_warm() {
@@ -26,16 +28,21 @@ fn sorting_the_same_size_every_frame_allocates_nothing_once_warm() {
         for (len, values) in [(500, u64::MAX), (5000, u64::MAX), (150_000, u64::MAX), (150_000, 9)]
         {
             let mut data = vec![0; len];
-            for (sort, frame) in sorts.into_iter().flat_map(|s| (0..4).map(move |frame| (s, frame)))
-            {
-                data.fill_with(|| random.u64(..values));
-                let region = Region::new(ALLOCATOR);
-                sort(&mut data);
-                let bytes = region.change().bytes_allocated;
-                assert!(data.is_sorted());
-                // When a worker first takes part, and sets up its own memory, depends on timing.
-                let allowed = if piecework::worker_count() == 0 { 0 } else { 256 << 10 };
-                assert!(frame < WARM_UP_FRAMES || bytes <= allowed, "{bytes} bytes for {len}");
+            for sort in sorts {
+                let mut bytes_per_frame = iter::repeat_with(|| {
+                    data.fill_with(|| random.u64(..values));
+                    let region = Region::new(ALLOCATOR);
+                    sort(&mut data);
+                    assert!(data.is_sorted());
+                    region.change().bytes_allocated
+                });
+                if piecework::worker_count() == 0 {
+                    assert_eq!(bytes_per_frame.skip(1).take(2).sum::<usize>(), 0, "{len} elements");
+                } else {
+                    let is_warm =
+                        (0..MOST_FRAMES_WITH_WORKERS).any(|_| bytes_per_frame.next() == Some(0));
+                    assert!(is_warm, "every frame allocates, for {len} elements");
+                }
             }
         }
     });

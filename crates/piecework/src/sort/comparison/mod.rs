@@ -19,6 +19,7 @@ mod references;
 mod sample;
 
 use std::cmp::Ordering;
+use std::mem::needs_drop;
 
 use block::{BLOCK, sort_block};
 use distribute::{Distribution, distribute};
@@ -37,10 +38,14 @@ use super::tasks::{Tasks, threads};
 const MAX_FOR_STD: usize = 2048;
 /// Few values are sorted so quickly that it takes more of them to be worth sharing.
 const MAX_FEW_VALUES_FOR_STD: usize = 1 << 16;
-/// Less than this is sorted before a sleeping thread can join in.
-const MIN_PER_TASK: usize = 2048;
 /// Below this, choosing a pivot costs as much as a stable partition saves.
 const MIN_PARTITION: usize = 64;
+
+/// Less than this is sorted before a sleeping thread can join in. An element that owns memory is
+/// usually compared through it, which takes several times as long.
+const fn min_per_task<T>() -> usize {
+    if needs_drop::<T>() { 1024 } else { 4096 }
+}
 
 pub(super) fn sort_stable<T: Send>(data: &mut [T], less: &impl Less<T>) {
     sort::<T, true>(data, less);
@@ -68,7 +73,10 @@ fn sort<T: Send, const STABLE: bool>(data: &mut [T], less: &impl Less<T>) {
             return data.sort_unstable_by(for_std(less));
         }
         Shape::FewValues => Leaves::Partitioned(len.div_ceil(threads()) + BLOCK),
-        Shape::Disorder if !STABLE => Leaves::Quicksorted(MAX_FOR_STD),
+        Shape::Disorder if !STABLE && len < 2 * min_per_task::<T>() => {
+            return data.sort_unstable_by(for_std(less));
+        }
+        Shape::Disorder if !STABLE => Leaves::Quicksorted(2 * min_per_task::<T>() - 1),
         Shape::Disorder | Shape::Trend => Leaves::Blocks,
     };
     let sorter = Sorter::<_, STABLE> { less, tasks, leaves };
@@ -131,7 +139,7 @@ impl<L, const STABLE: bool> Sorter<'_, L, STABLE> {
         };
         let minimum = match self.leaves {
             Leaves::Partitioned(_) => MAX_FEW_VALUES_FOR_STD / 2,
-            Leaves::Blocks | Leaves::Quicksorted(_) => MIN_PER_TASK,
+            Leaves::Blocks | Leaves::Quicksorted(_) => min_per_task::<T>(),
         };
         let other = goal.other();
         span.split(mid, other, |left, right| {

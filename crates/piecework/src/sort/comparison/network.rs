@@ -3,7 +3,7 @@
 
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
-use std::ptr;
+use std::{array, ptr};
 
 use crate::sort::Less;
 
@@ -51,10 +51,46 @@ static NETWORKS: Networks = {
 /// Sorts at most [`MAX_LEN`] elements, not stably.
 #[inline(never)]
 pub(super) fn sort_by_network<T>(data: &mut [T], less: &impl Less<T>) {
+    // Elements move as integers: x86 has no conditional move for floats or vectors, so choosing
+    // between two values of `T` could compile to a branch.
+    match size_of::<T>() {
+        1 => apply_network::<T, u8>(data, less),
+        2 => apply_network::<T, u16>(data, less),
+        4 => apply_network::<T, u32>(data, less),
+        8 => apply_network::<T, u64>(data, less),
+        _ => sort_by_address(data, less),
+    }
+}
+
+/// Applies the network to the elements' addresses, and then moves each element to its place.
+#[inline(always)]
+fn sort_by_address<T>(data: &mut [T], less: &impl Less<T>) {
+    let (len, data) = (data.len(), data.as_mut_ptr());
+    let mut addresses: [*mut T; MAX_LEN] = array::from_fn(|i| data.wrapping_add(i));
+    let addresses = &mut addresses[..len];
+    let mut sorted = [const { MaybeUninit::<T>::uninit() }; MAX_LEN];
+    // SAFETY: the network only reorders the addresses of the `len` elements. Those are copied out
+    // and back after the last comparison.
+    unsafe {
+        apply_network::<_, usize>(addresses, &|a: &*mut T, b: &*mut T| less(&**a, &**b));
+        for (address, slot) in addresses.iter().zip(&mut sorted) {
+            ptr::copy_nonoverlapping(*address, slot.as_mut_ptr(), 1);
+        }
+        ptr::copy_nonoverlapping(sorted.as_ptr().cast(), data, len);
+    }
+}
+
+/// `Word` is an integer of the size of `T`.
+#[inline(always)]
+fn apply_network<T, Word: Copy>(data: &mut [T], less: &impl Fn(&T, &T) -> bool) {
+    assert_eq!(size_of::<T>(), size_of::<Word>());
     let (start, end) = (NETWORKS.starts[data.len()], NETWORKS.starts[data.len() + 1]);
     let data = data.as_mut_ptr();
-    // SAFETY: `low < high < len` for each pair in the network for `len`.
-    let order = |[low, high]: [u8; 2]| unsafe { order(data, low.into(), high.into(), less) };
+    // SAFETY: `low < high < len` for each pair in the network for `len`, and a word is an element.
+    let order = |[low, high]: [u8; 2]| unsafe {
+        let (low, high) = (data.add(low.into()), data.add(high.into()));
+        swap_words_if::<Word>(less(&*high, &*low), low.cast(), high.cast());
+    };
     let (fours, rest) = NETWORKS.pairs[start.into()..end.into()].as_chunks();
     for &[a, b, c, d] in fours {
         order(a);
@@ -63,35 +99,6 @@ pub(super) fn sort_by_network<T>(data: &mut [T], less: &impl Less<T>) {
         order(d);
     }
     rest.iter().copied().for_each(order);
-}
-
-/// Swaps two elements if they are out of order.
-///
-/// It never chooses between values of type `T`: x86 has no conditional move for floats or vectors,
-/// so that would compile to a branch.
-///
-/// # Safety
-///
-/// `low` and `high` index different elements of `data`, which the caller borrows exclusively.
-#[inline(always)]
-unsafe fn order<T>(data: *mut T, low: usize, high: usize, less: &impl Less<T>) {
-    // SAFETY: each arm moves whole elements, and no other code runs until it has ended.
-    unsafe {
-        let swap = less(&*data.add(high), &*data.add(low));
-        match size_of::<T>() {
-            4 => swap_words_if::<u32>(swap, data.add(low).cast(), data.add(high).cast()),
-            8 => swap_words_if::<u64>(swap, data.add(low).cast(), data.add(high).cast()),
-            size => {
-                let (low, high) = (low * size, high * size);
-                let least = data.byte_add(select_unpredictable(swap, high, low));
-                let greatest = data.byte_add(select_unpredictable(swap, low, high));
-                let mut spare = MaybeUninit::<T>::uninit();
-                ptr::copy_nonoverlapping(greatest, spare.as_mut_ptr(), 1);
-                ptr::copy(least, data.byte_add(low), 1);
-                ptr::copy_nonoverlapping(spare.as_ptr(), data.byte_add(high), 1);
-            }
-        }
-    }
 }
 
 /// `MaybeUninit` carries padding and the provenance of pointers along.

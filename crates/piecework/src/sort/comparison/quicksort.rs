@@ -12,15 +12,18 @@ use super::for_std;
 use super::network::{self, sort_by_network};
 use crate::sort::Less;
 
-/// A network moves larger elements too often.
-const MAX_ELEMENT_SIZE: usize = 32;
+/// The partition here moves every element, which does not pay for larger ones.
+const MAX_ELEMENT_SIZE: usize = 64;
 /// Lopsided partitions that mean many ties or a hostile pattern, rather than bad luck.
 const MAX_LOPSIDED: u32 = 3;
 
 pub(super) fn quicksort<T>(data: &mut [T], less: &impl Less<T>) {
     // An element that owns memory is usually compared through it, and a network compares more.
-    let suits_network = size_of::<T>() <= MAX_ELEMENT_SIZE && !needs_drop::<T>();
-    sort(data, if suits_network { MAX_LOPSIDED } else { 0 }, less);
+    if const { size_of::<T>() <= MAX_ELEMENT_SIZE && !needs_drop::<T>() } {
+        sort(data, MAX_LOPSIDED, less);
+    } else {
+        data.sort_unstable_by(for_std(less));
+    }
 }
 
 fn sort<T>(mut data: &mut [T], mut patience: u32, less: &impl Less<T>) {

@@ -65,8 +65,8 @@ fn loops() -> usize {
 }
 
 fn main() {
-    let rows: [(&str, fn() -> usize); 5] = [
-        ("independent job", independent),
+    let rows = [
+        ("independent job", independent as fn() -> usize),
         ("job of a wavefront", wavefront),
         ("job among 999 readers per writer", readers),
         ("fork", fork_join),

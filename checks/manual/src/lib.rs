@@ -19,3 +19,7 @@ mod collections {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/temp.md")]
 mod temp {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/jobs.md")]
+mod jobs {}

@@ -1,12 +1,11 @@
 //! Draws the flock: a short stroke per boid, coloured by its heading.
 
-use std::error::Error;
 use std::f32::consts::TAU;
-use std::fs::{self, File};
-use std::io::BufWriter;
+use std::io;
 use std::path::Path;
 
 use glam::{UVec2, Vec2, Vec3};
+use piecework_examples::save_png;
 
 use crate::flock::{Bird, Grid};
 
@@ -57,7 +56,7 @@ fn heading_colour(velocity: Vec2) -> Vec3 {
     0.58 + 0.42 * phases.map(f32::cos)
 }
 
-pub fn save(path: &Path, grid: Grid, boids: &[Bird], hawks: &[Bird]) -> Result<(), Box<dyn Error>> {
+pub fn save(path: &Path, grid: Grid, boids: &[Bird], hawks: &[Bird]) -> io::Result<()> {
     let scale = WIDTH / grid.size().x;
     let size = (grid.size() * scale).round().as_uvec2();
     let mut canvas = Canvas { size, light: vec![SKY; size.element_product() as usize] };
@@ -68,13 +67,5 @@ pub fn save(path: &Path, grid: Grid, boids: &[Bird], hawks: &[Bird]) -> Result<(
     for hawk in hawks {
         canvas.disc(hawk.position * scale, HAWK_PIXELS, Vec3::splat(5.0));
     }
-
-    if let Some(directory) = path.parent() {
-        fs::create_dir_all(directory)?;
-    }
-    let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), size.x, size.y);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&canvas.develop())?;
-    Ok(writer.finish()?)
+    save_png(path, size, &canvas.develop())
 }

@@ -1,0 +1,37 @@
+//! Generating a chunk, and meshing it. Both work by column, so they yield and cancel promptly.
+
+use glam::{IVec2, IVec3, Vec3Swizzles};
+use piecework::prelude::*;
+
+use crate::terrain::{self, Block, Face, HEIGHT, NORMALS, SIDE, column_position};
+
+#[job]
+pub fn generate(#[each] i: usize, #[each] column: &mut [Block], chunk: IVec2) {
+    let ground = terrain::ground(column_position(chunk, i));
+    for (z, block) in (0..).zip(column) {
+        *block = terrain::block(ground, z);
+    }
+}
+
+/// `around` holds the blocks of the three by three chunks that have this one in the middle.
+#[job]
+pub fn mesh(
+    #[each] i: usize,
+    #[each] column: &[Block],
+    around: &[&[Block]],
+    chunk: IVec2,
+    #[gather] faces: &mut Vec<Face>,
+) {
+    let corner = ((chunk - 1) * SIDE).extend(0);
+    for (z, &block) in (0..).zip(column).filter(|(_, block)| **block != Block::Air) {
+        let at = column_position(chunk, i).extend(z);
+        let is_open = |normal: &IVec3| block_among(around, at + normal - corner) == Block::Air;
+        faces.extend(NORMALS.into_iter().filter(is_open).map(|normal| Face { at, normal, block }));
+    }
+}
+
+fn block_among(around: &[&[Block]], at: IVec3) -> Block {
+    let (chunk, column) = (at.xy() / SIDE, at.xy() % SIDE);
+    let blocks = around[(chunk.y * 3 + chunk.x) as usize];
+    blocks[(column.y * SIDE + column.x) as usize * HEIGHT + at.z as usize]
+}

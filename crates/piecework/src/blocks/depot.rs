@@ -3,7 +3,7 @@
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use super::class::{Class, MAX_ALIGN};
@@ -13,10 +13,13 @@ const SLAB_BYTES: usize = 256 << 10;
 /// Which sizes a frame needs depends on timing, so each common class starts with a slab. Were it
 /// made on first use, a program could meet that first use long after it seemed warm.
 const STARTING_SLAB_BYTES: usize = 64 << 10;
-/// How much memory in wholly free slabs is kept for the next frame. The rest of a spike goes back.
+/// How much memory in wholly free slabs is kept for the next frame. More than this is a spike, and
+/// then all of it goes back, so that what one class no longer needs cannot keep another from warming.
 const KEPT_BYTES: usize = 16 << 20;
 
 static FREE_SLAB_BYTES: AtomicUsize = AtomicUsize::new(0);
+/// Set from the end of a spike until a slab is next needed.
+static RELEASING: AtomicBool = AtomicBool::new(false);
 static DEPOTS: LazyLock<[Mutex<Depot>; Class::COUNT]> =
     LazyLock::new(|| std::array::from_fn(|index| Mutex::new(Depot::new(Class::at(index)))));
 
@@ -87,6 +90,7 @@ impl Depot {
 
     fn add_slab(&mut self, bytes: usize) {
         let slab = Slab::new(self.class, bytes);
+        RELEASING.store(false, Relaxed);
         FREE_SLAB_BYTES.fetch_add(slab.layout.size(), Relaxed);
         // Room for every slab, so that giving blocks back never allocates.
         self.available.reserve(self.slabs.len() + 1);
@@ -151,19 +155,37 @@ impl Depot {
                 self.available.push(slab.address());
             }
             if slab.is_unused() {
-                self.keep_or_release(position);
+                self.note_unused_slab(position);
             }
         }
     }
 
-    fn keep_or_release(&mut self, position: usize) {
+    fn note_unused_slab(&mut self, position: usize) {
         let bytes = self.slabs[position].layout.size();
-        // A class keeps its last slab, so that a spike in one cannot make another cold.
-        if FREE_SLAB_BYTES.load(Relaxed) + bytes <= KEPT_BYTES
-            || (self.slabs.len() == 1 && bytes <= SLAB_BYTES)
-        {
-            FREE_SLAB_BYTES.fetch_add(bytes, Relaxed);
-        } else {
+        let is_spike = FREE_SLAB_BYTES.fetch_add(bytes, Relaxed) + bytes > KEPT_BYTES;
+        if is_spike && !RELEASING.swap(true, Relaxed) {
+            // Waiting for another depot could deadlock. One that is busy is in use, and is skipped.
+            let others = DEPOTS.iter().filter_map(|depot| depot.try_lock().ok());
+            others.for_each(|mut depot| depot.release_unused_slabs());
+            self.release_unused_slabs();
+        } else if is_spike || RELEASING.load(Relaxed) {
+            self.release(position);
+        }
+    }
+
+    fn release_unused_slabs(&mut self) {
+        for position in (0..self.slabs.len()).rev() {
+            if self.slabs[position].is_unused() {
+                self.release(position);
+            }
+        }
+    }
+
+    /// Frees an unused slab, unless it is the one that its class started with.
+    fn release(&mut self, position: usize) {
+        let bytes = self.slabs[position].layout.size();
+        if bytes > STARTING_SLAB_BYTES {
+            FREE_SLAB_BYTES.fetch_sub(bytes, Relaxed);
             let slab = self.slabs.remove(position);
             self.available.retain(|&address| address != slab.address());
         }

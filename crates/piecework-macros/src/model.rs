@@ -9,6 +9,9 @@ use crate::options::Options;
 use crate::syntax::{Declared, Function};
 
 pub(crate) const MARKS: [&str; 4] = ["each", "batch", "gather", "temp"];
+/// Those that Rust allows on a parameter.
+const BUILT_IN_ATTRIBUTES: [&str; 7] =
+    ["allow", "cfg_attr", "deny", "doc", "expect", "forbid", "warn"];
 
 pub(crate) struct Job<'a> {
     pub(crate) function: &'a Function,
@@ -64,6 +67,9 @@ impl Role {
 
 impl<'a> Job<'a> {
     pub(crate) fn new(function: &'a Function, options: Options) -> Result<Self> {
+        if let Some(fault) = &function.fault {
+            return Err(fault.clone());
+        }
         let shape = shape_of(&function.parameters)?;
         let escaping = Escaping::in_signature(function);
         let classify =
@@ -80,6 +86,12 @@ fn mark_of(declared: &Declared) -> Result<Option<&Attribute>> {
         let problem = "a job's parameter cannot have `#[cfg]`; put it on the whole job";
         return Err(Error::new_spanned(cfg, problem));
     }
+    if let Some(unknown) = declared.attributes.iter().find(|attribute| is_unknown(attribute)) {
+        return Err(Error::new_spanned(
+            unknown.path(),
+            "a job's parameter can be marked `#[each]`, `#[batch]`, `#[gather]` or `#[temp]`",
+        ));
+    }
     let mut marks = declared.attributes.iter().filter(|attribute| is_mark(attribute));
     match (marks.next(), marks.next()) {
         (_, Some(second)) => Err(Error::new_spanned(
@@ -88,6 +100,12 @@ fn mark_of(declared: &Declared) -> Result<Option<&Attribute>> {
         )),
         (first, None) => Ok(first),
     }
+}
+
+/// rustc would reject it too, but the job would then be taken for one of another shape.
+fn is_unknown(attribute: &Attribute) -> bool {
+    let mut known = MARKS.iter().chain(&BUILT_IN_ATTRIBUTES);
+    attribute.path().get_ident().is_some_and(|name| !known.any(|known| name == known))
 }
 
 pub(crate) fn is_mark(attribute: &Attribute) -> bool {
@@ -228,6 +246,12 @@ fn borrowed(ty: &Type) -> Option<Borrowed> {
         Type::Slice(slice) => Borrowed { target: (*slice.elem).clone(), is_slice: true, is_mut },
         target => Borrowed { target: target.clone(), is_slice: false, is_mut },
     })
+}
+
+/// Whether the job is given this parameter, or would be if it were marked.
+pub(crate) fn is_scratch(declared: &Declared) -> bool {
+    declared.has_attribute("temp")
+        || borrowed(&declared.ty).is_some_and(|reference| is_named(&reference.target, "Temp"))
 }
 
 fn is_named(ty: &Type, name: &str) -> bool {

@@ -2,9 +2,9 @@
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
-use syn::Error;
+use syn::{ConstParam, Error, GenericParam, LifetimeParam, TypeParam};
 
-use crate::model::MARKS;
+use crate::model::{MARKS, is_scratch};
 use crate::syntax::Function;
 
 /// The item as it was, less the parameters' marks, which mean nothing without `#[job]`.
@@ -42,14 +42,20 @@ fn without_marks(parameters: TokenStream) -> TokenStream {
 
 /// A constructor with the job's name, which takes as many arguments of any type.
 pub(crate) fn accepting_anything(error: &Error, function: &Function) -> TokenStream {
-    let Function { visibility, name, parameters, .. } = function;
+    let Function { visibility, name, parameters, receiver, generics, .. } = function;
     let error = error.to_compile_error();
-    let arguments = (parameters.iter().filter(|parameter| !parameter.has_attribute("temp")))
+    let generics = generics.params.iter().map(|parameter| match parameter {
+        GenericParam::Lifetime(LifetimeParam { lifetime, .. }) => quote!(#lifetime),
+        GenericParam::Type(TypeParam { ident, .. }) => quote!(#ident: ?::core::marker::Sized),
+        GenericParam::Const(ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
+    });
+    let arguments = (parameters.iter().filter(|parameter| !is_scratch(parameter)))
         .map(|_| quote!(_: impl ::core::marker::Sized));
-    // The error stands where the return type would. That makes the type unknown to rustc, which then
-    // says nothing more about what is done with the result.
+    let inputs = receiver.iter().cloned().chain(arguments);
+    // The error stands for a length in the return type. That makes the type unknown to rustc, which
+    // then says nothing more about what is done with the result.
     quote! {
         #[allow(unused)]
-        #visibility fn #name(#(#arguments),*) -> #error { loop {} }
+        #visibility fn #name<#(#generics),*>(#(#inputs),*) -> [(); #error] { loop {} }
     }
 }

@@ -4,9 +4,12 @@
 //! `full` feature, and seconds of every user's clean build, out of the picture.
 
 use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
+use quote::quote;
+use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream};
 use syn::{
-    Attribute, Error, Generics, Result, ReturnType, Token, Type, Visibility, parenthesized, token,
+    Attribute, Error, Generics, Lifetime, LitStr, Result, ReturnType, Token, Type, Visibility,
+    parenthesized, token,
 };
 
 pub(crate) struct Function {
@@ -17,6 +20,10 @@ pub(crate) struct Function {
     pub(crate) parameters: Vec<Declared>,
     pub(crate) output: ReturnType,
     pub(crate) body: Group,
+    /// `&self` or the like. Only a function that has a `fault` has one.
+    pub(crate) receiver: Option<TokenStream>,
+    /// Why this function cannot be a job, whatever its parameters are.
+    pub(crate) fault: Option<Error>,
 }
 
 /// A parameter as it was written.
@@ -30,14 +37,26 @@ impl Parse for Function {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let attributes = input.call(Attribute::parse_outer)?;
         let visibility = input.parse()?;
-        if !input.peek(Token![fn]) {
-            return Err(input.error(why_not_a_job(input)));
+        let mut fault = (!input.peek(Token![fn])).then(|| input.error(why_not_a_job(input)));
+        while !input.peek(Token![fn]) {
+            if !at_qualifier(input) {
+                return Err(fault.expect("only a function starts with `fn`"));
+            }
+            input.parse::<TokenTree>()?;
         }
         input.parse::<Token![fn]>()?;
         let name = input.parse()?;
         let mut generics: Generics = input.parse()?;
         let list;
         parenthesized!(list in input);
+        let receiver = parse_receiver(&list)?;
+        if let Some(receiver) = &receiver {
+            fault.get_or_insert(Error::new_spanned(
+                receiver,
+                "a job cannot take `self`; make it a free function that takes `&T` or `&mut T`, \
+                 and call that from the method",
+            ));
+        }
         let parameters = list.parse_terminated(Declared::parse, Token![,])?.into_iter().collect();
         let output = input.parse()?;
         generics.where_clause = input.parse()?;
@@ -52,8 +71,41 @@ impl Parse for Function {
             TokenTree::Group(group) => group,
             other => return Err(Error::new(other.span(), "expected the job's body")),
         };
-        Ok(Self { attributes, visibility, name, generics, parameters, output, body })
+        Ok(Self {
+            attributes,
+            visibility,
+            name,
+            generics,
+            parameters,
+            output,
+            body,
+            receiver,
+            fault,
+        })
     }
+}
+
+fn at_qualifier(input: ParseStream<'_>) -> bool {
+    input.peek(Token![async])
+        || input.peek(Token![unsafe])
+        || input.peek(Token![const])
+        || input.peek(Token![extern])
+        || input.peek(LitStr)
+}
+
+/// Takes `self`, `&mut self`, `self: Box<Self>` or the like, and its comma.
+fn parse_receiver(list: ParseStream<'_>) -> Result<Option<TokenStream>> {
+    let ahead = list.fork();
+    ahead.call(Attribute::parse_outer)?;
+    let reference: Option<Token![&]> = ahead.parse()?;
+    let lifetime: Option<Lifetime> = ahead.parse()?;
+    let mutability: Option<Token![mut]> = ahead.parse()?;
+    let Ok(this) = ahead.parse::<Token![self]>() else { return Ok(None) };
+    let colon: Option<Token![:]> = ahead.parse()?;
+    let ty = colon.map(|_| ahead.parse::<Type>()).transpose()?;
+    ahead.parse::<Option<Token![,]>>()?;
+    list.advance_to(&ahead);
+    Ok(Some(quote!(#reference #lifetime #mutability #this #colon #ty)))
 }
 
 fn why_not_a_job(input: ParseStream<'_>) -> &'static str {
@@ -75,12 +127,6 @@ impl Parse for Declared {
         let attributes = input.call(Attribute::parse_outer)?;
         let mut pattern = TokenStream::new();
         while !at_type_colon(input) {
-            if input.peek(Token![self]) {
-                return Err(input.error(
-                    "a job cannot take `self`; make it a free function that takes `&T` or \
-                     `&mut T`, and call that from the method",
-                ));
-            }
             if input.peek(Token![::]) {
                 pattern.extend([input.parse::<TokenTree>()?]);
             }

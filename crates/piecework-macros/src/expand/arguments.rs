@@ -1,7 +1,7 @@
 //! The constructor's parameters, and the code that binds each argument to the job.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
 use syn::{GenericParam, Generics, Lifetime, LifetimeParam, ReturnType, parse_quote};
@@ -17,6 +17,8 @@ pub(super) struct Arguments {
     /// An expression for the list of bound arguments.
     pub(super) bound: TokenStream,
     pub(super) output: TokenStream,
+    /// The lifetimes of the `&mut` arguments.
+    pub(super) borrows: Vec<Lifetime>,
 }
 
 impl Arguments {
@@ -24,7 +26,8 @@ impl Arguments {
         let mut generics = signature.generics.clone();
         let env_is_taken = generics.lifetimes().any(|declared| declared.lifetime.ident == "env");
         let env = Lifetime::new(if env_is_taken { "'__env" } else { "'env" }, Span::call_site());
-        let mut binder = Binder { job, env: &env, lifetimes: LifetimeNamer::new("__") };
+        let mut binder =
+            Binder { job, env: &env, lifetimes: LifetimeNamer::new("__"), borrows: Vec::new() };
         let (mut inputs, mut bindings) = (Vec::new(), Vec::new());
         for (position, (role, parameter)) in signature.roles.iter().zip(&job.parameters).enumerate()
         {
@@ -43,23 +46,23 @@ impl Arguments {
             let name = argument_name(parameter, position);
             if let Some((ty, binding)) = binder.bind(&role, &name, parameter.span()) {
                 inputs.push(quote!(#name: #ty));
-                bindings.push(binding);
+                bindings.push(checked(&role, job.shape, binding));
             }
         }
-        for lifetime in binder.lifetimes.named.into_iter().rev().chain([env.clone()]) {
+        let Binder { lifetimes, borrows, .. } = binder;
+        for lifetime in lifetimes.named.into_iter().rev().chain([env.clone()]) {
             generics.params.insert(0, GenericParam::Lifetime(LifetimeParam::new(lifetime)));
         }
 
-        let library = &job.options.library;
         let bound = bindings.iter().rfold(
-            quote!(#library::__private::none()),
-            |rest, first| quote!(#library::__private::pair(#first, #rest)),
+            quote!(__piecework::none()),
+            |rest, first| quote!(__piecework::pair(#first, #rest)),
         );
         let output = match &job.function.output {
             ReturnType::Default => quote!(()),
             ReturnType::Type(_, ty) => quote!(#ty),
         };
-        Self { env, generics, inputs, bound, output }
+        Self { env, generics, inputs, bound, output, borrows }
     }
 }
 
@@ -79,6 +82,7 @@ struct Binder<'a> {
     job: &'a Job<'a>,
     env: &'a Lifetime,
     lifetimes: LifetimeNamer,
+    borrows: Vec<Lifetime>,
 }
 
 impl Binder<'_> {
@@ -90,27 +94,27 @@ impl Binder<'_> {
         span: Span,
     ) -> Option<(TokenStream, TokenStream)> {
         let (library, env) = (&self.job.options.library, self.env);
-        let private = |function: &str| {
-            let function = Ident::new(function, span);
-            quote_spanned!(span=> #library::__private::#function)
-        };
         let call = |function: &str, target| {
-            let function = private(function);
-            quote_spanned!(span=> #function::<#target, _>)
+            let function = format_ident!("{function}");
+            quote!(__piecework::#function::<#target, _>(#name))
         };
-        let (ty, function) = match role {
+        Some(match role {
             Role::Temp => return None,
-            Role::Indexes => (quote!(impl #library::args::Indexes), private("indexes")),
-            Role::Value(ty) if self.job.shape == Shape::Once => (quote!(#ty), private("moved")),
-            Role::Value(ty) => (quote!(#ty), private("copied")),
+            Role::Indexes => {
+                (quote!(impl #library::args::Indexes), quote!(__piecework::indexes(#name)))
+            }
+            Role::Value(ty) if self.job.shape == Shape::Once => {
+                (quote!(#ty), quote!(__piecework::moved(#name)))
+            }
+            Role::Value(ty) => (quote!(#ty), quote!(__piecework::copied(#name))),
             Role::Whole(reference) => {
                 (self.reference(reference), call(whole_binder(reference), &reference.target))
             }
             Role::Optional(reference) => {
-                let (ty, optional) = (self.reference(reference), private("optional"));
-                let function = call(whole_binder(reference), &reference.target);
-                let binding = quote_spanned!(span=> #optional(#name.map(#function)));
-                return Some((quote!(::core::option::Option<#ty>), binding));
+                let (ty, bound) =
+                    (self.reference(reference), call(whole_binder(reference), &reference.target));
+                let binding = quote!(__piecework::optional(#name.map(|#name| #bound)));
+                (quote!(::core::option::Option<#ty>), binding)
             }
             Role::All(inner) => {
                 let ty = self.reference(inner);
@@ -119,10 +123,8 @@ impl Binder<'_> {
             }
             Role::Elements(element) => {
                 let ty = self.reference(&Borrowed { is_slice: true, ..element.clone() });
-                (
-                    ty,
-                    call(if element.is_mut { "elements_mut" } else { "elements" }, &element.target),
-                )
+                let function = if element.is_mut { "elements_mut" } else { "elements" };
+                (ty, call(function, &element.target))
             }
             Role::Rows(Borrowed { target, is_mut: true, .. }) => {
                 (quote!(impl #library::args::WritesRows<#env, #target>), call("rows_mut", target))
@@ -131,19 +133,24 @@ impl Binder<'_> {
                 (quote!(impl #library::args::ReadsRows<#env, #target>), call("rows", target))
             }
             Role::Gather { target, append } => {
-                let (borrow, function) = (self.lifetimes.fresh(span), call("gather", target));
+                let borrow = self.fresh_borrow(span);
                 let ty = quote!(&#borrow mut impl #library::args::Gathers<#borrow, #env, #target>);
-                return Some((ty, quote_spanned!(span=> #function(#name, #append))));
+                (ty, quote!(__piecework::gather::<#target, _>(#name, #append)))
             }
-        };
-        Some((ty, quote_spanned!(span=> #function(#name))))
+        })
+    }
+
+    fn fresh_borrow(&mut self, span: Span) -> Lifetime {
+        let borrow = self.lifetimes.fresh(span);
+        self.borrows.push(borrow.clone());
+        borrow
     }
 
     /// A `&mut` stays one in the constructor, so that its argument is reborrowed and not moved.
     fn reference(&mut self, Borrowed { target, is_slice, is_mut }: &Borrowed) -> TokenStream {
         let (library, env) = (&self.job.options.library, self.env);
         if *is_mut {
-            let borrow = self.lifetimes.fresh(Span::call_site());
+            let borrow = self.fresh_borrow(Span::call_site());
             let writes = if *is_slice { quote!(WritesSlice) } else { quote!(Writes) };
             quote! {
                 &#borrow mut (impl #library::args::#writes<#borrow, #env, #target> + ?::core::marker::Sized)
@@ -153,6 +160,24 @@ impl Binder<'_> {
             quote!(impl #library::args::#reads<#env, #target>)
         }
     }
+}
+
+/// Passes `binding` on if the parameter's type has the traits that its role calls for.
+pub(super) fn checked(role: &Role, shape: Shape, binding: TokenStream) -> TokenStream {
+    let (check, ty) = match role {
+        Role::Indexes | Role::Temp => return binding,
+        Role::Value(ty) if shape == Shape::Once => (quote!(if_send), ty),
+        Role::Value(ty) => (quote!(if_copy), ty),
+        Role::Gather { target, .. } => (quote!(if_gather), target),
+        Role::Whole(reference)
+        | Role::Optional(reference)
+        | Role::All(reference)
+        | Role::Elements(reference)
+        | Role::Rows(reference) => {
+            (if reference.is_mut { quote!(if_send) } else { quote!(if_sync) }, &reference.target)
+        }
+    };
+    quote!(__piecework::#check::<#ty, _, _>(#binding))
 }
 
 fn whole_binder(reference: &Borrowed) -> &'static str {

@@ -10,6 +10,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::parse_quote;
 
+use super::arguments::checked;
 use super::private_name;
 use super::signature::Signature;
 use crate::model::{Job, Role, Shape, is_mark};
@@ -125,6 +126,13 @@ fn entry_code(job: &Job<'_>, signature: &Signature, level: u8) -> TokenStream {
             }
             Role::Indexes => quote!(#name.start + #index),
             Role::Gather { .. } => quote!(&mut *#name),
+            Role::Value(_) => {
+                // If it is not `Copy`, this is the constructor's error again, which rustc merges
+                // with that one. The loop's own would be about a moved value.
+                let check = checked(role, job.shape, quote!(()));
+                trims.push(quote!(#check;));
+                quote!(#name)
+            }
             Role::Temp => {
                 temps.push(name);
                 quote!(#name)

@@ -28,7 +28,7 @@ pub(crate) fn job(job: &Job<'_>) -> TokenStream {
     let arguments = arguments::Arguments::new(job, &signature);
     let (generics, inputs, bound) = (&arguments.generics, &arguments.inputs, &arguments.bound);
     let (env, where_clause) = (&arguments.env, &arguments.generics.where_clause);
-    let output = &arguments.output;
+    let (output, borrows) = (&arguments.output, &arguments.borrows);
     let (entries, dispatch) = (entries::items(job, &signature), entries::dispatch(job, &signature));
 
     let job_name = name.unraw().to_string();
@@ -52,11 +52,13 @@ pub(crate) fn job(job: &Job<'_>) -> TokenStream {
         #declaration
         #[inline]
         #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
-        #visibility fn #name #generics (#(#inputs),*) -> impl #library::Job<#env, Output = #output>
+        #visibility fn #name #generics (#(#inputs),*)
+            -> impl #library::Job<#env, Output = #output> #(+ #library::__private::Borrows<#borrows>)*
         #where_clause
         {
+            use #library::__private as __piecework;
             #entries
-            #library::__private::#construct
+            __piecework::#construct
         }
     }
 }

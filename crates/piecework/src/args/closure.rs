@@ -61,6 +61,7 @@ pub trait EachArguments<'env>: IteratedArguments<'env> {}
 #[diagnostic::do_not_recommend]
 impl<'env, A: IteratedArguments<'env>> EachArguments<'env> for A {}
 
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be an argument of `job_with`")]
 pub trait WholeArguments<'env> {
     type Access: Access;
     type Parameters: Parameter + 'env;
@@ -68,6 +69,7 @@ pub trait WholeArguments<'env> {
     fn bind(self) -> Bound<Self::Access, Self::Parameters>;
 }
 
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be an argument of `for_each`")]
 pub trait IteratedArguments<'env> {
     type Access: Access;
     type Parameters: Iterated + 'env;
@@ -109,6 +111,7 @@ impl Plain for str {}
 macro_rules! arguments {
     ($trait:ident: $($argument:ty: [$($generics:tt)*], $input:ty, $self:ty
                     => $parameter:ident<$target:ty, $mode:ty>, where [$($bounds:tt)*];)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<'env, $($generics)*> $trait<'env> for $argument
         where $target: 'env, $($bounds)* {
             type Access = <$self as $input>::Access;
@@ -184,6 +187,7 @@ impl<'a, 'env, T: 'env> WholeArguments<'env> for All<&'a Tracked<T>> {
 
 macro_rules! index_arguments {
     ($($range:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl IteratedArguments<'_> for $range {
             type Access = ();
             type Parameters = Counter;
@@ -199,6 +203,7 @@ index_arguments!(Range<usize>, RangeFull);
 
 macro_rules! arguments_for_tuple {
     (@bind $trait:ident $($name:ident $index:tt)*) => {
+        #[diagnostic::do_not_recommend]
         impl<'env, $($name: $trait<'env>),*> $trait<'env> for ($($name,)*) {
             type Access = ($($name::Access,)*);
             type Parameters = ($($name::Parameters,)*);

@@ -26,7 +26,7 @@ pub struct Gathering<S, G> {
 
 /// `#[gather] out: &mut G`, or `#[gather(append)]`.
 #[inline]
-pub fn gather<'a, 'env, G: Gather, A: Gathers<'a, 'env, G>>(
+pub fn gather<'a, 'env, G, A: Gathers<'a, 'env, G>>(
     argument: &'a mut A,
     append: bool,
 ) -> Bound<A::Access, Gathering<A::Source, G>> {

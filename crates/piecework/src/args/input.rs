@@ -212,7 +212,7 @@ plain_rows! {
     ChunksExactMut: Unique, &'env mut [T], Send;
 }
 
-impl<'a, 'env, G: Gather + 'env> Gathered<'a, 'env, G> for Tracked<G> {
+impl<'a, 'env, G: 'env> Gathered<'a, 'env, G> for Tracked<G> {
     type Access = Writing<'a>;
     type Source = CellPtr<G>;
 

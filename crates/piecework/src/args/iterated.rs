@@ -23,7 +23,7 @@ impl<S, T, M> Elements<S, T, M> {
 
 /// `#[each] x: &T` or `#[batch] x: &[T]`.
 #[inline]
-pub fn elements<'env, T: Sync, A: ReadsSlice<'env, T>>(
+pub fn elements<'env, T, A: ReadsSlice<'env, T>>(
     argument: A,
 ) -> Bound<A::Access, Elements<A::Source, T, Shared>> {
     Elements::bind(Input::split(argument))
@@ -31,7 +31,7 @@ pub fn elements<'env, T: Sync, A: ReadsSlice<'env, T>>(
 
 /// `#[each] x: &mut T` or `#[batch] x: &mut [T]`.
 #[inline]
-pub fn elements_mut<'a, 'env, T: Send, A: ?Sized + WritesSlice<'a, 'env, T>>(
+pub fn elements_mut<'a, 'env, T, A: ?Sized + WritesSlice<'a, 'env, T>>(
     argument: &'a mut A,
 ) -> Bound<A::Access, Elements<A::Source, T, Unique>> {
     Elements::bind(InputMut::split(argument))
@@ -78,14 +78,14 @@ impl<S, T, M> Rows<S, T, M> {
 }
 
 /// `#[each] row: &[T]`.
-pub fn rows<'env, T: Sync, A: ReadsRows<'env, T>>(
+pub fn rows<'env, T, A: ReadsRows<'env, T>>(
     argument: A,
 ) -> Bound<A::Access, Rows<A::Source, T, Shared>> {
     Rows::bind(RowInput::split(argument))
 }
 
 /// `#[each] row: &mut [T]`.
-pub fn rows_mut<'env, T: Send, A: WritesRows<'env, T>>(
+pub fn rows_mut<'env, T, A: WritesRows<'env, T>>(
     argument: A,
 ) -> Bound<A::Access, Rows<A::Source, T, Unique>> {
     Rows::bind(RowInput::split(argument))

@@ -61,14 +61,14 @@ impl<A> All<A> {
 }
 
 /// `x: &[&T]`.
-pub fn all_values<'env, T: ?Sized + Sync, A: Reads<'env, T>>(
+pub fn all_values<'env, T: ?Sized, A: Reads<'env, T>>(
     arguments: All<A>,
 ) -> BoundSeveral<A::Access, A::Source, T> {
     arguments.bind(Input::split)
 }
 
 /// `x: &[&[T]]`.
-pub fn all_slices<'env, T: Sync, A: ReadsSlice<'env, T>>(
+pub fn all_slices<'env, T, A: ReadsSlice<'env, T>>(
     arguments: All<A>,
 ) -> BoundSeveral<A::Access, A::Source, [T]> {
     arguments.bind(Input::split)

@@ -25,7 +25,7 @@ impl<S, T: ?Sized, M> Whole<S, T, M> {
 
 /// `x: &T`.
 #[inline]
-pub fn read<'env, T: ?Sized + Sync, A: Reads<'env, T>>(
+pub fn read<'env, T: ?Sized, A: Reads<'env, T>>(
     argument: A,
 ) -> Bound<A::Access, Whole<A::Source, T, Shared>> {
     Whole::bind(Input::split(argument))
@@ -33,7 +33,7 @@ pub fn read<'env, T: ?Sized + Sync, A: Reads<'env, T>>(
 
 /// `x: &[T]`.
 #[inline]
-pub fn read_slice<'env, T: Sync, A: ReadsSlice<'env, T>>(
+pub fn read_slice<'env, T, A: ReadsSlice<'env, T>>(
     argument: A,
 ) -> Bound<A::Access, Whole<A::Source, [T], Shared>> {
     Whole::bind(Input::split(argument))
@@ -41,7 +41,7 @@ pub fn read_slice<'env, T: Sync, A: ReadsSlice<'env, T>>(
 
 /// `x: &mut T`.
 #[inline]
-pub fn write<'a, 'env, T: ?Sized + Send, A: ?Sized + Writes<'a, 'env, T>>(
+pub fn write<'a, 'env, T: ?Sized, A: ?Sized + Writes<'a, 'env, T>>(
     argument: &'a mut A,
 ) -> Bound<A::Access, Whole<A::Source, T, Unique>> {
     Whole::bind(InputMut::split(argument))
@@ -49,7 +49,7 @@ pub fn write<'a, 'env, T: ?Sized + Send, A: ?Sized + Writes<'a, 'env, T>>(
 
 /// `x: &mut [T]`.
 #[inline]
-pub fn write_slice<'a, 'env, T: Send, A: ?Sized + WritesSlice<'a, 'env, T>>(
+pub fn write_slice<'a, 'env, T, A: ?Sized + WritesSlice<'a, 'env, T>>(
     argument: &'a mut A,
 ) -> Bound<A::Access, Whole<A::Source, [T], Unique>> {
     Whole::bind(InputMut::split(argument))
@@ -85,7 +85,7 @@ pub struct Moved<T>(Option<T>);
 
 /// `x: T` in a job that runs once.
 #[inline]
-pub fn moved<T: Send>(value: T) -> Bound<(), Moved<T>> {
+pub fn moved<T>(value: T) -> Bound<(), Moved<T>> {
     Bound { access: (), parameters: Moved(Some(value)) }
 }
 
@@ -111,22 +111,11 @@ impl<T: Send> Parameter for Moved<T> {
     }
 }
 
-/// Has its own name so that the compiler's message can say what a parallel job needs.
-#[diagnostic::on_unimplemented(
-    message = "a parallel job cannot take `{Self}` by value, because it is not `Copy`",
-    label = "every call of the body would need its own",
-    note = "take it as `&{Self}`, and pass a `Tracked`, an `Arc` or a plain borrow"
-)]
-pub trait CopiedToEachCall: Copy {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Copy> CopiedToEachCall for T {}
-
 pub struct Copied<T>(T);
 
 /// `x: T` in a parallel job.
 #[inline]
-pub fn copied<T: CopiedToEachCall + Send>(value: T) -> Bound<(), Copied<T>> {
+pub fn copied<T>(value: T) -> Bound<(), Copied<T>> {
     Bound { access: (), parameters: Copied(value) }
 }
 

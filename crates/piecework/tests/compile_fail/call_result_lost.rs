@@ -1,0 +1,10 @@
+use piecework::prelude::*;
+
+#[job]
+fn answer() -> u32 {
+    42
+}
+
+fn main() {
+    answer().schedule();
+}

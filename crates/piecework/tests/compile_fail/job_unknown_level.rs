@@ -1,0 +1,10 @@
+use piecework::prelude::*;
+
+#[job(levels = "avx2")]
+fn halve(#[each] x: &mut f32) {
+    *x /= 2.0;
+}
+
+fn main() {
+    halve(&mut [1.0]).run();
+}

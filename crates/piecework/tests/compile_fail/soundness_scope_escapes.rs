@@ -1,0 +1,4 @@
+fn main() {
+    let mut kept = None;
+    piecework::scope(|scope| kept = Some(scope));
+}

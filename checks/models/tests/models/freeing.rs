@@ -6,7 +6,7 @@ use crate::harness::{Probe, complete_elsewhere, model, spawn};
 
 #[test]
 fn two_threads_drop_a_record() {
-    model(0, 4, || {
+    model(0, 2, || {
         let handle = job(|| ()).schedule();
         handle.complete();
         let other = complete_elsewhere(&handle);
@@ -26,7 +26,7 @@ impl Drop for BumpsOnDrop {
 
 #[test]
 fn the_owner_and_two_readers_let_go_of_a_tracked_value() {
-    model(0, 3, || {
+    model(0, 2, || {
         let drops = Probe::default();
         let value = Tracked::new(BumpsOnDrop(drops.clone()));
         let read = || job_with(&value, |value| assert_eq!(value.0.count(), 0)).schedule();

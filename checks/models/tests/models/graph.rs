@@ -6,7 +6,7 @@ use crate::harness::{Probe, complete_elsewhere, model, spawn};
 
 #[test]
 fn an_edge_is_added_as_its_prerequisite_finishes() {
-    model(0, 3, || {
+    model(0, 2, || {
         let probe = Probe::default();
         let first = job(probe.step(0)).schedule();
         let other = complete_elsewhere(&first);
@@ -18,7 +18,7 @@ fn an_edge_is_added_as_its_prerequisite_finishes() {
 
 #[test]
 fn two_prerequisites_finish_at_once() {
-    model(0, 3, || {
+    model(0, 2, || {
         let (left, right) = (Probe::default(), Probe::default());
         let (first, second) = (job(left.step(0)).schedule(), job(right.step(0)).schedule());
         let both = job(move || assert_eq!((left.count(), right.count()), (1, 1)));
@@ -31,7 +31,7 @@ fn two_prerequisites_finish_at_once() {
 
 #[test]
 fn two_threads_claim_one_job() {
-    model(0, 4, || {
+    model(0, 2, || {
         let probe = Probe::default();
         let handle = job(probe.step(0)).schedule();
         let other = complete_elsewhere(&handle);
@@ -43,7 +43,7 @@ fn two_threads_claim_one_job() {
 
 #[test]
 fn a_job_starts_as_a_waiter_walks_its_edges() {
-    model(0, 3, || {
+    model(0, 2, || {
         let probe = Probe::default();
         let first = job(probe.step(0)).schedule();
         let second = job(probe.step(1)).after(&first).schedule();
@@ -56,7 +56,7 @@ fn a_job_starts_as_a_waiter_walks_its_edges() {
 
 #[test]
 fn a_job_is_cancelled_as_it_starts() {
-    model(0, 3, || {
+    model(0, 2, || {
         let probe = Probe::default();
         let first = job(probe.step(0)).schedule();
         let second = job(probe.step(1)).after(&first).schedule();

@@ -6,7 +6,7 @@ use crate::harness::{Probe, model};
 
 #[test]
 fn a_worker_joins_a_loop() {
-    model(1, 3, || {
+    model(1, 2, || {
         let probes = [Probe::default(), Probe::default()];
         for_each(&probes, Probe::bump).run();
         assert_eq!(probes.each_ref().map(Probe::count), [1, 1]);

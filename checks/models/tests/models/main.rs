@@ -4,7 +4,7 @@
 //! loom. A model then fails on a data race, on memory that is freed too early, and on a hang. Most
 //! use a pool with no workers and threads that wait, which runs the same code in fewer steps.
 //!
-//! `mutations.txt` lists faults that the models must catch.
+//! `mutations.toml` lists faults that the models must catch.
 #![cfg(piecework_loom)]
 
 mod freeing;

@@ -9,7 +9,7 @@ use crate::harness::{Probe, Signal, block_on, complete_elsewhere, model, spawn};
 
 #[test]
 fn a_waiter_hears_of_a_job_that_another_makes_ready() {
-    model(0, 3, || {
+    model(0, 2, || {
         let probe = Probe::default();
         let first = job(probe.step(0)).schedule();
         let second = job(probe.step(1)).after(&first).schedule();

@@ -46,7 +46,8 @@ impl Sleeper {
 
     fn wake(&self) {
         count(Event::WakeUp);
-        self.woken.store(true, Release);
+        // A store would do, but loom does not order one against the sleeper's swap.
+        self.woken.swap(true, Release);
         self.thread.unpark();
     }
 }

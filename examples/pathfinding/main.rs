@@ -153,8 +153,13 @@ fn main() -> ExitCode {
 }
 
 #[test]
-fn the_jobs_find_the_same_routes_as_the_plain_loop() {
-    let report = simulate(&Options { agents: 40, frames: 8, size: 48 });
-    assert_eq!(report.wrong_routes, 0);
-    assert!(report.arrivals > 0);
+fn the_jobs_find_the_plain_loops_routes_and_allocate_nothing() {
+    let options = Options { agents: 40, frames: 8, size: 48 };
+    // Without workers, when the pool is warm does not depend on timing.
+    let alone = piecework::Pool::builder().workers(0).build().unwrap().enter(|| simulate(&options));
+    assert_eq!((alone.wrong_routes, alone.allocations), (0, 0));
+    assert!(alone.arrivals > 0);
+
+    let parallel = simulate(&options);
+    assert_eq!((parallel.wrong_routes, parallel.arrivals), (0, alone.arrivals));
 }

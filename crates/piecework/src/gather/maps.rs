@@ -12,6 +12,16 @@ use super::{Gather, merge};
 
 /// A map that [`KeepFirst`], [`KeepLast`] and [`MergeValues`] can wrap: [`HashMap`] or
 /// [`BTreeMap`]. It is sealed.
+///
+/// Without a wrapper a map cannot be gathered, since nothing says what becomes of equal keys:
+///
+/// ```compile_fail,E0277
+/// # use std::collections::HashMap;
+/// #[piecework::job]
+/// fn count(#[each] letter: &char, #[gather] counts: &mut HashMap<char, u32>) {
+///     *counts.entry(*letter).or_insert(0) += 1;
+/// }
+/// ```
 pub trait Map: sealed::Map {}
 
 impl<K: Hash + Eq, V, S: BuildHasher + Clone> Map for HashMap<K, V, S> {}

@@ -1,5 +1,6 @@
 //! [`TempHeap`].
 
+use std::ops::{Deref, DerefMut};
 use std::{fmt, slice};
 
 use super::vec::{Drain, IntoIter};
@@ -97,6 +98,11 @@ impl<'t, T: Ord> TempHeap<'t, T> {
         Some(greatest)
     }
 
+    /// The greatest element, mutably. It moves to its new place when the result is dropped.
+    pub fn peek_mut(&mut self) -> Option<PeekMut<'_, T>> {
+        (!self.is_empty()).then(|| PeekMut(&mut self.0))
+    }
+
     /// Moves every element of `other`, which may be from another `Temp`, into this heap.
     pub fn append(&mut self, other: &mut TempHeap<'_, T>) {
         self.extend(other.drain());
@@ -112,6 +118,33 @@ impl<'t, T: Ord> TempHeap<'t, T> {
     pub fn into_sorted_vec(mut self) -> TempVec<'t, T> {
         self.0.sort_unstable();
         self.0
+    }
+}
+
+/// The greatest element of a heap, from [`TempHeap::peek_mut`].
+#[derive(Debug)]
+pub struct PeekMut<'a, T: Ord>(&'a mut [T]);
+
+impl<T: Ord> Deref for PeekMut<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0[0]
+    }
+}
+
+impl<T: Ord> DerefMut for PeekMut<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0[0]
+    }
+}
+
+impl<T: Ord> Drop for PeekMut<'_, T> {
+    fn drop(&mut self) {
+        // Keeping the best few of many mostly just looks, which should not cost a whole descent.
+        if self.0.iter().skip(1).take(2).any(|child| *child > self.0[0]) {
+            sift_down(self.0, 0);
+        }
     }
 }
 

@@ -51,7 +51,7 @@ pub mod vec;
 
 pub use error::TryReserveError;
 pub use handle::Temp;
-pub use heap::TempHeap;
+pub use heap::{PeekMut, TempHeap};
 pub(crate) use lease::Meter;
 pub(crate) use lease::{Lease, Usage};
 pub use map::TempMap;

@@ -2,6 +2,7 @@
 
 use std::collections::{BinaryHeap, HashMap};
 use std::io::Write;
+use std::mem::replace;
 use std::rc::Rc;
 
 use fastrand::Rng;
@@ -66,7 +67,8 @@ fn a_heap_behaves_as_std_does() {
             match rng.u8(..100) {
                 0 => on_both!(ours, std, |h| h.retain(|y| y % 7 != x % 7)),
                 1 => on_both!(ours, std, |h| h.extend(x..x + 20)),
-                2..50 => on_both!(ours, std, |h| h.push(x)),
+                2..10 => on_both!(ours, std, |h| h.peek_mut().map(|mut top| replace(&mut *top, x))),
+                10..55 => on_both!(ours, std, |h| h.push(x)),
                 _ => on_both!(ours, std, |h| h.pop()),
             }
             on_both!(ours, std, |h| (h.len(), h.peek().copied()));

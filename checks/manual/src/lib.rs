@@ -23,3 +23,7 @@ mod temp {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/jobs.md")]
 mod jobs {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/profiler.md")]
+mod profiler {}

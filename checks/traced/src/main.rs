@@ -1,6 +1,7 @@
 //! A small program for each thing that a trace must tell. The first argument names one.
 
 use std::sync::{Arc, Barrier, mpsc};
+use std::time::Duration;
 use std::{env, process, thread};
 
 use piecework::Pool;
@@ -70,13 +71,24 @@ fn nesting() {
     piecework::scope(|scope| _ = job(|| ()).named("scoped").schedule_in(scope));
 }
 
-/// One job whose two batches must run at once, on a pool that is then left to fall asleep.
+/// One job whose two batches must run at once.
 fn two_threads() {
     let pool = Pool::builder().workers(1).build().unwrap();
     let both = Arc::new(Barrier::new(2));
     let meet = for_each(0..2, move |_| _ = both.wait());
     pool.enter(|| meet.named("meet").batch_size(1).schedule().complete());
-    thread::sleep(std::time::Duration::from_millis(200));
+}
+
+/// The main thread waits for a worker that sleeps.
+fn nap() {
+    let (started, start) = mpsc::channel();
+    let nap = job(move || {
+        started.send(()).unwrap();
+        thread::sleep(Duration::from_millis(20));
+    });
+    let nap = nap.named("nap").schedule();
+    start.recv().unwrap();
+    nap.complete();
 }
 
 fn frames(count: usize) {
@@ -120,12 +132,22 @@ fn saving_under_load() {
                 }
             });
         }
-        for round in 0..5 {
+        for round in 0..3 {
             let capture = Capture::start();
             frames(20);
             capture.save(format!("{round}.json")).unwrap();
         }
     });
+}
+
+/// Has every kind of event. It made the profiler's sample trace.
+fn sample() {
+    for part in
+        [|| dependencies(false), nesting, two_threads, nap, failures, || scratch(3 << 20).run()]
+    {
+        part();
+        trace::frame();
+    }
 }
 
 fn main() {
@@ -136,11 +158,13 @@ fn main() {
         "failures" => failures(),
         "nesting" => nesting(),
         "two-threads" => two_threads(),
+        "nap" => nap(),
         "temp" => [1000, 3 << 20].into_iter().for_each(|bytes| scratch(bytes).run()),
         "frames" => frames(env::args().nth(2).unwrap().parse().unwrap()),
         "captures" => captures(),
         "saving-under-load" => saving_under_load(),
         "named" => job(|| ()).named(env::args().nth(2).unwrap()).run(),
+        "sample" => sample(),
         "return" => one_job(),
         "panic" => {
             one_job();

@@ -11,5 +11,9 @@ mod freeing;
 mod graph;
 mod harness;
 mod loops;
+mod tracing;
 mod waiting;
 mod workers;
+
+/// What `crate::sync` means to the library's files that `tracing` includes.
+use loom::sync::atomic as sync;

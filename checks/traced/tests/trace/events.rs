@@ -71,13 +71,21 @@ fn a_wait_names_its_call_and_its_job() {
 }
 
 #[test]
-fn a_parallel_job_has_a_stretch_on_each_thread_and_an_idle_worker_sleeps() {
+fn a_parallel_job_has_a_stretch_on_each_thread() {
     let trace = record(&["two-threads"], 0);
     let stretches: Vec<_> = trace.of("job").collect();
     assert_eq!(stretches.len(), 2);
     assert_ne!(stretches[0]["tid"], stretches[1]["tid"]);
     assert_eq!(stretches[0]["args"]["job"], stretches[1]["args"]["job"]);
-    assert!(trace.of("sleep").any(|sleep| sleep["tid"] != trace.job("meet")["args"]["by"]));
+}
+
+/// A waiter that was kept off its core may find the job done, so this tries until one has parked.
+#[test]
+fn a_wait_with_nothing_to_run_has_a_sleep_in_it() {
+    let has_slept = |trace: Recorded| {
+        trace.of("wait").any(|wait| trace.of("sleep").any(|sleep| contains(wait, sleep)))
+    };
+    assert!((0..100).any(|_| has_slept(record(&["nap"], 1))));
 }
 
 #[test]

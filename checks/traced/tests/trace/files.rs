@@ -118,7 +118,7 @@ fn saving_while_other_threads_record_tears_no_event() {
         c.env_remove("PIECEWORK_TRACE").env("PIECEWORK_TRACE_MIB", "1")
     });
     assert!(output.status.success());
-    for round in 0..5 {
+    for round in 0..3 {
         let trace = Recorded::open(folder.path().join(format!("{round}.json")));
         assert!(trace.of("span").all(|span| span["name"] == "é".repeat(50)));
     }

@@ -38,6 +38,16 @@ fn a_wait_is_a_stall_even_if_the_main_thread_runs_the_job_itself() {
 }
 
 #[test]
+fn a_job_that_was_scheduled_early_but_got_no_core_is_no_stall() {
+    let mut trace = Built::on_cores(2);
+    let physics = trace.schedule("physics", 0);
+    trace.runs(physics, MAIN, 301..799);
+    trace.waits(MAIN, 300..800, Some(physics));
+    trace.marks([0, 800]);
+    assert_eq!(advice(&trace), NONE);
+}
+
+#[test]
 fn a_wait_that_holds_back_another_job_is_a_stall_unless_that_needs_the_first() {
     for (is_needed, expected) in [(false, &["stall get() 400"][..]), (true, &[])] {
         let mut trace = physics_frame(0, 900);

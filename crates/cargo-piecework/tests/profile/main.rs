@@ -5,3 +5,5 @@ mod analysis;
 mod built;
 mod command;
 mod comparison;
+mod files;
+mod running;

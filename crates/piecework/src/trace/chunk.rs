@@ -5,9 +5,9 @@
 //! neither side waits. Slots are written again only through [`Chunk::clear`], which takes `&mut`.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use super::event::{self, Event, Slot};
+use crate::sync::{AtomicU64, AtomicUsize};
 
 /// Aligned so that two threads' `len` never share a cache line.
 #[repr(align(128))]

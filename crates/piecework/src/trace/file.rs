@@ -24,7 +24,7 @@ pub(super) fn replace(
     // Following links keeps them, and keeps the draft on the file system of the real file.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let (draft, file) = Draft::beside(&path)?;
-    fill(file)?.sync_data()?;
+    fill(file)?;
     fs::rename(&draft.0, path)
 }
 

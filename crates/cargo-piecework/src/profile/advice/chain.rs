@@ -43,7 +43,8 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
             chain.jobs.extend([earlier.label, job.label].into_iter().flatten());
         }
         for (container, links) in by_container {
-            let slack = merged(links.runs).into_iter().map(|run| analysis.load.slack(run)).sum();
+            let slack =
+                Interval::merge(links.runs).into_iter().map(|run| analysis.load.slack(run)).sum();
             let case =
                 Case { at_stake: links.could_overlap.min(slack), frame: index, job: links.job };
             chains.entry(container).or_default().tally.add(case);
@@ -69,18 +70,6 @@ fn held_by<'a>(trace: &'a Trace, job: &Job) -> Option<(LabelId, &'a Job, Nanos)>
     let earlier = trace.job(last.prerequisite);
     let delay = earlier.end()?.checked_sub(otherwise_ready).filter(|&delay| delay > 0)?;
     Some((container, earlier, delay))
-}
-
-fn merged(mut runs: Vec<Interval>) -> Vec<Interval> {
-    runs.sort_by_key(|run| run.start);
-    runs.dedup_by(|later, earlier| {
-        let overlaps = later.start <= earlier.end;
-        if overlaps {
-            *earlier = earlier.hull(*later);
-        }
-        overlaps
-    });
-    runs
 }
 
 fn describe(analysis: &Analysis, container: LabelId, chain: &Chain) -> Finding {

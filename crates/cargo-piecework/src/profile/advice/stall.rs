@@ -19,6 +19,9 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
     let mut stalls = BTreeMap::<LabelId, Stall>::new();
     for (index, frame) in analysis.frames.iter().enumerate() {
         let waits = waits_of_main(&analysis.trace, frame);
+        if waits.is_empty() {
+            continue;
+        }
         let mut movable = Movable::new(analysis, frame, &waits);
         for wait in waits.iter().rev() {
             let time = wait.time.clip(frame.time);
@@ -42,54 +45,56 @@ fn waits_of_main<'a>(trace: &'a Trace, frame: &Frame) -> Vec<&'a Slice> {
 
 /// The work of a frame that could have been done during one of its waits.
 struct Movable {
-    /// The main thread's code between its waits, where no job ran beside it already.
-    own_code: Nanos,
-    /// When jobs that need no job that was waited for were scheduled, and their work.
+    available: Nanos,
+    /// When jobs that need no job that was waited for were scheduled, and their time.
     held_back: Vec<(Nanos, Nanos)>,
 }
 
 impl Movable {
     fn new(analysis: &Analysis, frame: &Frame, waits: &[&Slice]) -> Self {
         let Analysis { trace, load, .. } = analysis;
-        let mut own_code = 0;
-        let mut start = frame.time.start;
-        let end = Interval { start: frame.time.end, end: frame.time.end };
-        for wait in waits.iter().map(|wait| wait.time.clip(frame.time)).chain([end]) {
-            let between = Interval { start: start.min(wait.start), end: wait.start };
-            own_code += load.with_one_at_work(between);
-            start = wait.end;
-        }
-
         let mut tied: HashSet<JobId> = waits.iter().filter_map(|wait| wait.job).collect();
+        let available = unaccompanied(trace, frame, waits);
         let mut held_back = Vec::new();
-        for &id in if waits.is_empty() { &[][..] } else { &frame.jobs } {
+        for &id in &frame.jobs {
             let job = trace.job(id);
             let Some(scheduled) = job.scheduled.filter(|s| s.thread == Trace::MAIN) else {
                 continue;
             };
-            let edges = trace.edges(job).iter();
-            if edges.map(|edge| edge.prerequisite).any(|earlier| {
-                tied.contains(&earlier) && trace.job(earlier).end() > Some(frame.time.start)
-            }) {
+            let mut earlier = trace.edges(job).iter().map(|edge| edge.prerequisite);
+            if earlier.any(|id| trace.job(id).end() > Some(frame.time.start) && tied.contains(&id))
+            {
                 tied.insert(id);
             } else if trace.enclosing_job(scheduled.within).is_none() {
                 let run = job.run.unwrap_or_default().clip(frame.time);
                 held_back.push((scheduled.time, load.with_a_free_core(run)));
             }
         }
-        Self { own_code, held_back }
+        Self { available, held_back }
     }
 
     /// Takes up to `wanted` for a wait that ends at `end`. Waits must ask from the last to the
     /// first, so that no work is counted twice.
     fn take(&mut self, end: Nanos, wanted: Nanos) -> Nanos {
         while let Some((_, work)) = self.held_back.pop_if(|(scheduled, _)| *scheduled >= end) {
-            self.own_code += work;
+            self.available += work;
         }
-        let taken = wanted.min(self.own_code);
-        self.own_code -= taken;
+        let taken = wanted.min(self.available);
+        self.available -= taken;
         taken
     }
+}
+
+/// The time of the main thread's own code in which none of the frame's jobs was under way or queued.
+/// The rest of it overlaps with jobs already, or would if the system gave them a core.
+fn unaccompanied(trace: &Trace, frame: &Frame, waits: &[&Slice]) -> Nanos {
+    let jobs = frame.jobs.iter().copied().chain(waits.iter().filter_map(|wait| wait.job));
+    let lives = jobs.map(|id| trace.job(id)).filter_map(|job| {
+        let (start, end) = (job.first_seen()?, job.end()?);
+        (end <= frame.time.end).then_some(Interval { start: start.min(end), end })
+    });
+    let taken = Interval::merge(lives.chain(waits.iter().map(|wait| wait.time)).collect());
+    frame.time.len() - taken.into_iter().map(|time| time.clip(frame.time).len()).sum::<Nanos>()
 }
 
 fn describe(analysis: &Analysis, label: LabelId, stall: &Stall) -> Finding {

@@ -23,7 +23,6 @@ pub struct Load {
     threads: Vec<ThreadLoad>,
     free_cores: Curve,
     any_free_core: Curve,
-    one_at_work: Curve,
 }
 
 #[derive(Debug, Default)]
@@ -46,19 +45,18 @@ impl Load {
         let points = threads.iter().flat_map(|thread| &thread.busy.points);
         let mut changes: Vec<_> = points.map(|point| (point.time, point.level > 0)).collect();
         changes.sort_by_key(|&(time, _)| time);
-        let [mut free_cores, mut any_free_core, mut one_at_work] = <[Curve; 3]>::default();
+        let (mut free_cores, mut any_free_core) = (Curve::default(), Curve::default());
         let mut busy = 0;
         let mut set = |time, busy| {
             free_cores.set(time, cores.saturating_sub(busy));
             any_free_core.set(time, u32::from(busy < cores));
-            one_at_work.set(time, u32::from(busy == 1));
         };
         set(0, 0);
         for (time, begins) in changes {
             busy = if begins { busy + 1 } else { busy - 1 };
             set(time, busy);
         }
-        Self { cores, threads, free_cores, any_free_core, one_at_work }
+        Self { cores, threads, free_cores, any_free_core }
     }
 
     pub fn threads(&self, time: Interval) -> impl Iterator<Item = ThreadTime> {
@@ -82,11 +80,6 @@ impl Load {
     /// For how much of `time` some core had nothing to do.
     pub fn with_a_free_core(&self, time: Interval) -> Nanos {
         self.any_free_core.area(time)
-    }
-
-    /// For how much of `time` just one thread was at work.
-    pub fn with_one_at_work(&self, time: Interval) -> Nanos {
-        self.one_at_work.area(time)
     }
 }
 

@@ -103,6 +103,19 @@ impl Interval {
         Self { start, end }
     }
 
+    /// The same time, as intervals that are in order and apart.
+    pub fn merge(mut intervals: Vec<Self>) -> Vec<Self> {
+        intervals.sort_by_key(|interval| interval.start);
+        intervals.dedup_by(|later, earlier| {
+            let overlaps = later.start <= earlier.end;
+            if overlaps {
+                *earlier = earlier.hull(*later);
+            }
+            overlaps
+        });
+        intervals
+    }
+
     /// The least interval that covers both.
     pub fn hull(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }

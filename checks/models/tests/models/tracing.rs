@@ -1,0 +1,36 @@
+//! A trace's chunk, read while it is written. The hooks are compiled out under loom, so the model
+//! includes the chunk's source itself.
+#![allow(dead_code, reason = "the recorder uses more of these files")]
+
+#[path = "../../../../crates/piecework/src/trace/chunk.rs"]
+mod chunk;
+#[path = "../../../../crates/piecework/src/trace/clock.rs"]
+mod clock;
+#[path = "../../../../crates/piecework/src/trace/event.rs"]
+mod event;
+#[path = "../../../../crates/piecework/src/trace/site.rs"]
+mod site;
+
+use std::sync::Arc;
+
+use crate::harness::{explore, spawn};
+use chunk::Chunk;
+use event::{Event, Kind};
+
+#[test]
+fn a_reader_sees_whole_events_or_none() {
+    explore(2, || {
+        let events =
+            [(Event::instant(Kind::Span, 1), "a name"), (Event::instant(Kind::Frame, 2), "")];
+        let chunk = Arc::new(Chunk::new(3));
+        let writer = Arc::clone(&chunk);
+        let writer = spawn(move || {
+            events.into_iter().for_each(|(event, text)| assert!(writer.append(event, text)));
+            assert!(!writer.append(Event::instant(Kind::Frame, 3), ""));
+        });
+        let seen: Vec<_> = chunk.events().collect();
+        assert!(events.map(|(event, text)| (event, text.to_owned())).starts_with(&seen));
+        writer.join().unwrap();
+        assert_eq!((chunk.events().count(), chunk.event_count()), (2, 2));
+    });
+}

@@ -1,0 +1,51 @@
+//! The command building and running a program: the `bottlenecks` example, in a debug build.
+
+use std::process::Output;
+
+use serde_json::Value;
+
+use crate::command::{lines, printed, profile, refusal};
+
+fn run_example(flags: &[&str], arguments: &[&str]) -> Output {
+    let mut command = profile();
+    command.current_dir(env!("CARGO_MANIFEST_DIR")).env("PIECEWORK_WORKERS", "1");
+    command.args(["--example", "bottlenecks", "--profile", "dev"]).args(flags);
+    command.arg("--").args(arguments).output().unwrap()
+}
+
+#[test]
+fn a_program_is_built_run_with_its_arguments_and_reported() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = folder.path().join("kept.json");
+    let trace = trace.to_str().unwrap();
+    let report = |flags: &[&str], arguments: &[&str]| -> Value {
+        let output = run_example(&[&["--json", "--save", trace], flags].concat(), arguments);
+        serde_json::from_str(&printed(output)).unwrap()
+    };
+
+    let first = report(&[], &["temp", "--frames", "3"]);
+    assert_eq!(first["frames"]["count"], 3);
+    assert_eq!(lines(&first["jobs"], &["name", "calls", "temp_bytes"]), ["search 3 3145728"]);
+    assert_eq!(lines(&first["advice"], &["rule", "subject"]), ["temp-overflow search"]);
+
+    // The file to compare with is the one that this run replaces.
+    let repaired = report(&["--compare", trace], &["temp", "--frames", "2", "--repaired"]);
+    assert_eq!(repaired["advice"], Value::Array(Vec::new()));
+    assert_eq!(repaired["comparison"]["frame"]["old_ns"], first["frames"]["median_ns"]);
+
+    let graph = &report(&[], &["path", "--frames", "1"])["frame"]["graph"];
+    assert_eq!(lines(&graph["nodes"], &["name"]), ["load", "mix", "solve", "draw"]);
+    assert_eq!(lines(&graph["edges"], &["from", "to"]), ["0 2", "2 3"]);
+
+    // The trace that is there already must not pass for that of a run which left none.
+    assert!(refusal(run_example(&["--save", trace], &["--help"])).contains("wrote no trace"));
+    assert!(
+        refusal(run_example(&["--save", trace], &["--oops"])).contains("without writing a trace")
+    );
+}
+
+#[test]
+fn a_trace_and_a_program_are_not_taken_together() {
+    let output = profile().args(["trace.json", "--example", "boids"]).output().unwrap();
+    assert!(refusal(output).contains("either a saved trace or"));
+}

@@ -35,9 +35,13 @@ impl Grid {
         cell.y * self.cells.x + cell.x
     }
 
+    /// `as u32` has no vector form, since it must saturate. Adding 2²³ has one: it rounds to a whole
+    /// number, and leaves that in the low bits. A boid on a border may go to either cell.
     #[inline]
     fn coordinates(self, position: Vec2) -> UVec2 {
-        position.as_uvec2().min(self.cells - 1)
+        const ROUNDER: f32 = (1 << 23) as f32;
+        let rounded = (position - 0.5).max(Vec2::ZERO).min(self.size() - 1.0) + ROUNDER;
+        UVec2::from(rounded.to_array().map(f32::to_bits)) - ROUNDER.to_bits()
     }
 
     /// A counting sort. Afterwards the boids of cell `c` are `sorted[starts[c]..starts[c + 1]]`.

@@ -149,6 +149,23 @@ fn a_parallel_job_whose_leader_waits_for_a_helper_is_uneven() {
 }
 
 #[test]
+fn a_thread_that_loses_its_core_now_and_then_earns_no_advice() {
+    for (every, expected) in [(5, &[][..]), (2, &["uneven-job shade 200"])] {
+        let mut trace = Built::on_cores(2);
+        let mut now = 0;
+        for frame in 0..10 {
+            let shade = trace.schedule("shade", now);
+            let end = now + if frame % every == 0 { 900 } else { 100 };
+            trace.runs_batches(shade, WORKER, now..now + 100, 1);
+            trace.runs_batches(shade, MAIN, now..end, 1);
+            trace.marks([now, end]);
+            now = end;
+        }
+        assert_eq!(advice(&trace), expected);
+    }
+}
+
+#[test]
 fn an_uneven_job_costs_nothing_if_other_work_fills_the_gap() {
     let mut trace = split(100);
     let filler = trace.schedule("filler", 0);

@@ -51,7 +51,7 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
         }
     }
     chains.retain(|_, chain| is_worth_saying(analysis, &chain.tally));
-    chains.into_iter().map(|(label, chain)| describe(analysis, label, &chain)).collect()
+    chains.into_iter().map(|(label, chain)| describe(analysis, label, chain)).collect()
 }
 
 /// The container that alone kept `job` from starting, the job that had it, and for how long.
@@ -72,23 +72,23 @@ fn held_by<'a>(trace: &'a Trace, job: &Job) -> Option<(LabelId, &'a Job, Nanos)>
     Some((container, earlier, delay))
 }
 
-fn describe(analysis: &Analysis, container: LabelId, chain: &Chain) -> Finding {
+fn describe(analysis: &Analysis, container: LabelId, chain: Chain) -> Finding {
     let name = |&label: &LabelId| format!("`{}`", analysis.trace.label(label).name);
     let names: BTreeSet<_> = chain.jobs.iter().map(name).collect();
     let more = if names.len() > NAMES_SHOWN { " and others" } else { "" };
     let names = names.into_iter().take(NAMES_SHOWN).collect::<Vec<_>>().join(", ");
     Finding {
         subject: Some(container),
-        tally: chain.tally,
         finding: format!("One {} chains jobs that could overlap", name(&container)),
         evidence: format!(
             "{} in {}, a job that writes it waited for nothing but its last user, \
              with a core free: {names}{more}.",
             units::count(chain.links, "time"),
-            units::count(chain.tally.cases, "frame"),
+            units::count(chain.tally.frames.len() as u64, "frame"),
         ),
         fix: "If they use different parts of it, make each part a `Tracked` of its own; if one \
               only reads it, pass `&`. If each does build on the last, make them parallel jobs."
             .into(),
+        tally: chain.tally,
     }
 }

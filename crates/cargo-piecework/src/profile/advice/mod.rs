@@ -18,6 +18,8 @@ use super::trace::{JobId, LabelId, Nanos};
 
 /// Less than this share of the frames' time is within the noise of a run.
 const WORTH_SAYING: f64 = 0.05;
+/// A fault must show in one of this many frames. Rarer ones are mostly a thread losing its core.
+const RAREST: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -56,10 +58,13 @@ struct Finding {
 }
 
 /// Adds up the cases of one fault, and remembers the worst.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Tally {
     at_stake: Nanos,
+    /// Those with any time at stake.
     cases: u64,
+    /// Each frame that has the subject, with what was at stake in it.
+    frames: Vec<(usize, Nanos)>,
     worst: Case,
 }
 
@@ -71,12 +76,17 @@ struct Case {
 }
 
 impl Tally {
+    /// Cases come in the order of their frames.
     fn add(&mut self, case: Case) {
-        if self.cases == 0 || case.at_stake > self.worst.at_stake {
+        if self.frames.is_empty() || case.at_stake > self.worst.at_stake {
             self.worst = case;
         }
         self.at_stake += case.at_stake;
-        self.cases += 1;
+        self.cases += u64::from(case.at_stake > 0);
+        match self.frames.last_mut() {
+            Some((frame, at_stake)) if *frame == case.frame => *at_stake += case.at_stake,
+            _ => self.frames.push((case.frame, case.at_stake)),
+        }
     }
 }
 
@@ -98,7 +108,10 @@ pub fn advise(analysis: &Analysis) -> Vec<Advice> {
 }
 
 fn is_worth_saying(analysis: &Analysis, tally: &Tally) -> bool {
-    analysis.share(tally.at_stake) >= WORTH_SAYING
+    let costly = tally.frames.iter().filter(|&&(frame, at_stake)| {
+        at_stake as f64 >= analysis.frames[frame].time.len() as f64 * WORTH_SAYING
+    });
+    analysis.share(tally.at_stake) >= WORTH_SAYING && costly.count() * RAREST >= tally.frames.len()
 }
 
 impl Finding {

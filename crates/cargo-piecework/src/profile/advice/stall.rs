@@ -34,7 +34,7 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
         }
     }
     stalls.retain(|_, stall| is_worth_saying(analysis, &stall.tally));
-    stalls.into_iter().map(|(label, stall)| describe(analysis, label, &stall)).collect()
+    stalls.into_iter().map(|(label, stall)| describe(analysis, label, stall)).collect()
 }
 
 fn waits_of_main<'a>(trace: &'a Trace, frame: &Frame) -> Vec<&'a Slice> {
@@ -97,14 +97,13 @@ fn unaccompanied(trace: &Trace, frame: &Frame, waits: &[&Slice]) -> Nanos {
     frame.time.len() - taken.into_iter().map(|time| time.clip(frame.time).len()).sum::<Nanos>()
 }
 
-fn describe(analysis: &Analysis, label: LabelId, stall: &Stall) -> Finding {
+fn describe(analysis: &Analysis, label: LabelId, stall: Stall) -> Finding {
     let call = &analysis.trace.label(label).name;
     let job = job_name(analysis, stall.tally.worst.job);
     let [waited, free] =
         [stall.waited, stall.with_a_free_core].map(|time| units::time(analysis.per_frame(time)));
     Finding {
         subject: Some(label),
-        tally: stall.tally,
         finding: format!("`{call}` stalls the main thread"),
         evidence: format!(
             "It waits {waited} a frame for {job}, {free} of that with a core free, \
@@ -113,5 +112,6 @@ fn describe(analysis: &Analysis, label: LabelId, stall: &Stall) -> Finding {
         fix: "Schedule early and wait late: move whatever does not need the result before this \
               call, or use the result a frame later."
             .into(),
+        tally: stall.tally,
     }
 }

@@ -27,20 +27,19 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
             let span = slice.parent.map(|parent| trace.slice(parent).label);
             let overflows =
                 by_user.entry(job.map_or(span, |job| trace.job(job).label)).or_default();
-            overflows.tally.add(Case { at_stake: slice.time.len(), frame: index, job });
+            overflows.tally.add(Case { at_stake: slice.time.len().max(1), frame: index, job });
             let held = job.map_or(0, |job| trace.job(job).temp_bytes);
             overflows.most_bytes = overflows.most_bytes.max(slice.amount).max(held);
         }
     }
-    by_user.into_iter().map(|(user, overflows)| describe(analysis, user, &overflows)).collect()
+    by_user.into_iter().map(|(user, overflows)| describe(analysis, user, overflows)).collect()
 }
 
-fn describe(analysis: &Analysis, user: Option<LabelId>, overflows: &Overflows) -> Finding {
+fn describe(analysis: &Analysis, user: Option<LabelId>, overflows: Overflows) -> Finding {
     let name = user.map(|label| format!("`{}`", analysis.trace.label(label).name));
     let most = units::size(overflows.most_bytes);
     Finding {
         subject: user,
-        tally: overflows.tally,
         finding: format!(
             "{} overflows its Temp block",
             name.as_deref().unwrap_or("Code outside jobs")
@@ -54,5 +53,6 @@ fn describe(analysis: &Analysis, user: Option<LabelId>, overflows: &Overflows) -
             "Release memory sooner with `temp.scope`, or pass `Temp::set_block_size` a little \
              over {most}."
         ),
+        tally: overflows.tally,
     }
 }

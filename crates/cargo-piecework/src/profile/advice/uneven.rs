@@ -16,13 +16,11 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
     let mut tallies = BTreeMap::<LabelId, Tally>::new();
     for (index, frame) in analysis.frames.iter().enumerate() {
         for &job in &frame.jobs {
-            if let (Some(label), Some(tail)) = (trace.job(job).label, tails.of(job)) {
-                let at_stake = analysis.load.slack(tail);
-                tallies.entry(label).or_default().add(Case {
-                    at_stake,
-                    frame: index,
-                    job: Some(job),
-                });
+            let is_parallel = trace.stretches(trace.job(job)).any(|stretch| stretch.amount > 0);
+            if let Some(label) = trace.job(job).label.filter(|_| is_parallel) {
+                let at_stake = tails.of(job).map_or(0, |tail| analysis.load.slack(tail));
+                let case = Case { at_stake, frame: index, job: Some(job) };
+                tallies.entry(label).or_default().add(case);
             }
         }
     }
@@ -71,7 +69,6 @@ fn describe(
     let job = tally.worst.job?;
     Some(Finding {
         subject: Some(label),
-        tally,
         finding: format!("{} is spread unevenly", job_name(analysis, Some(job))),
         evidence: format!(
             "In {} a thread ran out of it early. At worst, that was {} before the end of its {}.",
@@ -82,5 +79,6 @@ fn describe(
         fix: "Lower its `batch_size`. If single elements are that heavy, split them or put them \
               first. If it gathers, the time may be in the merge."
             .into(),
+        tally,
     })
 }

@@ -127,7 +127,8 @@ test("a selected job shows its arrows and their causes", () =>
     await page.locator("#timeline").click({ position: await point(page, 1, 350) });
     const text = await page.textContent("#selection");
     assert.match(text, /^solve.*300 µs.*on worker 1.*ready 200 µs later/);
-    assert.match(text, /Follows load \(read after write: Mesh +game.rs:1:1\) Followed by draw/);
+    assert.match(text, /Follows load \(read after write: Mesh\) Followed by draw/);
+    assert.equal(await page.locator('#selection [title$="game.rs:1:1"]').count(), 2);
     assert.equal(await page.evaluate("app.timeline.arrows.length"), 2);
     assert.ok((await pixels(page, [255, 255, 255])) > 100);
     await screenshot(page, "profile-selection");

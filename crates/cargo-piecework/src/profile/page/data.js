@@ -8,27 +8,35 @@ const SCHEDULES = REASONS.indexOf("schedules");
 /** Characters that would not show, or would reorder their neighbours. */
 const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
 
-const { report, labels, cutoff, tables } = JSON.parse(document.getElementById("data").textContent, (_, value) =>
+const data = JSON.parse(document.getElementById("data").textContent);
+const { cutoff, tables } = data;
+const [report, labels] = JSON.parse(JSON.stringify([data.report, data.labels]), (_, value) =>
   typeof value === "string" ? value.replace(UNPRINTABLE, (c) => `\\u{${c.charCodeAt(0).toString(16)}}`) : value,
 );
 
-/** Reads what `table.rs` writes. */
-function unpack([count, columns]) {
-  const [firstDigit, firstLastDigit, backslash, inItsPlace] = [..."?_\\!"].map((c) => c.charCodeAt(0));
-  const table = { count };
-  for (const [name, text] of columns) {
-    const column = (table[name] = new Float64Array(count));
-    for (let row = 0, at = 0, number = 0; row < count; row++) {
-      let [value, scale, code] = [0, 1, 0];
-      while ((code = text.charCodeAt(at++)) < firstLastDigit) {
-        value += ((code === inItsPlace ? backslash : code) - firstDigit) * scale;
-        scale *= 32;
-      }
-      value += (code - firstLastDigit) * scale;
-      column[row] = number += value % 2 ? (1 - value) / 2 : value / 2;
+const [FIRST_DIGIT, FIRST_LAST_DIGIT, BACKSLASH, IN_PLACE_OF_BACKSLASH] = [..."?_\\!"].map((c) => c.charCodeAt(0));
+
+/** Reads a column that `table.rs` wrote. */
+function unpackColumn(text, count) {
+  const column = new Float64Array(count);
+  const codes = new TextEncoder().encode(text);
+  for (let at = 0, row = 0, number = 0, value = 0, scale = 1; at < codes.length; at++) {
+    const code = codes[at] === IN_PLACE_OF_BACKSLASH ? BACKSLASH : codes[at];
+    if (code < FIRST_LAST_DIGIT) {
+      value += (code - FIRST_DIGIT) * scale;
+      scale *= 32;
+    } else {
+      value += (code - FIRST_LAST_DIGIT) * scale;
+      column[row++] = number += value & 1 ? (1 - value) / 2 : value / 2;
+      value = 0;
+      scale = 1;
     }
   }
-  return table;
+  return column;
+}
+
+function unpack([count, columns]) {
+  return { count, ...Object.fromEntries(columns.map(([name, text]) => [name, unpackColumn(text, count)])) };
 }
 
 const [slices, jobs, edges, frameTable, threadTimes, links, nodes, arrows] = [

@@ -1,8 +1,8 @@
 "use strict";
 // A frame's dependency graph as a picture: each job one column right of all that it follows.
 
-const BOX = { width: 150, height: 38, gapX: 56, gapY: 14, margin: 18 };
-const NAME_LENGTH = 21;
+const BOX = { width: 136, height: 38, gapX: 48, gapY: 14, margin: 18 };
+const NAME_LENGTH = 18;
 
 function svg(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -41,8 +41,8 @@ function arrowPath(from, to) {
   const [x1, y1, x2, y2] = [from.x + BOX.width, from.y + BOX.height / 2, to.x, to.y + BOX.height / 2];
   const bend = BOX.gapX / 2;
   if (x2 > x1 && x2 - x1 <= BOX.gapX) return `M${x1} ${y1}C${x1 + bend} ${y1} ${x2 - bend} ${y2} ${x2} ${y2}`;
-  // A longer one runs in the gap above its target's row, clear of the boxes between.
-  const gap = to.y - BOX.gapY / 2;
+  // A longer one runs in the gap above its source's row, clear of the boxes between.
+  const gap = from.y - BOX.gapY / 2;
   return `M${x1} ${y1}C${x1 + bend} ${y1} ${x1} ${gap} ${x1 + bend} ${gap}H${x2 - bend}C${x2 - bend / 2} ${gap} ${x2 - bend} ${y2} ${x2} ${y2}`;
 }
 

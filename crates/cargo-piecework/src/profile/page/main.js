@@ -3,7 +3,7 @@
 
 /** A job may have millions of neighbours. This many on each side get an arrow, and a few a link. */
 const ARROW_LIMIT = 200;
-const LINK_LIMIT = 6;
+const LINK_LIMIT = 12;
 
 class Application {
   frame = 0;
@@ -144,12 +144,16 @@ class Application {
       const queued = Math.max(0, slices.start[own[0]] - jobs.scheduled[row] - jobs.delay[row]);
       heading.push(` · scheduled by ${report.threads[jobs.thread[row]].name}, ready ${formatTime(jobs.delay[row])} later, queued for ${formatTime(queued)}`);
     }
+    const cause = (edge) => {
+      const container = labels[edges.container[edge]]?.name;
+      return Object.assign(faint(` (${REASONS[edges.why[edge]]}${container ? `: ${container}` : ""}) `), { title: reasonOf(edges, edge) });
+    };
     const list = (title, side) => [
       faint(`${title} `),
-      ...side.slice(0, LINK_LIMIT).flatMap((other) => [this.#jobLink(other.job), faint(` (${reasonOf(edges, other.edge)}) `)]),
+      ...side.slice(0, LINK_LIMIT).flatMap((other) => [this.#jobLink(other.job), cause(other.edge)]),
       side.length > LINK_LIMIT ? `and ${formatCount(side.length - LINK_LIMIT)} more. ` : side.length === 0 ? "nothing. " : "",
     ];
-    return [heading, [...list("Follows", before), ...list("Followed by", after)]];
+    return [heading, list("Follows", before), list("Followed by", after)];
   }
 
   #jobLink(job) {

@@ -7,7 +7,7 @@
 
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use super::record::{Header, JobRef};
 use crate::sync::{AtomicPtr, UnsafeCell};
@@ -35,6 +35,12 @@ impl Dependents {
     #[inline]
     pub(super) fn is_closed(&self) -> bool {
         self.0.load(Acquire).addr() == CLOSED
+    }
+
+    /// Where the newest edge is. Only a hint: it may be gone already.
+    #[inline]
+    pub(super) fn newest_address(&self) -> Option<usize> {
+        Some(self.0.load(Relaxed).addr()).filter(|&address| address > CLOSED)
     }
 
     #[inline]

@@ -9,9 +9,12 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use super::dependents::{Dependents, Edge};
 use super::state::{Released, Snapshot, State, Watchers};
 use super::waits::Waits;
-use crate::blocks::{self, Class};
+use crate::blocks::{self, Class, PREFETCH_DISTANCE, prefetch};
 use crate::scheduler::{Cancelled, Failure, Label, PoolId};
 use crate::sync::{AtomicUsize, UnsafeCell};
+
+/// Records that are at most this many bytes apart were most likely made one after the other.
+const NEIGHBOURS: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -156,6 +159,21 @@ impl JobRef {
     #[inline]
     pub(crate) fn address(&self) -> usize {
         self.0.addr().get()
+    }
+
+    /// Each job of a chain names only the next. But if this record lies just after `previous`, they
+    /// were made in a row, and the rest of the chain and its dependents lie further on.
+    #[inline]
+    pub(crate) fn prefetch_chain(&self, previous: &Self) {
+        let stride = self.address().wrapping_sub(previous.address());
+        if stride <= NEIGHBOURS {
+            let ahead = stride * PREFETCH_DISTANCE;
+            prefetch(self.address().wrapping_add(ahead));
+            if let Some(edge) = self.header().dependents.newest_address() {
+                prefetch(edge.wrapping_add(ahead).wrapping_sub(size_of::<Header>()));
+                prefetch(edge.wrapping_add(ahead));
+            }
+        }
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use std::{io, mem};
 use super::idle::Sleeper;
 use super::queue::{MOST_STOLEN, Pushed};
 use super::{PoolId, Seat, Shared};
-use crate::blocks::{Blocks, PREFETCH_DISTANCE, PooledVec, prefetch};
+use crate::blocks::{Blocks, PooledVec};
 use crate::scheduler::clock::{Spin, Time};
 use crate::scheduler::{Context, JobRef, Kind, contain, execute, parallel};
 use crate::sync::thread::{Builder, JoinHandle};
@@ -160,10 +160,8 @@ impl Worker {
         let mut next = Some(first);
         while let Some(record) = next {
             next = self.serve(&record);
-            // Each job of a chain names only the next, but records are mostly made in a row.
             if let Some(kept) = &next {
-                let stride = kept.address().wrapping_sub(record.address());
-                prefetch(kept.address().wrapping_add(stride.wrapping_mul(PREFETCH_DISTANCE)));
+                kept.prefetch_chain(&record);
             }
             if next.is_none() && !background && !self.must_retire() {
                 next = self.take_foreground();

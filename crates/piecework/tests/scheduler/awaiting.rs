@@ -1,38 +1,16 @@
 //! Handles as futures, under the simplest of executors.
 
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Wake, Waker};
 use std::thread;
 
 use piecework::prelude::*;
 
 use crate::failing;
+use crate::support::executor::{block_on, poll};
 use crate::support::gates::{Blocker, Counter};
 use crate::support::{in_every_pool, in_every_threaded_pool, pool_of, scaled, with_workers};
-
-impl Wake for Counter {
-    fn wake(self: Arc<Self>) {
-        self.bump();
-    }
-}
-
-/// Polls again only when it is woken.
-pub fn block_on<F: Future>(future: F) -> F::Output {
-    let (mut future, wakings) = (pin!(future), Counter::default());
-    loop {
-        let before = wakings.get();
-        match poll(&mut future, &wakings) {
-            Poll::Ready(output) => return output,
-            Poll::Pending => wakings.wait_for(before + 1),
-        }
-    }
-}
-
-fn poll<F: Future + Unpin>(future: &mut F, wakings: &Counter) -> Poll<F::Output> {
-    let waker = Waker::from(Arc::new(wakings.clone()));
-    Pin::new(future).poll(&mut Context::from_waker(&waker))
-}
 
 #[test]
 fn awaiting_gives_what_join_would() {

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test program uses its own part")]
 
 pub mod child;
+pub mod executor;
 pub mod gates;
 
 use std::panic::resume_unwind;

@@ -16,6 +16,7 @@ use crate::trace::hooks::{self, Cause};
 ///
 /// Dropping a handle changes nothing: the job still runs. The default handle has finished.
 /// A handle is also a future, under any executor, whose output is that of [`join`](Self::join).
+/// Polling it runs no job, except in a pool with no workers or from within a job.
 ///
 /// ```
 /// use piecework::prelude::*;

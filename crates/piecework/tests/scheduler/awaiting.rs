@@ -6,11 +6,12 @@ use std::task::{Context, Wake, Waker};
 use std::thread;
 
 use piecework::prelude::*;
+use piecework::worker_count;
 
-use crate::failing;
 use crate::support::executor::{block_on, poll};
 use crate::support::gates::{Blocker, Counter};
 use crate::support::{in_every_pool, in_every_threaded_pool, pool_of, scaled, with_workers};
+use crate::{failing, sharing};
 
 #[test]
 fn awaiting_gives_what_join_would() {
@@ -123,5 +124,22 @@ fn without_workers_tasks_on_several_threads_share_out_a_chain() {
             });
             assert_eq!(*count.get(), 40);
         }
+    });
+}
+
+#[test]
+fn jobs_that_block_every_worker_in_an_executor_run_what_they_await() {
+    in_every_threaded_pool(|| {
+        let (blocking, ran, workers) = (Counter::default(), Counter::default(), worker_count());
+        for _ in 0..workers {
+            let body = sharing!(blocking, ran => move || {
+                blocking.wait_for(workers.max(blocking.bump()));
+                let first = job(|| ()).priority(Priority::Background).schedule();
+                block_on(job(|| ()).after(&first).schedule()).unwrap();
+                ran.bump();
+            });
+            job(body).schedule();
+        }
+        ran.wait_for(workers);
     });
 }

@@ -86,7 +86,7 @@ pub(crate) fn outwait(targets: &[JobRef]) {
 #[inline]
 pub(crate) fn poll(record: &JobRef) -> bool {
     if !record.is_finished() && pool::any_workerless() {
-        run_workerless(record, Watchers::NONE);
+        run_unserved(record, Watchers::NONE);
     }
     record.is_finished()
 }
@@ -107,7 +107,7 @@ pub(crate) fn poll_jobs(record: &JobRef) -> Option<JobRef> {
     next
 }
 
-fn run_workerless(record: &JobRef, watchers: Watchers) {
+fn run_unserved(record: &JobRef, watchers: Watchers) {
     let targets = std::slice::from_ref(record);
     let outcome =
         Context::with(|context| Search::new(targets, context, Manner::Poll(watchers)).run());

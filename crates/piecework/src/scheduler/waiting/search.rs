@@ -19,7 +19,8 @@ pub(super) enum Manner {
     Wait,
     /// Ends only when the targets have finished.
     Outwait,
-    /// Runs only jobs whose pool has no workers, and ends when there are none to run.
+    /// Runs only jobs whose pool has no workers, and ends when there are none to run. A task that
+    /// is polled within a job runs any, since its executor may be blocking the last worker.
     Poll(Watchers),
 }
 
@@ -130,7 +131,11 @@ impl<'a> Search<'a> {
 
     #[inline]
     fn may_run(&self, record: &JobRef) -> bool {
-        !matches!(self.manner, Manner::Poll(_)) || !has_workers(record)
+        match self.manner {
+            Manner::Wait | Manner::Outwait => true,
+            Manner::Poll(Watchers::HELPING_TASKS) if self.context.record.is_some() => true,
+            Manner::Poll(_) => !has_workers(record),
+        }
     }
 
     /// Runs a job, and then each needed job that the one before it makes ready.

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::task::{Poll, Waker};
 
-use super::run_workerless;
+use super::run_unserved;
 use crate::scheduler::graph::Watchers;
 use crate::scheduler::{Context, JobRef, contain, pool, priority};
 use crate::sync::{Mutex, global};
@@ -30,9 +30,9 @@ pub(crate) fn poll_task(record: &JobRef, waker: &Waker) -> Poll<()> {
         return Poll::Ready(());
     }
     register(record, waker);
-    if pool::any_workerless() {
+    if pool::any_workerless() || Context::with(|context| context.record.is_some()) {
         // What remains waits for another thread. This task must hear when that makes more ready.
-        run_workerless(record, Watchers::HELPING_TASKS);
+        run_unserved(record, Watchers::HELPING_TASKS);
     }
     if record.watch_finish(Watchers::AWAITING_TASKS) {
         Poll::Pending

@@ -27,3 +27,7 @@ mod jobs {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/profiler.md")]
 mod profiler {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/vectorizing.md")]
+mod vectorizing {}

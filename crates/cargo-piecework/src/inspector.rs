@@ -120,7 +120,8 @@ impl Inspector {
     pub fn location_of(&self, reason: &Reason, function: FunctionId) -> Option<Location> {
         let analysis = self.analysis(function);
         let of_instruction = reason.at.and_then(|address| self.lines.user_location(address));
-        let of_loop = analysis.hot_loop.and_then(|hot| analysis.loops[hot].location.clone());
+        let at_fault = analysis.hot_loop.filter(|_| !analysis.verdict.passes());
+        let of_loop = at_fault.and_then(|hot| analysis.loops[hot].location.clone());
         [of_instruction, of_loop, self.location(function)]
             .into_iter()
             .flatten()

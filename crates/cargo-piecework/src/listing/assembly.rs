@@ -277,6 +277,7 @@ impl Writer<'_> {
 fn mnemonic_tone(instruction: &Instruction) -> Tone {
     match instruction.work {
         _ if instruction.flow != Flow::Next => Tone::Flow,
+        Work::None => Tone::Plain,
         Work::Packed(_) | Work::Shuffle | Work::Bitwise => Tone::Vector,
         Work::Move if instruction.bytes >= 16 => Tone::Vector,
         _ if instruction.uses_vector_registers() => Tone::Scalar,

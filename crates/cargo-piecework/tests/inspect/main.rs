@@ -7,6 +7,7 @@ mod corpus;
 mod decoding;
 mod finding;
 mod formats;
+mod jobs;
 mod support;
 mod terminal;
 mod viewer;

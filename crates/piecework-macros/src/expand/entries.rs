@@ -68,13 +68,17 @@ pub(super) fn items(job: &Job<'_>, signature: &Signature) -> TokenStream {
     });
 
     let inputs = entry_inputs(job, signature);
+    let (library, arguments) = (&job.options.library, signature.turbofish());
     let entry = |number: u8, level: &str, attributes: TokenStream| {
         let (name, code) = (entry_name(job, level), entry_code(job, signature, number));
         quote! {
             #attributes
             #[inline(never)]
             #[allow(clippy::all, clippy::pedantic, clippy::restriction)]
-            fn #name #entry_generics (#(#inputs),*) #output #where_clause { #code }
+            fn #name #entry_generics (#(#inputs),*) #output #where_clause {
+                #library::__private::keep_apart(&__piecework_body::<#number, #(#arguments),*>);
+                #code
+            }
         }
     };
     let baseline = entry(0, "baseline", quote!());

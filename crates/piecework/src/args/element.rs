@@ -46,6 +46,7 @@ where
     Body: Fn(Element<'x, P>),
     P: Iterated + 'x,
 {
+    crate::jobs::keep_apart(body);
     for index in 0..count {
         // SAFETY: each index of the batch comes once.
         body(unsafe { P::element(&mut item, index) });
@@ -130,6 +131,7 @@ macro_rules! iterated_for_tuple {
                 ) where
                     Body: Fn(($(Element<'x, $name>,)*)),
                 {
+                    crate::jobs::keep_apart(body);
                     for index in 0..count {
                         // SAFETY: each index of the batch comes once.
                         body(unsafe { ($($name::element(&mut $name, index),)*) });

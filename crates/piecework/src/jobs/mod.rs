@@ -4,12 +4,14 @@ mod after;
 mod batching;
 mod closures;
 mod declared;
+mod identity;
 mod work;
 
 use std::borrow::Cow;
 
 pub use closures::{for_each, job, job_with};
 pub use declared::{batched, each, once};
+pub use identity::keep_apart;
 
 use crate::{JobHandle, Scope, Tracked};
 

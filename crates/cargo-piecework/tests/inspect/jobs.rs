@@ -1,0 +1,118 @@
+//! Jobs as `#[job]` really emits them, from checks/inspected.
+#![cfg(target_arch = "x86_64")]
+
+use std::path::Path;
+use std::sync::{LazyLock, Mutex};
+
+use serde_json::Value;
+
+use crate::support::{COMMAND, Outcome, assert_has, assert_lacks, command, names};
+
+/// One at a time, as cargo links the program into place anew on every run.
+fn run(args: &str) -> Outcome {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    Outcome::of(
+        command(COMMAND, Path::new(env!("CARGO_MANIFEST_DIR")), args)
+            .args(["-p", "check-inspected"]),
+    )
+}
+
+static FAULTS: LazyLock<Value> = LazyLock::new(|| run("list --bin faults --format json").json());
+
+fn job(name: &str) -> &'static Value {
+    &FAULTS["items"][names(&FAULTS).iter().position(|known| *known == name).unwrap()]
+}
+
+#[test]
+fn every_specialisation_is_listed_with_its_place_and_levels() {
+    let levels = |name| {
+        job(name)["levels"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|entry| entry["level"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(levels("faults::divide<f32>"), ["baseline", "x86-64-v3", "x86-64-v4"]);
+    assert_eq!(levels("faults::floor_at_baseline"), ["baseline"]);
+    assert_eq!(
+        job("faults::divide<u32>")["location"]["file"],
+        "checks/inspected/src/bin/faults.rs"
+    );
+    assert_eq!(job("faults::divide<u32>")["location"]["line"], 15);
+
+    let closure = job("faults::main::{closure#0}");
+    assert_eq!(
+        (&closure["kind"], &closure["levels"][0]["verdict"]["lanes"]),
+        (&"closure".into(), &4.into())
+    );
+    assert_eq!(closure["location"]["file"], "checks/inspected/src/bin/faults.rs");
+}
+
+#[test]
+fn two_specialisations_with_equal_code_are_both_listed_as_sharing_it() {
+    for level in 0..3 {
+        assert_eq!(
+            job("faults::shift<i32>")["levels"][level]["shares_code_with"][0],
+            "faults::shift<u32>"
+        );
+        assert_eq!(
+            job("faults::shift<u32>")["levels"][level]["shares_code_with"][0],
+            "faults::shift<i32>"
+        );
+        assert!(job("faults::divide<f32>")["levels"][level]["shares_code_with"][0].is_null());
+    }
+}
+
+#[test]
+fn check_fails_exactly_the_marked_specialisations_that_are_scalar_where_it_counts() {
+    let outcome = run("check --bin faults");
+    let errors: Vec<_> =
+        outcome.err.lines().filter_map(|line| line.strip_prefix("error: ")).collect();
+    let expected = [
+        "job `faults::delegates_all` has no vector loop at x86-64-v3 and x86-64-v4",
+        "job `faults::delegates_half` is not vectorised at x86-64-v3 and x86-64-v4",
+        "job `faults::divide<u32>` is not vectorised at x86-64-v3 and x86-64-v4",
+        "job `faults::floor_at_baseline` is not vectorised at baseline",
+        "job `faults::wave` is not vectorised at x86-64-v3 and x86-64-v4",
+        "5 of 9 jobs marked `expect_vectorized` failed the check",
+    ];
+    assert_eq!((outcome.code, &errors[..]), (1, &expected[..]), "{}", outcome.err);
+    assert_has(&outcome.err, "33 |     *x = x.sin();\n   |            ^^^ it calls `sinf`");
+    assert_has(&outcome.err, "it calls `faults::accumulate`, which has a scalar loop");
+    assert_lacks(&outcome.err, "crates/piecework");
+}
+
+#[test]
+fn the_guide_to_vectorising_is_true() {
+    let report = run("list --bin guide --format json").json();
+    let mut causes = Vec::new();
+    for job in report["items"].as_array().unwrap() {
+        for entry in &job["levels"].as_array().unwrap()[1..] {
+            assert_eq!(
+                entry["verdict"]["kind"] == "vectorized",
+                job["expect_vectorized"],
+                "{}: {}",
+                job["name"],
+                entry["verdict"]
+            );
+        }
+        causes.extend(job["levels"][1]["verdict"]["reasons"][0]["kind"].as_str());
+    }
+    assert_eq!(
+        causes,
+        [
+            "early-exit",
+            "bounds-check",
+            "float-reduction",
+            "carried-value",
+            "saturating-cast",
+            "call"
+        ]
+    );
+    assert_has(
+        &run("check --bin guide").success().err,
+        "6 jobs marked `expect_vectorized`, all vectorised",
+    );
+}

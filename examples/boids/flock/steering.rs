@@ -5,7 +5,7 @@ use std::array::from_fn;
 use glam::Vec2;
 
 use super::grid::WideVec2;
-use super::{Bird, Block, Grid, LANES};
+use super::{Bird, Block, Grid, HAWKS, LANES};
 
 const ALIGNMENT: f32 = 6.0;
 const COHESION: f32 = 60.0;
@@ -73,7 +73,8 @@ fn total(lanes: [f32; LANES]) -> f32 {
 #[inline(always)]
 fn flee(position: Vec2, hawks: &[Bird]) -> Vec2 {
     let mut force = Vec2::ZERO;
-    for hawk in hawks {
+    // With a constant length this is unrolled, and leaves `steer` no scalar loop.
+    for hawk in &hawks[..HAWKS] {
         let away = position - hawk.position;
         let alarm = 1.0 - away.length_squared() / (HAWK_RANGE * HAWK_RANGE);
         if alarm > 0.0 {

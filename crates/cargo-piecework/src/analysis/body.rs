@@ -151,6 +151,11 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// Whether the graph's instruction `at` depends on what the loop loads.
+    pub fn is_data_at(&self, at: usize) -> bool {
+        self.nodes.iter().any(|node| node.at == at && node.is_data)
+    }
+
     /// For each node, the nodes that take its result as a value.
     pub fn users(&self) -> Vec<Vec<usize>> {
         let mut users = vec![Vec::new(); self.nodes.len()];

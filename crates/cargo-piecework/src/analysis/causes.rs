@@ -18,7 +18,12 @@ pub fn of_loop(binary: &Binary, graph: &Graph, cycle: &Cycle, body: &Body) -> Ve
     let of_exits = cycle
         .exits(graph)
         .filter_map(|(branch, to)| Some((of_exit(binary, graph, body, branch, to)?, branch)));
-    let mut found: Vec<_> = of_instructions.chain(of_exits).chain(of_chains(body)).collect();
+    let forks = cycle
+        .forks(graph)
+        .filter(|&branch| body.is_data_at(branch))
+        .map(|branch| (Cause::Branch, branch));
+    let mut found: Vec<_> =
+        of_instructions.chain(of_exits).chain(forks).chain(of_chains(body)).collect();
     found.sort_by(|a, b| a.0.cmp(&b.0));
     found.dedup_by(|a, b| a.0 == b.0);
     found
@@ -52,11 +57,7 @@ fn of_instruction(binary: &Binary, graph: &Graph, body: &Body, node: &Node) -> O
 
 fn of_exit(binary: &Binary, graph: &Graph, body: &Body, branch: usize, to: usize) -> Option<Cause> {
     if !graph.blocks[to].is_cold {
-        return body
-            .nodes
-            .iter()
-            .any(|node| node.at == branch && node.is_data)
-            .then_some(Cause::EarlyExit);
+        return body.is_data_at(branch).then_some(Cause::EarlyExit);
     }
     let name = graph.dead_end_after(to).and_then(|callee| callee.name(binary)).unwrap_or_default();
     let is_bounds_check = name.ends_with("panic_bounds_check") || name.starts_with("core::slice::");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::body::{Body, Node, VECTOR_BYTES};
 use super::verdict::{Cause, Reason, Verdict, Width};
-use crate::isa::{Element, Op, Work};
+use crate::isa::{Element, Memory, Op, Register, Work};
 
 /// A vector loop may spend one scalar instruction per this many packed ones: on a value that it
 /// broadcasts, say.
@@ -14,22 +14,13 @@ const PACKED_PER_SCALAR: usize = 4;
 pub fn judge(body: &Body, forks: usize, mut reasons: Vec<Reason>) -> Verdict {
     let count = |test: fn(&Node) -> bool| body.nodes.iter().filter(|node| test(node)).count();
     let (packed, scalar) = (count(is_packed), count(is_scalar) + forks);
-    let streams = || body.nodes.iter().filter_map(|node| Some((node, node.stream?.bytes)));
-    let widest_access = streams().map(|(_, bytes)| bytes).max();
+    let widest_access = body.nodes.iter().filter_map(|node| Some(node.stream?.bytes)).max();
     let has = |test: fn(&Cause) -> bool| reasons.iter().any(|reason| test(&reason.cause));
 
     let Some((element, lanes)) = commonest_shape(body) else {
-        // Without arithmetic, only moving whole vectors and nothing else makes a vector loop.
-        let is_wide = |(node, bytes): (&Node, u8)| {
-            bytes >= VECTOR_BYTES || is_gather(node) || is_widening_load(node)
-        };
-        let widest = streams().map(|(node, _)| node.instruction.bytes).max().unwrap_or(0);
-        let is_vector = widest >= VECTOR_BYTES
-            && scalar == 0
-            && streams().all(|stream| is_wide(stream) || is_narrowing_store(stream.0));
-        return match is_vector && !has(Cause::is_call) {
-            true => Verdict::Vectorized(Width::Bytes(widest)),
-            false => Verdict::Scalar(reasons),
+        return match moved_bytes(body).filter(|_| scalar == 0 && !has(Cause::is_call)) {
+            Some(bytes) => Verdict::Vectorized(Width::Bytes(bytes)),
+            None => Verdict::Scalar(reasons),
         };
     };
 
@@ -62,6 +53,10 @@ pub fn is_scalar(node: &Node) -> bool {
     match (node.instruction.work, node.instruction.op) {
         (Work::Scalar(_), _) | (Work::Integer, Op::Atomic | Op::Divide) => true,
         (Work::Packed(_), _) => node.lanes() <= 1,
+        // Lanes that are filled one by one from general registers were worked out one by one.
+        (Work::Shuffle, _) => [Register::is_general, Register::is_vector]
+            .into_iter()
+            .all(|test| node.instruction.reads.iter().any(test)),
         (Work::Integer, Op::Compare) => node.stream.is_some(),
         (Work::Integer, Op::Add) => node.is_data,
         (Work::Integer, _) => node.is_data || (node.makes_data && !node.inputs.is_empty()),
@@ -69,21 +64,22 @@ pub fn is_scalar(node: &Node) -> bool {
     }
 }
 
-fn is_gather(node: &Node) -> bool {
-    node.stream.and_then(|memory| memory.index).is_some_and(|index| index.is_vector())
-}
-
-/// Several small elements loaded into wider lanes, as opposed to one element into one lane.
-fn is_widening_load(node: &Node) -> bool {
-    node.instruction.work == Work::Shuffle
-        && !node.instruction.reads.iter().any(|register| register.is_vector())
-}
-
-/// Wide lanes stored as several small elements.
-fn is_narrowing_store(node: &Node) -> bool {
-    node.instruction.work == Work::Shuffle
-        && node.stream.is_some_and(|memory| memory.stores && memory.bytes >= 8)
-        && node.instruction.bytes > VECTOR_BYTES
+/// The width of a body without arithmetic, if it moves whole vectors and no single elements.
+fn moved_bytes(body: &Body) -> Option<u8> {
+    let is_wide = |memory: Memory| {
+        memory.bytes >= VECTOR_BYTES || memory.index.is_some_and(Register::is_vector)
+    };
+    let streams = body.nodes.iter().filter(|node| node.stream.is_some());
+    let (wide, narrow): (Vec<_>, Vec<_>) =
+        streams.partition(|node| node.stream.is_some_and(is_wide));
+    // Widening or narrowing has one small access per vector, where filling lanes singly has several.
+    let changes_size = narrow.len() <= wide.len()
+        && narrow.iter().all(|node| node.instruction.uses_vector_registers())
+        && body.nodes.iter().any(|node| node.instruction.work == Work::Shuffle);
+    wide.iter()
+        .map(|node| node.instruction.bytes)
+        .max()
+        .filter(|_| narrow.is_empty() || changes_size)
 }
 
 /// The element type and lane count of most of the packed arithmetic. Floats go first, because

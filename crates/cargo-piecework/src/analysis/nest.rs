@@ -80,6 +80,15 @@ impl Cycle {
         })
     }
 
+    /// Each branch that stays in the loop either way.
+    pub fn forks<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = usize> + 'a {
+        let blocks = self.blocks.iter().map(|&block| &graph.blocks[block]);
+        let forks = blocks.filter(|block| {
+            block.successors.iter().filter(|&&next| self.contains(next)).count() > 1
+        });
+        forks.map(|block| block.instructions.end - 1)
+    }
+
     /// Whether `other` can run after this loop, within one turn of the loop around them.
     pub fn leads_to(&self, other: &Self, graph: &Graph, all: &[Self]) -> bool {
         let next_turn = self.parent.map_or(&[][..], |parent| &all[parent].entries);

@@ -12,7 +12,7 @@ use super::nest::Cycle;
 use super::verdict::{Cause, Reason, Verdict, Width};
 use super::{Loop, Role, causes, judge};
 use crate::binary::{Binary, Lines, Location};
-use crate::isa::{Flow, Work};
+use crate::isa::{Flow, Op, Work};
 
 /// Hand-written vector code ends with a loop over what is left of a chunk, which has at most this
 /// many elements.
@@ -26,7 +26,7 @@ struct Candidate {
     /// The inline stacks of its exits and its work. Copies of one source loop share some.
     stacks: HashSet<Vec<Location>>,
     /// The kinds of scalar work in it.
-    operations: BTreeSet<u8>,
+    operations: BTreeSet<Op>,
 }
 
 pub fn assign(binary: &Binary, lines: &Lines, graph: &Graph, cycles: &[Cycle]) -> Vec<Loop> {
@@ -79,10 +79,7 @@ impl Candidate {
     fn new(binary: &Binary, lines: &Lines, graph: &Graph, cycles: &[Cycle], index: usize) -> Self {
         let cycle = &cycles[index];
         let body = Body::of_loop(graph, &cycle.blocks);
-        let stays = |block: usize| {
-            graph.blocks[block].successors.iter().filter(|&&next| cycle.contains(next)).count()
-        };
-        let forks = cycle.blocks.iter().filter(|&&block| stays(block) > 1).count();
+        let forks = cycle.forks(graph).count();
         let verdict = judge::judge(&body, forks, causes::of_loop(binary, graph, cycle, &body));
 
         let telling = body.nodes.iter().filter(|node| {
@@ -98,7 +95,7 @@ impl Candidate {
             .nodes
             .iter()
             .filter(|node| judge::is_scalar(node))
-            .map(|node| node.instruction.op as u8)
+            .map(|node| node.instruction.op)
             .collect();
         Self { index, verdict, size: body.nodes.len(), stacks, operations }
     }
@@ -109,8 +106,13 @@ impl Candidate {
 
     /// What the compiler could vectorise has none of these causes in its remainder either.
     fn could_finish(&self, main: &Self) -> bool {
-        let is_fatal = |reason: &Reason| {
-            reason.cause.is_call() || matches!(reason.cause, Cause::FloatReduction | Cause::Atomic)
+        let is_fatal = |reason: &Reason| match reason.cause {
+            // The order matters to a sum or a product, but not to `f32::max`.
+            Cause::FloatReduction => {
+                !self.operations.iter().all(|op| matches!(op, Op::MinMax | Op::Compare))
+            }
+            Cause::Atomic => true,
+            ref cause => cause.is_call(),
         };
         !(main.verdict.passes() && self.verdict.reasons().iter().any(is_fatal))
     }

@@ -75,6 +75,7 @@ pub enum Cause {
     Division,
     SaturatingCast,
     Lookup,
+    Branch,
     SmallVectors,
     NoLoop,
     NoLineTables,
@@ -108,6 +109,7 @@ impl Cause {
             Self::Division => "division",
             Self::SaturatingCast => "saturating-cast",
             Self::Lookup => "lookup",
+            Self::Branch => "branch",
             Self::SmallVectors => "small-vectors",
             Self::NoLoop => "no-loop",
             Self::NoLineTables => "no-line-tables",
@@ -154,6 +156,9 @@ impl Cause {
             Self::Lookup => {
                 "compute the value instead of looking it up, or put the data in the order of the loop"
             }
+            Self::Branch => {
+                "compute both sides, choose with `if` as an expression, and store the result either way"
+            }
             Self::SmallVectors => {
                 "keep each field in an array of its own, so that lanes hold different elements"
             }
@@ -165,7 +170,7 @@ impl Cause {
                 "call through the pointer outside the job, or read the code with `cargo piecework inspect`"
             }
             Self::Unexplained => {
-                "see `cargo piecework inspect --view remarks`; a field per array and no conditional store usually help"
+                "see `cargo piecework inspect --view remarks`; an array per field usually helps"
             }
         }
     }
@@ -211,6 +216,7 @@ impl fmt::Display for Cause {
             Self::Division => "it divides integers, which no vector instruction does",
             Self::SaturatingCast => "it casts floats to integers, and `as` saturates",
             Self::Lookup => "it reads or writes at an index that comes from the data",
+            Self::Branch => "it branches on the data",
             Self::SmallVectors => "it packs only two fields of one element",
             Self::NoLoop => "it has no loop of its own",
             Self::NoLineTables => {

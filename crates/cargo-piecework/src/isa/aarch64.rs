@@ -27,8 +27,8 @@ const BITWISE: &[&str] =
 
 /// The operation that each start of a mnemonic stands for. The first that fits counts.
 const OPS: &[(Op, &[&str])] = &[
-    (Op::Add, &["add", "sub", "adc", "sbc", "fadd", "fsub", "fmadd", "fmsub", "fmla", "madd"]),
-    (Op::Multiply, &["mul", "umul", "smul", "fmul", "fnmul"]),
+    (Op::Add, &["add", "sub", "adc", "sbc", "fadd", "fsub", "fmadd", "fmsub", "fmla"]),
+    (Op::Multiply, &["mul", "madd", "msub", "umul", "smul", "fmul", "fnmul"]),
     (Op::Divide, &["udiv", "sdiv", "fdiv"]),
     (Op::MinMax, &["fmin", "fmax", "smin", "smax", "umin", "umax"]),
     (Op::Logic, BITWISE),

@@ -143,7 +143,7 @@ pub enum Work {
 }
 
 /// The operations that explain why a loop is scalar.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Op {
     Add,
     Multiply,

@@ -217,7 +217,7 @@ impl Writer<'_> {
         };
         let mut rows = vec![(
             RowKind::Loop(tone),
-            format!("loop {}{}: {role}", index + 1, place(found.location.clone())),
+            format!("loop {}: {role}{}", index + 1, place(found.location.clone())),
         )];
         for reason in found.role.verdict().map_or(&[][..], Verdict::reasons) {
             let location =

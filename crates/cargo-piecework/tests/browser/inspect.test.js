@@ -27,7 +27,7 @@ const pick = (page, name) => page.locator("#items .name").getByText(name, { exac
 test("a job opens at its hot loop, with source, arrows and colours", () =>
   withPage(samplePage, async (page) => {
     await pick(page, "formats::scale<f32>");
-    assert.match(await currentRow(page), /loop 1 .*: vectorised, 4 × f32/);
+    assert.match(await currentRow(page), /loop 1: vectorised, 4 × f32/);
     assert.match(await codeText(page), /lib\.rs:15 {2}\*x \*= k;/);
 
     const colour = (mnemonic) => page.getByText(mnemonic).first().evaluate((span) => getComputedStyle(span).color);

@@ -34,6 +34,7 @@ fn assert_true_to_the_code(report: &Value) {
             let (verdict, cause) = (&level["verdict"], &level["verdict"]["reasons"][0]["kind"]);
             let is_right = match expected {
                 "wide" => verdict["kind"] == "vectorized",
+                "mixed" => ["scalar", "partly"].contains(&&*cell(verdict)) && cause == truth[5],
                 "scalar" | "partly" => cell(verdict) == expected && cause == truth[5],
                 _ => cell(verdict) == expected,
             };

@@ -6,7 +6,7 @@ use super::Gather;
 macro_rules! keeps_one {
     ($(#[$doc:meta])* $name:ident<T $(: $bound:path)?>, |$later:ident, $held:ident| $wins:expr) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub struct $name<T>(
             /// The value kept, or `None` if none was offered.
             pub Option<T>,

@@ -21,7 +21,7 @@ use super::{Gather, merge};
 /// ```
 ///
 /// Every batch has bins of its own, so with very many bins give the job a large `batch_size`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Histogram {
     counts: Box<[u64]>,
 }

@@ -5,6 +5,10 @@
 mod readme {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/coming-from.md")]
+mod coming_from {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/math.md")]
 mod math {}
 

@@ -51,10 +51,12 @@ impl<'env, A: WholeArguments<'env>> Arguments<'env> for A {}
 /// | `data.chunks(n)`, `data.chunks_mut(n)` | `&[T]`, `&mut [T]` |
 /// | `a..b`, `..` | `usize` |
 ///
-/// `data` is a `Vec`, an array or a boxed slice, tracked or plain.
+/// `data` is a `Vec`, an array or a boxed slice, tracked or plain. If it is a `&mut` already, pass
+/// `&mut *data` to use it again afterwards: only a `#[job]` function reborrows by itself.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an argument of `for_each`",
-    label = "expected a reference to a `Vec`, array or slice, its chunks, a range, or a tuple of them"
+    label = "expected a reference to a `Vec`, array or slice, its chunks, \
+             `a..b` of `usize`, `..`, or a tuple of them"
 )]
 pub trait EachArguments<'env>: IteratedArguments<'env> {}
 

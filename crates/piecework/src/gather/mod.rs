@@ -10,7 +10,7 @@ mod filter;
 mod histogram;
 mod maps;
 mod merge;
-mod multi_map;
+pub mod multi_map;
 mod parts;
 mod prefix_sum;
 mod room;
@@ -20,6 +20,7 @@ pub use extremes::{First, Last, Max, Min};
 pub use filter::filter;
 pub use histogram::Histogram;
 pub use maps::{KeepFirst, KeepLast, Map, MergeValues};
+#[doc(inline)]
 pub use multi_map::MultiMap;
 pub(crate) use parts::{Part, Parts};
 pub use prefix_sum::{exclusive_prefix_sum, prefix_sum};

@@ -6,6 +6,8 @@
 
 use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash};
+use std::iter::{Flatten, FusedIterator};
+use std::{fmt, slice};
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
@@ -70,8 +72,8 @@ impl<K, V> Index<K, V> {
         self.tables.iter().map(HashTable::len).sum()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&K, &[V])> + Clone {
-        self.tables.iter().flatten().map(|group| (&group.key, self.values_of(group)))
+    pub fn iter(&self) -> Iter<'_, K, V> {
+        Iter { index: self, groups: self.tables.iter().flatten() }
     }
 
     pub fn values(&self) -> &[V] {
@@ -81,6 +83,36 @@ impl<K, V> Index<K, V> {
     #[inline]
     fn values_of(&self, group: &Group<K>) -> &[V] {
         &self.values[group.start as usize..group.end as usize]
+    }
+}
+
+/// Each key of a [`MultiMap`](super::MultiMap), with its values.
+#[must_use = "an iterator does nothing until it is consumed"]
+pub struct Iter<'a, K, V> {
+    index: &'a Index<K, V>,
+    groups: Flatten<slice::Iter<'a, HashTable<Group<K>>>>,
+}
+
+impl<'a, K, V> Iterator for Iter<'a, K, V> {
+    type Item = (&'a K, &'a [V]);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.groups.next().map(|group| (&group.key, self.index.values_of(group)))
+    }
+}
+
+impl<K, V> FusedIterator for Iter<'_, K, V> {}
+
+impl<K, V> Clone for Iter<'_, K, V> {
+    fn clone(&self) -> Self {
+        Self { index: self.index, groups: self.groups.clone() }
+    }
+}
+
+impl<K: fmt::Debug, V: fmt::Debug> fmt::Debug for Iter<'_, K, V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
     }
 }
 

@@ -1,8 +1,7 @@
-//! [`MultiMap`].
-//!
-//! Inserting only appends to a list, and merging only takes over lists. All the hashing happens in
-//! `finish`, in parallel: see `index.rs`.
+//! [`MultiMap`] and its iterator.
 
+// Inserting only appends to a list, and merging only takes over lists. All the hashing happens in
+// `finish`, in parallel: see `index.rs`.
 mod grouper;
 mod index;
 mod pending;
@@ -12,6 +11,7 @@ use std::fmt;
 use std::hash::Hash;
 
 use self::index::Index;
+pub use self::index::Iter;
 use self::pending::Pending;
 use super::Gather;
 
@@ -106,7 +106,7 @@ impl<K, V> MultiMap<K, V> {
 
     /// Visits each key once, with its values.
     #[track_caller]
-    pub fn iter(&self) -> impl Iterator<Item = (&K, &[V])> + Clone {
+    pub fn iter(&self) -> Iter<'_, K, V> {
         self.finished().iter()
     }
 
@@ -171,6 +171,16 @@ impl<K: Hash + Eq + Clone + Send, V: Send> Gather for MultiMap<K, V> {
 
     fn finish(&mut self) {
         MultiMap::finish(self);
+    }
+}
+
+impl<'a, K, V> IntoIterator for &'a MultiMap<K, V> {
+    type Item = (&'a K, &'a [V]);
+    type IntoIter = Iter<'a, K, V>;
+
+    #[track_caller]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
     }
 }
 

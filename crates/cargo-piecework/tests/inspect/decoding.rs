@@ -18,6 +18,11 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("wait", "fwait"),
     ("b.hs", "b.cs"),
     ("b.lo", "b.cc"),
+    ("mov", "dup"),
+    ("ushll", "uxtl"),
+    ("ushll2", "uxtl2"),
+    ("sshll", "sxtl"),
+    ("sshll2", "sxtl2"),
 ];
 
 fn objdump(program: &Path, arch: Arch) -> HashMap<u64, String> {
@@ -32,7 +37,10 @@ fn objdump(program: &Path, arch: Arch) -> HashMap<u64, String> {
             .out;
     let instruction = |line: &str| {
         let (address, text) = line.trim_start().split_once(":\t")?;
-        Some((u64::from_str_radix(address, 16).ok()?, text.split(['<', '#']).next()?.to_owned()))
+        Some((
+            u64::from_str_radix(address, 16).ok()?,
+            text.split('<').next()?.split("# ").next()?.to_owned(),
+        ))
     };
     listing.lines().filter_map(instruction).collect()
 }
@@ -75,6 +83,14 @@ fn assert_agrees(program: &Path) -> usize {
                 | Flow::Jump(Target::Address(target))
                 | Flow::Call(Target::Address(target)) => {
                     their_words.contains(&format!("{target:x}"))
+                }
+                _ if name.starts_with("adr") => {
+                    their_text.replace('\t', " ").trim_end()
+                        == format!("{name} {}", operands.replace("0x", ""))
+                }
+                // objdump writes a long list of registers as a range.
+                _ if their_text.contains("-v") => {
+                    registers(their_text).iter().all(|register| operands.contains(register))
                 }
                 _ => is_padding || registers(&operands).starts_with(&registers(their_text)),
             };

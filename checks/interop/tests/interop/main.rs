@@ -6,3 +6,4 @@ mod hecs_world;
 #[path = "../../../../crates/piecework/tests/support/mod.rs"]
 mod support;
 mod tokio_service;
+mod tokio_tasks;

@@ -35,7 +35,8 @@ fn silence_planned_failures() {
     ONCE.call_once(|| {
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
-            if panic.payload_as_str().and_then(scheduled::planned_root).is_none() {
+            let message = panic.payload_as_str().unwrap_or_default();
+            if !message.ends_with("panicked: planned") && !message.ends_with("was cancelled") {
                 usual(panic);
             }
         }));

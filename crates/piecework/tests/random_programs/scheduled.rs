@@ -30,7 +30,7 @@ pub struct Trace {
 }
 
 /// Reads the root cause from an error's message, unless it is one that no program plans.
-pub fn planned_root(message: &str) -> Option<Root> {
+fn planned_root(message: &str) -> Option<Root> {
     let (step, _) = message.rsplit_once("`step ")?.1.split_once('`')?;
     let step = step.parse().ok()?;
     let cancelled = message.ends_with("was cancelled").then_some(Root::Cancelled(step));

@@ -35,3 +35,7 @@ mod profiler {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/vectorizing.md")]
 mod vectorizing {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/waiting.md")]
+mod waiting {}

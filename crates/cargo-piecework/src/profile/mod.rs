@@ -73,9 +73,9 @@ impl Args {
     /// Exits with 1 if the program that it ran failed.
     pub fn run(self) -> Result<ExitCode> {
         // First, because the run may replace this very file.
-        let old = self.compare.as_deref().map(Trace::open).transpose()?.map(Analysis::new);
+        let old = self.compare.as_deref().map(analyse).transpose()?;
         let (path, code) = self.obtain_trace()?;
-        let analysis = Analysis::new(Trace::open(&path)?);
+        let analysis = analyse(&path)?;
         let mut report = Report::new(&analysis, self.frame.resolve(&analysis)?);
         report.comparison = old.map(|old| Comparison::new(&old, &analysis));
 
@@ -116,6 +116,19 @@ impl Args {
         let run = program::record(&self.selection, &self.arguments, self.save.as_deref())?;
         Ok((run.trace, ExitCode::from(u8::from(!run.status.success()))))
     }
+}
+
+fn analyse(path: &Path) -> Result<Analysis> {
+    let trace = Trace::open(path)?;
+    if let Some((count, phase, category)) = &trace.ignored {
+        let (events, path) = (units::count(*count, "event"), path.display());
+        let example = format!("`ph` {phase:?} and `cat` {category:?}");
+        output::tell(
+            "warning",
+            format!("ignored {events} in {path} of unknown kind, the first with {example}"),
+        );
+    }
+    Ok(Analysis::new(trace))
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

@@ -176,6 +176,15 @@ fn a_trace_with_impossible_numbers_is_still_reported() {
 }
 
 #[test]
+fn events_of_an_unknown_kind_are_left_out_with_a_warning() {
+    assert!(run_on(SAMPLE, &[]).stderr.is_empty());
+    let output = run_on(SAMPLE.replace(r#""cat":"span""#, r#""cat":"zone""#), &[]);
+    let warning = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(warning.contains("ignored 3 events") && warning.contains("zone"), "{warning}");
+    assert!(!printed(output).contains("inside"));
+}
+
+#[test]
 fn the_page_is_not_written_over_the_trace() {
     assert!(refusal(run_on(SAMPLE, &["--html", "./trace.json"])).contains("would overwrite"));
 }

@@ -64,7 +64,10 @@ impl Assembler {
             ("M", _) if event.name == "thread_name" => {
                 self.names.insert(event.tid, event.args.name.into_owned());
             }
-            _ => {}
+            ("M", _) | ("s" | "f", "flow") => {}
+            (phase, category) => {
+                self.trace.ignored.get_or_insert_with(|| (0, phase.into(), category.into())).0 += 1;
+            }
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ use super::{Dropped, Nanos, Trace, Why};
 
 /// The newest version of the format that this reads.
 const VERSION: u64 = 1;
-/// About 6 GiB of memory. The recorder's default cap holds a tenth of this.
+/// Up to 10 GiB of memory. The recorder's default cap holds a tenth of this.
 pub const JOB_LIMIT: u64 = 20_000_000;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const HOW_TO_RECORD: &str = "record one with `cargo piecework profile` or PIECEWORK_TRACE=FILE";
@@ -89,7 +89,7 @@ fn read_events(stream: &mut Stream<impl Read>) -> Result<Result<Assembler>> {
                     if let Err(error) = added {
                         outcome = Err(error.context(format!("on line {}", stream.line())));
                     }
-                    return assembler_is_within_limits(&outcome);
+                    return check_size(&outcome);
                 }
                 Err(error) => outcome = Err(error),
             }
@@ -99,7 +99,7 @@ fn read_events(stream: &mut Stream<impl Read>) -> Result<Result<Assembler>> {
     Ok(outcome)
 }
 
-fn assembler_is_within_limits(outcome: &Result<Assembler>) -> Result<()> {
+fn check_size(outcome: &Result<Assembler>) -> Result<()> {
     /// A parallel job has several stretches, and there are waits and spans besides.
     const ITEM_LIMIT: u64 = 4 * JOB_LIMIT;
     let items = outcome.as_ref().map_or(0, Assembler::items);

@@ -31,6 +31,8 @@ pub struct Trace {
     pub failures: Vec<Failure>,
     /// The times of the frame marks, in order.
     pub marks: Vec<Nanos>,
+    /// How many events were of no known kind, and the phase and category of the first.
+    pub ignored: Option<(u64, String, String)>,
     /// The lists that the ranges in a [`Job`] point into.
     edges: Vec<Edge>,
     stretches: Vec<SliceId>,

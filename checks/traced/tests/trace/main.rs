@@ -2,6 +2,7 @@
 
 mod events;
 mod files;
+mod format;
 mod recorded;
 #[path = "../../../../crates/piecework/tests/support/mod.rs"]
 mod support;

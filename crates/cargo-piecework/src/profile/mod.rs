@@ -31,6 +31,17 @@ use comparison::Comparison;
 use report::Report;
 use trace::Trace;
 
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+enum Format {
+    /// The summary
+    #[default]
+    Text,
+    /// The whole report
+    Json,
+    /// The frame's dependency graph, for Graphviz
+    Dot,
+}
+
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// A saved trace to open, instead of running a program
@@ -53,13 +64,9 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
 
-    /// Print the report as JSON instead of the summary
-    #[arg(long)]
-    json: bool,
-
-    /// Print the frame's dependency graph as DOT instead of the summary
-    #[arg(long, conflicts_with = "json")]
-    dot: bool,
+    /// What to print
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
 
     /// The program's own arguments
     #[arg(last = true)]
@@ -92,13 +99,13 @@ impl Args {
         }
 
         let mut out = output::stdout();
-        if self.json {
-            serde_json::to_writer_pretty(&mut out, &report)?;
-            writeln!(out)?;
-        } else if self.dot {
-            dot::write(&report.frame, &mut out)?;
-        } else {
-            summary::write(&report, &mut out)?;
+        match self.format {
+            Format::Text => summary::write(&report, &mut out)?,
+            Format::Json => {
+                serde_json::to_writer_pretty(&mut out, &report)?;
+                writeln!(out)?;
+            }
+            Format::Dot => dot::write(&report.frame, &mut out)?,
         }
         out.flush()?;
         Ok(code)

@@ -185,7 +185,7 @@ impl<W: Write> Summary<'_, W> {
     fn rest(&mut self, length: usize) -> io::Result<()> {
         match length.saturating_sub(ROW_LIMIT) {
             0 => Ok(()),
-            more => writeln!(self.out, "  ... and {more} more, which --json and --html show"),
+            more => writeln!(self.out, "  ... and {more} more, shown by --format json and --html"),
         }
     }
 }

@@ -180,7 +180,7 @@ fn the_graph_names_each_cause_and_marks_the_path() {
   n2 -> n3 [label="Pose", tooltip="data.rs:1:1"];
 }
 "#;
-    assert_eq!(printed(run_on(planted(2).text(), &["--dot"])), expected);
+    assert_eq!(printed(run_on(planted(2).text(), &["--format=dot"])), expected);
 }
 
 #[test]
@@ -215,6 +215,6 @@ fn names_with_quotes_markup_and_escape_codes_stay_text() {
     let summary = printed(run_on(trace.text(), &[]));
     assert!(summary.contains(r#"a"b\ <i>&amp;\u{1b}[2J\n` panicked"#), "{summary}");
     assert!(!summary.contains('\x1b'));
-    let dot = printed(run_on(trace.text(), &["--dot"]));
+    let dot = printed(run_on(trace.text(), &["--format=dot"]));
     assert!(dot.contains(r#"label="a\"b\\ <i>&amp;amp;\\u{1b}[2J\\n\n100 µs""#), "{dot}");
 }

@@ -35,7 +35,7 @@ pub fn refusal(output: Output) -> String {
 
 #[track_caller]
 pub fn report_of(trace: impl AsRef<[u8]>, flags: &[&str]) -> Value {
-    serde_json::from_str(&printed(run_on(trace, &[&["--json"], flags].concat()))).unwrap()
+    serde_json::from_str(&printed(run_on(trace, &[&["--format=json"], flags].concat()))).unwrap()
 }
 
 /// Some fields of each item of a list, on a line, with times in microseconds.

@@ -19,7 +19,7 @@ fn a_program_is_built_run_with_its_arguments_and_reported() {
     let trace = folder.path().join("kept.json");
     let trace = trace.to_str().unwrap();
     let report = |flags: &[&str], arguments: &[&str]| -> Value {
-        let output = run_example(&[&["--json", "--save", trace], flags].concat(), arguments);
+        let output = run_example(&[&["--format=json", "--save", trace], flags].concat(), arguments);
         serde_json::from_str(&printed(output)).unwrap()
     };
 

@@ -70,13 +70,12 @@ impl Inspector {
         let mut seen = HashSet::from([entry.function]);
         let mut calls =
             analysis.warm_calls().filter(|_| entry.level.is_some() && analysis.verdict.passes());
-        let culprit = calls.find_map(|(at, callee)| {
-            let name =
-                self.binary.functions[self.scalar_loop_under(callee, &mut seen)?].name().to_owned();
-            Some(Reason {
-                cause: Cause::ScalarCallee(name),
-                at: Some(analysis.graph.instructions[at].address),
-            })
+        let culprit = calls.find_map(|(call, callee)| {
+            let function = self.scalar_loop_under(callee, &mut seen)?;
+            let name = self.binary.functions[function].name().to_owned();
+            let obstacle = self.analysis(function).verdict.reasons()[0].at;
+            let at = obstacle.or(Some(analysis.graph.instructions[call].address));
+            Some(Reason { cause: Cause::ScalarCallee(name), at })
         });
         culprit.map_or_else(|| analysis.verdict.clone(), |reason| Verdict::Scalar(vec![reason]))
     }

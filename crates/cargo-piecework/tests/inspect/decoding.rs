@@ -19,6 +19,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("b.hs", "b.cs"),
     ("b.lo", "b.cc"),
     ("mov", "dup"),
+    ("mov", "movz"),
     ("ushll", "uxtl"),
     ("ushll2", "uxtl2"),
     ("sshll", "sxtl"),

@@ -81,7 +81,8 @@ fn check_fails_exactly_the_marked_specialisations_that_are_scalar_where_it_count
     assert_eq!((outcome.code, &errors[..]), (1, &expected[..]), "{}", outcome.err);
     assert_has(&outcome.err, "33 |     *x = x.sin();\n   |            ^^^ it calls `sinf`");
     assert_has(&outcome.err, "it calls `faults::accumulate`, which has a scalar loop");
-    assert_lacks(&outcome.err, "crates/piecework");
+    assert_has(&outcome.err, "values[i] += values[i - 1]");
+    assert_lacks(&outcome.err, "--> crates/piecework");
 }
 
 #[test]

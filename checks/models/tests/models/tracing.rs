@@ -23,14 +23,15 @@ fn a_reader_sees_whole_events_or_none() {
         let events =
             [(Event::instant(Kind::Span, 1), "a name"), (Event::instant(Kind::Frame, 2), "")];
         let chunk = Arc::new(Chunk::new(3));
-        let writer = Arc::clone(&chunk);
-        let writer = spawn(move || {
-            events.into_iter().for_each(|(event, text)| assert!(writer.append(event, text)));
-            assert!(!writer.append(Event::instant(Kind::Frame, 3), ""));
+        let shared = Arc::clone(&chunk);
+        // The reader is the one to spawn: loom overlooks a load that comes before another load.
+        let reader = spawn(move || {
+            let seen: Vec<_> = shared.events().collect();
+            assert!(events.map(|(event, text)| (event, text.to_owned())).starts_with(&seen));
         });
-        let seen: Vec<_> = chunk.events().collect();
-        assert!(events.map(|(event, text)| (event, text.to_owned())).starts_with(&seen));
-        writer.join().unwrap();
+        events.into_iter().for_each(|(event, text)| assert!(chunk.append(event, text)));
+        assert!(!chunk.append(Event::instant(Kind::Frame, 3), ""));
+        reader.join().unwrap();
         assert_eq!((chunk.events().count(), chunk.event_count()), (2, 2));
     });
 }

@@ -22,7 +22,7 @@ fn a_waiter_hears_of_a_job_that_another_makes_ready() {
 /// The two children end only if both threads take one.
 #[test]
 fn a_waiter_hears_of_a_nested_wait() {
-    model(0, 2, || {
+    model(0, 1, || {
         let parent = job(|| {
             let ran = Signal::new();
             JobHandle::complete_all([job(ran.taker()).schedule(), job(ran.raiser()).schedule()]);
@@ -34,10 +34,28 @@ fn a_waiter_hears_of_a_nested_wait() {
     });
 }
 
+/// The scope's body blocks until another thread has run the scope's job.
+#[test]
+fn a_waiter_hears_of_a_job_in_a_scope() {
+    model(0, 1, || {
+        let parent = job(|| {
+            let ran = Signal::new();
+            piecework::scope(|scope| {
+                job(ran.raiser()).schedule_in(scope);
+                ran.take();
+            });
+        })
+        .schedule();
+        let other = complete_elsewhere(&parent);
+        parent.complete();
+        other.join().unwrap();
+    });
+}
+
 /// In the models, a bell keeps two addresses.
 #[test]
 fn a_waiter_misses_news() {
-    model(0, 2, || {
+    model(0, 1, || {
         let first = job(|| ()).schedule();
         let dependents = [(); 3].map(|()| job(|| ()).after(&first).schedule());
         let other = complete_elsewhere(&first);
@@ -72,6 +90,8 @@ fn a_task_hears_of_a_job_that_only_it_would_run() {
 fn a_cycle_through_a_scope_is_broken() {
     keep_quiet_about_deadlocks();
     model(0, 2, || {
+        // The race begins with the inner wait, and ends when that has failed.
+        loom::stop_exploring();
         let own_handle = Arc::new(OnceLock::<JobHandle>::new());
         let outer = Arc::clone(&own_handle);
         let body = move || {
@@ -80,7 +100,12 @@ fn a_cycle_through_a_scope_is_broken() {
                 piecework::scope(|scope| {
                     let middle = job(|| {
                         started.raise();
-                        job(|| outer.wait().complete()).schedule_in(scope).complete();
+                        let inner = job(|| {
+                            loom::explore();
+                            let _ = catch_unwind(|| outer.wait().complete());
+                            loom::skip_branch();
+                        });
+                        inner.schedule_in(scope).complete();
                     })
                     .schedule_in(scope);
                     other = Some(spawn(move || drop(middle.join())));

@@ -179,18 +179,38 @@ fn a_scope_forgets_its_finished_jobs() {
 
 #[test]
 fn the_memory_of_a_spike_goes_back() {
-    /// The library keeps 16 MiB of free records.
-    const KEPT: usize = 20 << 20;
+    /// Free records are kept up to 16 MiB, but none of a spike that is larger.
+    const KEPT: usize = 4 << 20;
 
     alone(|| {
         in_every_pool(|| {
             let (before, blocker, ballast) = (live_bytes(), Blocker::start(), [1_u8; 3000]);
             let link = |last, _| job(move || assert_eq!(ballast[0], 1)).after(&last).schedule();
             let last = (0..20_000).fold(blocker.handle.clone(), link);
-            assert!(live_bytes() > before + 2 * KEPT);
+            assert!(live_bytes() > before + 10 * KEPT);
             blocker.release();
             last.complete();
             assert_grown_less_than(KEPT, before);
+        });
+    });
+}
+
+#[test]
+#[cfg_attr(piecework_unpooled, ignore = "records come from the system allocator")]
+fn a_spike_of_large_jobs_does_not_keep_small_ones_from_warming() {
+    fn frame<const BYTES: usize>(jobs: usize) {
+        let ballast = [1_u8; BYTES];
+        let link = |last, _| job(move || assert_eq!(ballast[0], 1)).after(&last).schedule();
+        (0..jobs).fold(JobHandle::default(), link).complete();
+    }
+
+    alone(|| {
+        pool_of(0).enter(|| {
+            frame::<3000>(20_000);
+            (0..3).for_each(|_| frame::<1>(10_000));
+            let before = allocations();
+            frame::<1>(10_000);
+            assert_eq!(allocations(), before);
         });
     });
 }

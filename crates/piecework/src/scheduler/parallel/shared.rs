@@ -187,7 +187,7 @@ impl SharedLoop<'_> {
 
                 if part == Part::Leader {
                     yield_to_foreground(seat, context);
-                } else if context.is_background() && seat.pool().foreground_is_starved() {
+                } else if self.helper_should_leave(seat, context) {
                     if let Some(places) = &self.free_places {
                         places.fetch_add(1, Relaxed);
                     }
@@ -198,5 +198,12 @@ impl SharedLoop<'_> {
         }
         self.drained.store(true, Relaxed);
         Ok(())
+    }
+
+    fn helper_should_leave(&self, seat: &Seat, context: &Context<'_>) -> bool {
+        // A spare that stayed would share a core with the thread that took it back, and whichever
+        // the system suspended would hold the loop up. In a loop with few places it keeps its own.
+        (seat.must_retire() && self.free_places.is_none())
+            || (context.is_background() && seat.pool().foreground_is_starved())
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::queue::{Pushed, Queue};
-use super::{PoolId, Shared, registry, worker};
+use super::{PoolId, Shared, registry, thread_index, worker};
 use crate::scheduler::{Context, JobRef};
 use crate::sync::{AtomicBool, AtomicU64, OnceLock, Padded, local};
 
@@ -61,6 +61,7 @@ impl Member {
 
 struct Occupied {
     id: PoolId,
+    is_spare: bool,
     pool: Arc<Shared>,
     member: Arc<Member>,
 }
@@ -122,7 +123,9 @@ impl Seat {
     /// Takes a new seat. A thread that is ending cannot remember it, and takes one each time.
     pub(super) fn take(pool: Arc<Shared>) -> Self {
         Self::leave_closed_pools();
-        let seat = Self(Rc::new(Occupied { id: pool.id, member: Member::occupy(&pool), pool }));
+        let is_spare = worker::home_pool() == Some(pool.id) && thread_index() > pool.workers();
+        let member = Member::occupy(&pool);
+        let seat = Self(Rc::new(Occupied { id: pool.id, is_spare, member, pool }));
         let _ = SEATS.try_with(|seats| seats.borrow_mut().insert(0, seat.clone()));
         seat
     }
@@ -145,6 +148,12 @@ impl Seat {
     #[inline]
     pub(super) fn member(&self) -> &Member {
         &self.0.member
+    }
+
+    /// Whether this thread is one of the pool's spares, and its core has been taken back.
+    #[inline]
+    pub(crate) fn must_retire(&self) -> bool {
+        self.0.is_spare && self.pool().idle.vacant() < 0
     }
 
     /// Queues a ready job, or an invitation to a loop, and sees that a worker will look at it.

@@ -128,16 +128,10 @@ impl Worker {
         }
     }
 
-    /// Whether this is a spare whose core has been taken back.
-    #[inline]
-    fn must_retire(&self) -> bool {
-        self.role == Role::Spare && self.seat.pool().idle.vacant() < 0
-    }
-
     fn search(&mut self) -> Option<JobRef> {
         let mut spin = Spin::at_most(self.search_time.max(mem::take(&mut self.earned_search)));
         loop {
-            if self.must_retire() {
+            if self.seat.must_retire() {
                 return None;
             }
             if let Some(record) = self.take_foreground().or_else(|| self.take_background()) {
@@ -163,7 +157,7 @@ impl Worker {
             if let Some(kept) = &next {
                 kept.prefetch_chain(&record);
             }
-            if next.is_none() && !background && !self.must_retire() {
+            if next.is_none() && !background && !self.seat.must_retire() {
                 next = self.take_foreground();
             }
         }
@@ -184,7 +178,7 @@ impl Worker {
         execute::execute(record.claim()?, |ready| {
             ready.pool() == Some(self.seat.pool().id)
                 && !ready.state().is_background()
-                && !self.must_retire()
+                && !self.seat.must_retire()
         })
     }
 

@@ -77,7 +77,11 @@ fn tasks_are_shared_even_if_their_last_runs_were_short() {
     crate::support::with_workers(&[1], || {
         let both_started = std::sync::Barrier::new(2);
         for run in 1..=1000 {
-            let task = |_| drop((run == 1000).then(|| both_started.wait()));
+            let task = |_| {
+                if run == 1000 {
+                    both_started.wait();
+                }
+            };
             for_each(0..2, task).batch_size(1).run();
         }
     });

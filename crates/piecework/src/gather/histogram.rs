@@ -28,6 +28,7 @@ pub struct Histogram {
 
 impl Histogram {
     /// Makes one with `bins` bins, all at zero.
+    #[must_use]
     pub fn new(bins: usize) -> Self {
         Self { counts: vec![0; bins].into() }
     }

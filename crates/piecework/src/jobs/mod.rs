@@ -40,6 +40,7 @@ pub trait Job<'env>: Sized + sealed::Sealed {
     type Output;
 
     /// Has the job start after another, and be skipped if that fails. It can be repeated.
+    #[must_use]
     fn after(self, prerequisite: &JobHandle) -> Self;
 
     /// Has a parallel job run in batches of this many calls. The last may be short.
@@ -52,6 +53,7 @@ pub trait Job<'env>: Sized + sealed::Sealed {
     ///
     /// If `calls` is 0.
     #[track_caller]
+    #[must_use]
     fn batch_size(self, calls: usize) -> Self;
 
     /// Has a parallel job run on at most this many threads at once.
@@ -60,12 +62,15 @@ pub trait Job<'env>: Sized + sealed::Sealed {
     ///
     /// If `threads` is 0.
     #[track_caller]
+    #[must_use]
     fn max_threads(self, threads: usize) -> Self;
 
     /// Names the job in errors and traces. The default is the name of its function.
+    #[must_use]
     fn named(self, name: impl Into<Cow<'static, str>>) -> Self;
 
     /// Sets the job's priority. The default is that of the job that schedules it.
+    #[must_use]
     fn priority(self, priority: Priority) -> Self;
 
     /// Has the job start as soon as it may, and returns at once.

@@ -111,18 +111,21 @@ impl Temp {
 
     /// Makes an empty vector. It takes no memory until something is added.
     #[inline]
+    #[must_use]
     pub fn vec<T>(&self) -> TempVec<'_, T> {
         TempVec::new(self)
     }
 
     /// Makes an empty priority queue that yields its greatest element first.
     #[inline]
+    #[must_use]
     pub fn heap<T: Ord>(&self) -> TempHeap<'_, T> {
         TempHeap::from(self.vec())
     }
 
     /// Makes an empty hash map, whose order of iteration is the same in every run.
     #[inline]
+    #[must_use]
     pub fn map<K, V>(&self) -> TempMap<'_, K, V> {
         TempMap::new(self)
     }

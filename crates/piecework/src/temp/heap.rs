@@ -17,17 +17,20 @@ pub struct TempHeap<'t, T>(TempVec<'t, T>);
 impl<'t, T> TempHeap<'t, T> {
     /// The number of elements.
     #[inline]
+    #[must_use]
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
     /// Whether it has no elements.
     #[inline]
+    #[must_use]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// How many elements it can hold without growing.
+    #[must_use]
     pub fn capacity(&self) -> usize {
         self.0.capacity()
     }
@@ -48,11 +51,13 @@ impl<'t, T> TempHeap<'t, T> {
 
     /// The greatest element.
     #[inline]
+    #[must_use]
     pub fn peek(&self) -> Option<&T> {
         self.0.first()
     }
 
     /// The elements, in no particular order.
+    #[must_use]
     pub fn as_slice(&self) -> &[T] {
         &self.0
     }
@@ -73,6 +78,7 @@ impl<'t, T> TempHeap<'t, T> {
     }
 
     /// The elements, in no particular order.
+    #[must_use]
     pub fn into_vec(self) -> TempVec<'t, T> {
         self.0
     }
@@ -115,6 +121,7 @@ impl<'t, T: Ord> TempHeap<'t, T> {
     }
 
     /// The elements in ascending order.
+    #[must_use]
     pub fn into_sorted_vec(mut self) -> TempVec<'t, T> {
         self.0.sort_unstable();
         self.0

@@ -27,6 +27,7 @@ impl Temp {
     /// Reports on the Temp memory of the whole process, since it started.
     ///
     /// Memory counts towards the peak by the time that it is released.
+    #[must_use]
     pub fn stats() -> Stats {
         pool::lock().stats()
     }

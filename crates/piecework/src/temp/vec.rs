@@ -26,6 +26,7 @@ impl<'t, T> TempVec<'t, T> {
 
     /// How many elements it can hold without growing.
     #[inline]
+    #[must_use]
     pub fn capacity(&self) -> usize {
         self.0.capacity()
     }
@@ -57,6 +58,7 @@ impl<'t, T> TempVec<'t, T> {
 
     /// The elements.
     #[inline]
+    #[must_use]
     pub fn as_slice(&self) -> &[T] {
         &self.0
     }
@@ -68,6 +70,7 @@ impl<'t, T> TempVec<'t, T> {
     }
 
     /// Turns it into a slice that lasts as long as the `Temp`. The elements are never dropped.
+    #[must_use]
     pub fn leak(self) -> &'t mut [T] {
         self.0.leak()
     }

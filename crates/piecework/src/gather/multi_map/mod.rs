@@ -50,6 +50,7 @@ pub struct MultiMap<K, V> {
 
 impl<K, V> MultiMap<K, V> {
     /// Makes an empty map, without allocating.
+    #[must_use]
     pub const fn new() -> Self {
         Self { index: Index::new(), pending: Pending::new() }
     }
@@ -88,18 +89,21 @@ impl<K, V> MultiMap<K, V> {
 
     /// The number of values, over all keys.
     #[track_caller]
+    #[must_use]
     pub fn len(&self) -> usize {
         self.values().len()
     }
 
     /// Whether it has no values.
     #[track_caller]
+    #[must_use]
     pub fn is_empty(&self) -> bool {
         self.values().is_empty()
     }
 
     /// The number of distinct keys.
     #[track_caller]
+    #[must_use]
     pub fn key_count(&self) -> usize {
         self.finished().key_count()
     }
@@ -118,6 +122,7 @@ impl<K, V> MultiMap<K, V> {
 
     /// All the values, with those of each key side by side.
     #[track_caller]
+    #[must_use]
     pub fn values(&self) -> &[V] {
         self.finished().values()
     }

@@ -30,17 +30,20 @@ impl<'t, K, V> TempMap<'t, K, V> {
 
     /// The number of entries.
     #[inline]
+    #[must_use]
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
     /// Whether it has no entries.
     #[inline]
+    #[must_use]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// How many entries it can hold without growing.
+    #[must_use]
     pub fn capacity(&self) -> usize {
         self.0.capacity()
     }
@@ -56,6 +59,7 @@ impl<'t, K, V> TempMap<'t, K, V> {
     }
 
     /// Visits the entries.
+    #[must_use]
     pub fn iter(&self) -> Iter<'_, K, V> {
         Iter(self.0.iter())
     }
@@ -66,11 +70,13 @@ impl<'t, K, V> TempMap<'t, K, V> {
     }
 
     /// Visits the keys.
+    #[must_use]
     pub fn keys(&self) -> impl ExactSizeIterator<Item = &K> + Clone {
         self.0.keys()
     }
 
     /// Visits the values.
+    #[must_use]
     pub fn values(&self) -> impl ExactSizeIterator<Item = &V> + Clone {
         self.0.values()
     }
@@ -81,11 +87,13 @@ impl<'t, K, V> TempMap<'t, K, V> {
     }
 
     /// Yields the keys and drops the values.
+    #[must_use]
     pub fn into_keys(self) -> impl ExactSizeIterator<Item = K> {
         self.0.into_keys()
     }
 
     /// Yields the values and drops the keys.
+    #[must_use]
     pub fn into_values(self) -> impl ExactSizeIterator<Item = V> {
         self.0.into_values()
     }

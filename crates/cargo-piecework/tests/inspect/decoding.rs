@@ -89,6 +89,10 @@ fn assert_agrees(program: &Path) -> usize {
                     their_text.replace('\t', " ").trim_end()
                         == format!("{name} {}", operands.replace("0x", ""))
                 }
+                // objdump spells out the mask that these always take from xmm0.
+                _ if name.contains("blendv") => {
+                    registers(their_text).starts_with(&registers(&operands))
+                }
                 // objdump writes a long list of registers as a range.
                 _ if their_text.contains("-v") => {
                     registers(their_text).iter().all(|register| operands.contains(register))

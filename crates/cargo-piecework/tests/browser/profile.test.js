@@ -1,7 +1,7 @@
 // The profiler's page, on traces that are built here so that every answer is known.
 
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { piecework, scratch, screenshot, withPage } from "./harness.js";
@@ -187,6 +187,18 @@ test("drawing costs no more than the screen is wide, however many jobs there are
       return count;
     });
     assert.ok(rectangles > 1000 && rectangles < 2 * 1400 + 100, `${rectangles} rectangles`);
+  });
+});
+
+test("a frame from before the timeline says so, and shows no made-up figures", () => {
+  const shortened = join(scratch, "shortened.html");
+  writeFileSync(shortened, readFileSync(gamePage, "utf8").replace('"cutoff":0', '"cutoff":2500000'));
+  return withPage(shortened, async (page) => {
+    assert.match(await page.textContent("#notice"), /timeline from frame 2/);
+    await page.locator("#chart").click({ position: { x: 10, y: 50 } });
+    await page.getByRole("tab", { name: "Graph" }).click();
+    assert.match(await page.textContent("#panel"), /pass --frame 0/);
+    assert.match(await page.textContent("#frame-facts"), /critical path -/);
   });
 });
 

@@ -71,6 +71,7 @@ function positions(count, test) {
 const endOf = (table, row) => table.start[row] + table.length[row];
 const kindOf = (slice) => labels[slices.label[slice]].kind;
 const frameBounds = (frame) => [frameTable.start[frame], frameTable.start[frame] + frameTimes[frame]];
+const isBeforeCutoff = (frame) => frameBounds(frame)[1] < cutoff;
 const frameAt = (time) => Math.max(0, partitionPoint(frameTable.count, (at) => frameTable.start[at] <= time) - 1);
 
 /** The row of `jobs` for a job's number, or NONE if the page does not have it. */

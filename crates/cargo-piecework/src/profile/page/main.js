@@ -18,7 +18,7 @@ class Application {
     this.chart = new FrameChart(byId("chart"), (frame) => this.chooseFrame(frame));
     byId("advice").append(...adviceCards(this));
     this.#listen();
-    this.chooseFrame(frameBounds(report.frame.index)[1] < cutoff ? frameTimes.length - 1 : report.frame.index);
+    this.chooseFrame(isBeforeCutoff(report.frame.index) ? frameTimes.length - 1 : report.frame.index);
     this.select(NONE);
   }
 
@@ -85,7 +85,7 @@ class Application {
     const path = part(frameTable.linksEnd, frame).reduce((sum, link) => sum + links.length[link], 0);
     const facts = [
       ["time", formatTime(time)],
-      ["critical path", formatTime(path), "critical"],
+      ["critical path", frameTable.start[frame] < cutoff ? "-" : formatTime(path), "critical"],
       ["work", formatTime(work)],
       ["span", formatTime(span)],
       ["best speed-up from more cores", formatFactor(time / span)],

@@ -131,12 +131,16 @@ function failuresPanel(app) {
   return [sortableTable({ columns, rows: report.failures, order: settings.orders.failures, onPick })];
 }
 
+/** For a panel about one frame, which the page may not reach back to. */
+const ofFrame = (panel) => (app) =>
+  isBeforeCutoff(app.frame) ? [note(`This frame is before the page's timeline; pass --frame ${app.frame} to see it in the summary.`)] : panel(app);
+
 const PANELS = {
   Hierarchy: hierarchyPanel,
   Jobs: jobsPanel,
-  "Critical path": pathPanel,
-  Threads: threadsPanel,
-  Graph: graphPanel,
+  "Critical path": ofFrame(pathPanel),
+  Threads: ofFrame(threadsPanel),
+  Graph: ofFrame(graphPanel),
   ...(report.comparison && { Comparison: comparisonPanel }),
   ...(report.failures.length > 0 && { Failures: failuresPanel }),
 };

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Shows that the models can fail: plants each fault in a copy of the library, and runs its model.
+"""Shows that the models can fail: plants faults in a copy of the library, and runs a model on each.
 
 `scripts/verify mutations [-- WORD...]` runs it, for the faults whose names contain any WORD.
 """
@@ -15,7 +15,16 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 COPY = Path(os.environ["CARGO_TARGET_DIR"]) / "mutant"
-CARGO_TEST = ["cargo", "test", "--quiet", "--package", "check-models", "--test", "models"]
+# The copy shares the real workspace's built dependencies. With the same profile, cargo would also
+# take the faulty library for the real one.
+OWN_PROFILE = "\n[profile.dev.package.piecework]\ncodegen-units = 255\n"
+SWITCH = """
+fn is_switched_on(fault: usize) -> bool {
+    static CHOSEN: std::sync::LazyLock<usize> =
+        std::sync::LazyLock::new(|| std::env::var("FAULT").unwrap().parse().unwrap());
+    *CHOSEN == fault
+}
+"""
 SYMPTOMS = {
     "Causality violation": "a data race",
     "deadlock;": "a hang",
@@ -29,14 +38,36 @@ def copy_workspace():
         shutil.copytree(ROOT / folder, COPY / folder, copy_function=shutil.copyfile)
     shutil.copyfile(ROOT / "Cargo.lock", COPY / "Cargo.lock")
     manifest = (ROOT / "Cargo.toml").read_text()
-    (COPY / "Cargo.toml").write_text(manifest.replace(', "examples"', ""))
+    (COPY / "Cargo.toml").write_text(manifest.replace(', "examples"', "") + OWN_PROFILE)
 
 
-def run_model(model):
+def plant(faults):
+    """Puts every fault behind a switch, so that one build serves them all."""
+    source = COPY / "crates/piecework/src"
+    for number, fault in enumerate(faults):
+        path = source / fault["file"]
+        text = path.read_text()
+        if text.count(fault["old"]) != 1:
+            sys.exit(f"{fault['name']}: {fault['file']} must have {fault['old']!r} exactly once")
+        new = fault["new"].replace("FAULTY", f"crate::is_switched_on({number})")
+        path.write_text(text.replace(fault["old"], new))
+    with open(source / "lib.rs", "a") as library:
+        library.write(SWITCH)
+
+
+def build():
+    """Returns the path of the models' program."""
+    command = ["cargo", "test", "--quiet", "--package", "check-models", "--test", "models"]
+    command += ["--no-run", "--message-format=json-render-diagnostics"]
+    built = subprocess.run(command, cwd=COPY, stdout=subprocess.PIPE, text=True, check=True)
+    return re.findall(r'"executable":"([^"]+)"', built.stdout)[-1]
+
+
+def run_model(program, model, fault_number):
     """Returns how the model failed, or None if it passed."""
-    subprocess.run([*CARGO_TEST, "--no-run"], cwd=COPY, check=True, stderr=subprocess.PIPE, text=True)
-    command = [*CARGO_TEST, "--", "--exact", model, "--nocapture"]
-    run = subprocess.run(command, cwd=COPY, capture_output=True, text=True)
+    command = [program, "--exact", model, "--nocapture"]
+    environment = {**os.environ, "FAULT": str(fault_number)}
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
     if "running 1 test" not in run.stdout:
         sys.exit(f"there is no model named {model}")
     if run.returncode == 0:
@@ -46,30 +77,18 @@ def run_model(model):
     return next((symptom for text, symptom in SYMPTOMS.items() if text in message), message)
 
 
-def try_fault(fault):
-    path = COPY / "crates/piecework/src" / fault["file"]
-    sound = path.read_text()
-    if sound.count(fault["old"]) != 1:
-        sys.exit(f"{fault['name']}: {fault['file']} must have {fault['old']!r} exactly once")
-    path.write_text(sound.replace(fault["old"], fault["new"]))
-    try:
-        return run_model(fault["model"])
-    except subprocess.CalledProcessError as error:
-        sys.exit(f"{fault['name']}: the fault does not compile\n{error.stderr}")
-    finally:
-        path.write_text(sound)
-
-
 def main(words):
     faults = tomllib.loads((HERE / "mutations.toml").read_text())["fault"]
     faults = [fault for fault in faults if not words or any(w in fault["name"] for w in words)]
     if not faults:
         sys.exit(f"no fault's name contains any of {words}")
     copy_workspace()
+    plant(faults)
+    program = build()
     print("| Fault | Model | Caught as |\n|---|---|---|")
     missed = 0
-    for fault in faults:
-        symptom = try_fault(fault)
+    for number, fault in enumerate(faults):
+        symptom = run_model(program, fault["model"], number)
         missed += symptom is None
         print(f"| {fault['name']} | {fault['model']} | {symptom or 'NOT CAUGHT'} |", flush=True)
     if missed:

@@ -55,7 +55,7 @@ fn a_waiter_hears_of_a_job_in_a_scope() {
 /// In the models, a bell keeps two addresses.
 #[test]
 fn a_waiter_misses_news() {
-    model(0, 1, || {
+    model(0, 2, || {
         let first = job(|| ()).schedule();
         let dependents = [(); 3].map(|()| job(|| ()).after(&first).schedule());
         let other = complete_elsewhere(&first);
@@ -84,12 +84,11 @@ fn a_task_hears_of_a_job_that_only_it_would_run() {
     });
 }
 
-/// A scope that finds a cycle must still outwait its running job. That closes the cycle again, and
-/// now it is the inner wait that has to fail.
+/// A scope that finds a cycle must still outwait its running job, so the inner wait has to fail too.
 #[test]
 fn a_cycle_through_a_scope_is_broken() {
     keep_quiet_about_deadlocks();
-    model(0, 2, || {
+    model(0, 1, || {
         // The race begins with the inner wait, and ends when that has failed.
         loom::stop_exploring();
         let own_handle = Arc::new(OnceLock::<JobHandle>::new());

@@ -35,7 +35,7 @@ fn a_thief_robs_a_queue_that_is_being_filled() {
 
 #[test]
 fn a_worker_that_finds_work_wakes_another_for_the_rest() {
-    model(2, 1, || {
+    model(2, 2, || {
         let (second_ran, first_ran) = (Signal::new(), Signal::new());
         let (wait, report) = (second_ran.taker(), first_ran.raiser());
         job(|| {
@@ -50,7 +50,7 @@ fn a_worker_that_finds_work_wakes_another_for_the_rest() {
 
 #[test]
 fn a_sleeping_waiter_lends_its_core() {
-    model(1, 1, || {
+    model(1, 2, || {
         let second_ran = Signal::new();
         let first = job(second_ran.taker()).schedule();
         job(second_ran.raiser()).schedule();
@@ -60,7 +60,7 @@ fn a_sleeping_waiter_lends_its_core() {
 
 #[test]
 fn a_pool_is_dropped_as_its_worker_runs() {
-    explore(1, || {
+    explore(2, || {
         let probe = Probe::default();
         let pool = Pool::builder().workers(1).build().unwrap();
         pool.enter(|| job(probe.step(0)).schedule());

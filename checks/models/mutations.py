@@ -19,6 +19,7 @@ COPY = Path(os.environ["CARGO_TARGET_DIR"]) / "mutant"
 # take the faulty library for the real one.
 OWN_PROFILE = "\n[profile.dev.package.piecework]\ncodegen-units = 255\n"
 SWITCH = """
+#[allow(dead_code)]
 fn is_switched_on(fault: usize) -> bool {
     static CHOSEN: std::sync::LazyLock<usize> =
         std::sync::LazyLock::new(|| std::env::var("FAULT").unwrap().parse().unwrap());
@@ -51,8 +52,9 @@ def plant(faults):
             sys.exit(f"{fault['name']}: {fault['file']} must have {fault['old']!r} exactly once")
         new = fault["new"].replace("FAULTY", f"crate::is_switched_on({number})")
         path.write_text(text.replace(fault["old"], new))
-    with open(source / "lib.rs", "a") as library:
-        library.write(SWITCH)
+    # The models compile one of the library's files into themselves.
+    for root in [source / "lib.rs", COPY / "checks/models/tests/models/main.rs"]:
+        root.write_text(root.read_text() + SWITCH)
 
 
 def build():

@@ -69,7 +69,7 @@ mod tests {
     fn take(temp: &Temp, bytes: usize) {
         let mut buffer = temp.vec::<u8>();
         buffer.reserve_exact(bytes);
-        buffer.leak();
+        let _ = buffer.leak();
     }
 
     #[test]

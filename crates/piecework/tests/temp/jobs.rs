@@ -84,7 +84,7 @@ fn each_call_of_a_body_releases_its_memory() {
     fn take_a_quarter(#[each] _i: usize, #[temp] temp: &Temp) {
         let mut quarter = temp.vec::<u8>();
         quarter.reserve(MIB / 4);
-        quarter.leak();
+        let _ = quarter.leak();
     }
 
     let _alone = alone();

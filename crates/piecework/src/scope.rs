@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use crate::JobError;
 use crate::blocks::{PooledVec, pooled_vec};
 use crate::scheduler::waiting::{self, Deadlock};
-use crate::scheduler::{Context, Failure, Group, JobRef};
+use crate::scheduler::{Context, Failure, Group, JobRef, ReportCount};
 use crate::trace::hooks;
 
 /// Where [`Job::schedule_in`](crate::Job::schedule_in) puts jobs that borrow. See [`scope`].
@@ -15,6 +15,7 @@ pub struct Scope<'scope, 'env: 'scope> {
     jobs: Group,
     /// The job that opened the scope.
     owner: Option<&'scope JobRef>,
+    opened: ReportCount,
     /// Both are invariant, so that neither can shrink to let in a shorter borrow.
     _scope: PhantomData<&'scope mut &'scope ()>,
     _env: PhantomData<&'env mut &'env ()>,
@@ -37,14 +38,15 @@ pub struct Scope<'scope, 'env: 'scope> {
 ///
 /// After the wait, it resumes a panic of `body`. Otherwise it panics with the failure of the first
 /// of its jobs that panicked, was cancelled or was skipped, unless the program has been given that
-/// failure already, as by [`JobHandle::join`](crate::JobHandle::join).
+/// failure since the scope began, as by [`JobHandle::join`](crate::JobHandle::join).
 #[track_caller]
 pub fn scope<'env, R>(body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> R) -> R {
     let location = Location::caller();
-    let mut ending = Ending { deadlock: None, failed: pooled_vec() };
+    let opened = ReportCount::now();
+    let mut ending = Ending { opened, deadlock: None, failed: pooled_vec() };
     let result = Context::with(|context| {
         let (jobs, owner) = (Group::new(), context.record);
-        let scope = Scope { jobs, owner, _scope: PhantomData, _env: PhantomData };
+        let scope = Scope { jobs, owner, opened, _scope: PhantomData, _env: PhantomData };
         waiting::showing_group(context, &scope.jobs, || {
             let result = catch_unwind(AssertUnwindSafe(|| body(&scope)));
             let _wait = hooks::wait("scope()", &[], location);
@@ -59,6 +61,7 @@ pub fn scope<'env, R>(body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>)
 
 /// What went wrong among a scope's jobs.
 struct Ending {
+    opened: ReportCount,
     deadlock: Option<Deadlock>,
     failed: PooledVec<JobRef>,
 }
@@ -66,13 +69,14 @@ struct Ending {
 impl Scope<'_, '_> {
     /// The scope does not end before this job has.
     pub(crate) fn adopt(&self, record: JobRef) {
-        self.jobs.add(record, |job| unreported_failure(job).is_some());
+        self.jobs.add(record, |job| unreported_failure(job, self.opened).is_some());
         waiting::group_changed(self.owner);
     }
 }
 
-fn unreported_failure(job: &JobRef) -> Option<&Failure> {
-    job.outcome()?.err().filter(|failure| !failure.is_reported())
+/// A report from before the scope does not count: it said nothing of the jobs that are skipped now.
+fn unreported_failure(job: &JobRef, opened: ReportCount) -> Option<&Failure> {
+    job.outcome()?.err().filter(|failure| !failure.is_reported_since(opened))
 }
 
 impl Ending {
@@ -86,7 +90,7 @@ impl Ending {
             }
         };
         jobs.drain(wait, |job| {
-            if unreported_failure(job).is_some() {
+            if unreported_failure(job, self.opened).is_some() {
                 self.failed.push(job.clone());
             }
         });
@@ -99,7 +103,7 @@ impl Ending {
             panic!("{deadlock}");
         }
         for job in &self.failed {
-            if let Some(failure) = unreported_failure(job) {
+            if let Some(failure) = unreported_failure(job, self.opened) {
                 JobError::report(job, failure).raise();
             }
         }

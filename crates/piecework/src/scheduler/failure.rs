@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Label;
 
@@ -13,12 +13,26 @@ pub(crate) type PanicPayload = Box<dyn Any + Send>;
 #[derive(Debug)]
 pub struct Cancelled;
 
+static REPORTS: AtomicU64 = AtomicU64::new(0);
+
+/// A moment, told by how many failures the program had been given by then.
+#[derive(Clone, Copy)]
+pub(crate) struct ReportCount(u64);
+
+impl ReportCount {
+    #[inline]
+    pub(crate) fn now() -> Self {
+        Self(REPORTS.load(Relaxed))
+    }
+}
+
 #[derive(Debug)]
 struct Root {
     label: Label,
     /// `None` for a cancellation.
     panic_message: Option<String>,
-    reported: AtomicBool,
+    /// The number of its latest report, or 0.
+    reported: AtomicU64,
 }
 
 #[derive(Clone, Debug)]
@@ -26,7 +40,7 @@ pub(crate) struct Failure(Arc<Root>);
 
 impl Failure {
     fn new(label: &Label, panic_message: Option<String>) -> Self {
-        let reported = AtomicBool::new(false);
+        let reported = AtomicU64::new(0);
         Self(Arc::new(Root { label: label.clone(), panic_message, reported }))
     }
 
@@ -75,11 +89,11 @@ impl Failure {
 
     /// Notes that the program has been told, so that a scope does not raise it again.
     pub(crate) fn mark_reported(&self) {
-        self.0.reported.store(true, Relaxed);
+        self.0.reported.fetch_max(REPORTS.fetch_add(1, Relaxed) + 1, Relaxed);
     }
 
-    pub(crate) fn is_reported(&self) -> bool {
-        self.0.reported.load(Relaxed)
+    pub(crate) fn is_reported_since(&self, moment: ReportCount) -> bool {
+        self.0.reported.load(Relaxed) > moment.0
     }
 }
 

@@ -22,7 +22,7 @@ pub(crate) mod waiting;
 
 pub(crate) use context::{Context, misuse};
 pub use failure::Cancelled;
-pub(crate) use failure::{AbortOnUnwind, Failure, contain, drop_with_care};
+pub(crate) use failure::{AbortOnUnwind, Failure, ReportCount, contain, drop_with_care};
 pub(crate) use graph::{Group, Kind, Link, Payload, Unpublished};
 pub use graph::{JobRef, Prerequisites};
 pub(crate) use job_set::JobSet;

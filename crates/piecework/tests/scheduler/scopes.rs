@@ -98,6 +98,19 @@ fn a_scope_reports_a_job_that_was_cancelled_or_skipped() {
 }
 
 #[test]
+fn a_failure_that_was_joined_before_the_scope_does_not_hide_a_skipped_job() {
+    in_every_pool(|| {
+        let outside = failing("outside", "no luck").schedule();
+        outside.join().unwrap_err();
+        for _frame in 0..2 {
+            let skipped =
+                || scope(|scope| job(|| ()).named("inside").after(&outside).schedule_in(scope));
+            assert_mentions(&panic_message(skipped), &["`inside`", "`outside`"]);
+        }
+    });
+}
+
+#[test]
 fn a_scope_does_not_wait_for_jobs_that_are_not_its_own() {
     in_every_pool(|| {
         let (mut local, ended) = (0, Gate::default());

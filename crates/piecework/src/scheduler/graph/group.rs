@@ -42,7 +42,7 @@ impl Group {
 
     /// Now and then this forgets the finished records that `matters` rejects.
     #[inline]
-    pub(crate) fn add(&self, record: JobRef, matters: fn(&JobRef) -> bool) {
+    pub(crate) fn add(&self, record: JobRef, matters: impl Fn(&JobRef) -> bool) {
         let added = &mut self.0.lock().added;
         if added.len() == added.capacity() {
             sweep(added, matters);
@@ -82,7 +82,7 @@ impl Group {
     }
 }
 
-fn sweep(added: &mut PooledVec<JobRef>, matters: fn(&JobRef) -> bool) {
+fn sweep(added: &mut PooledVec<JobRef>, matters: impl Fn(&JobRef) -> bool) {
     let interval = (2 * added.len()).clamp(FIRST_SWEEP, USUAL_SWEEP);
     added.retain(|job| !job.is_finished() || matters(job));
     // At least half is free afterwards, which spreads the sweep over as many jobs.

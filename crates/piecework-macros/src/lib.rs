@@ -1,7 +1,7 @@
 //! The `#[job]` attribute. Use it through the `piecework` crate, which documents it.
 //!
-//! A declaration is parsed ([`syntax`], [`options`]), checked and classified ([`model`]), and then
-//! expanded ([`expand`]).
+//! A declaration is parsed (`syntax`, `options`), checked and classified (`model`), and then
+//! expanded (`expand`).
 
 mod expand;
 mod generics;

@@ -1,4 +1,6 @@
 //! Counts allocations, so it is a program with a single test.
+// Without the block pool, the scheduler itself allocates.
+#![cfg(not(piecework_unpooled))]
 
 use std::alloc::System;
 use std::collections::{HashMap, VecDeque};

@@ -1,4 +1,6 @@
 //! What the sorts allocate. The counts are the whole process's, so this program has one test.
+// Without the block pool, the scheduler itself allocates.
+#![cfg(not(piecework_unpooled))]
 
 #[path = "../support/mod.rs"]
 mod support;

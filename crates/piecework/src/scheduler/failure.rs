@@ -100,7 +100,10 @@ impl Failure {
 /// Drops a panic's payload, whose own destructor may panic.
 #[cold]
 pub(crate) fn discard(payload: PanicPayload) {
-    if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+    if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload)))
+        && !(second.is::<&str>() || second.is::<String>())
+    {
+        // Anything but text could panic in its turn, without end.
         std::mem::forget(second);
     }
 }

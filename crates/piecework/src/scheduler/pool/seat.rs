@@ -150,10 +150,15 @@ impl Seat {
         &self.0.member
     }
 
+    #[inline]
+    pub(super) fn is_spare(&self) -> bool {
+        self.0.is_spare
+    }
+
     /// Whether this thread is one of the pool's spares, and its core has been taken back.
     #[inline]
     pub(crate) fn must_retire(&self) -> bool {
-        self.0.is_spare && self.pool().idle.vacant() < 0
+        self.is_spare() && self.pool().idle.vacant() < 0
     }
 
     /// Queues a ready job, or an invitation to a loop, and sees that a worker will look at it.

@@ -66,8 +66,7 @@ pub(super) fn spawn(pool: Arc<Shared>, index: usize, enlisted: bool) -> io::Resu
     }
     builder.spawn(move || {
         IDENTITY.with(|identity| identity.set(Some((pool.id, index))));
-        let role = if index <= pool.workers() { Role::Worker } else { Role::Spare };
-        let worker = Worker::new(Seat::take(Arc::clone(&pool)), role);
+        let worker = Worker::new(Seat::take(Arc::clone(&pool)));
         let hook = pool.start_hook.lock().clone();
         if let Some(hook) = hook {
             Context { pool: Some(pool.id), ..Context::default() }.enter(|| contain(|| hook(index)));
@@ -78,7 +77,6 @@ pub(super) fn spawn(pool: Arc<Shared>, index: usize, enlisted: bool) -> io::Resu
 
 struct Worker {
     seat: Seat,
-    role: Role,
     loot: PooledVec<JobRef>,
     search_time: Time,
     /// Work is often followed by more, so a worker searches for as long as it has just worked.
@@ -92,10 +90,9 @@ struct Worker {
 }
 
 impl Worker {
-    fn new(seat: Seat, role: Role) -> Self {
+    fn new(seat: Seat) -> Self {
         Self {
             seat,
-            role,
             loot: PooledVec::with_capacity_in(MOST_STOLEN, Blocks),
             search_time: SHORTEST_SEARCH,
             earned_search: Time::ZERO,
@@ -107,10 +104,14 @@ impl Worker {
         }
     }
 
+    fn role(&self) -> Role {
+        if self.seat.is_spare() { Role::Spare } else { Role::Worker }
+    }
+
     fn run(mut self, enlisted: bool) {
         let pool = Arc::clone(self.seat.pool());
         let sleeper = Sleeper::current();
-        let mut open = pool.settle(&sleeper, self.role, enlisted);
+        let mut open = pool.settle(&sleeper, self.role(), enlisted);
         while open {
             if let Some(record) = self.search() {
                 pool.end_search();
@@ -118,7 +119,7 @@ impl Worker {
                 pool.begin_search();
             } else {
                 let fell_asleep = Time::now();
-                open = pool.sleep(&sleeper, self.role);
+                open = pool.sleep(&sleeper, self.role());
                 self.search_time = if fell_asleep.elapsed() < SHORT_SLEEP {
                     (self.search_time + self.search_time).min(LONGEST_SEARCH)
                 } else {
@@ -193,7 +194,7 @@ impl Worker {
 
     fn take_background(&self) -> Option<JobRef> {
         let pool = self.seat.pool();
-        let may = self.role == Role::Worker
+        let may = self.role() == Role::Worker
             && pool.background.has_entries()
             && Time::now() >= self.background_from
             && !pool.has_foreground_work();

@@ -10,6 +10,10 @@ use crate::support::{COMMAND, DOUBLE, Outcome, Package, assert_has, assert_lacks
 
 const WATCHDOG: Duration = Duration::from_secs(90);
 
+/// The last line that the shell prints. No program under test prints it, not even as part of a
+/// test's name, so the screen is final once it shows.
+const LAST_LINE: &str = "<the shell is done>";
+
 /// A tmux server of its own, on a socket in the package's folder.
 struct Tmux<'a>(&'a Package);
 
@@ -17,7 +21,9 @@ impl<'a> Tmux<'a> {
     /// Runs `program`, then says how it ended and whether the terminal's settings are as before.
     fn start(package: &'a Package, program: &str) -> Self {
         let script = format!(
-            "before=$(stty -g); {program}; echo \"ended with $?\"; [ \"$before\" = \"$(stty -g)\" ] && echo restored; read _"
+            "before=$(stty -g); {program}; echo \"ended with $?\"; \
+             [ \"$before\" = \"$(stty -g)\" ] && echo 'settings as before'; \
+             echo '{LAST_LINE}'; read _"
         );
         let tmux = Self(package);
         tmux.run(&[
@@ -57,8 +63,7 @@ impl<'a> Tmux<'a> {
                 return self.run(&["capture-pane", "-p", "-e"]);
             }
             assert!(
-                started.elapsed() < WATCHDOG
-                    && (text == "restored" || !screen.contains("ended with")),
+                started.elapsed() < WATCHDOG && !screen.contains(LAST_LINE),
                 "no `{text}` in:\n{screen}"
             );
             sleep(Duration::from_millis(50));
@@ -66,8 +71,9 @@ impl<'a> Tmux<'a> {
     }
 
     fn assert_restored(&self, keys: &[&str], code: u8) -> String {
-        let screen = self.expect(keys, "restored");
+        let screen = self.expect(keys, LAST_LINE);
         assert_has(&screen, &format!("ended with {code}"));
+        assert_has(&screen, "settings as before");
         assert_eq!(
             self.run(&[
                 "display-message",

@@ -46,6 +46,23 @@ fn dependencies(one_by_one: bool) {
     values.get_mut().push(1);
 }
 
+/// Jobs that have ended, and that the scheduler has forgotten, before their successors come.
+fn forgotten() {
+    let mut value = Tracked::new(0);
+    job_with(&mut value, |value| *value += 1).named("first").schedule();
+    job_with(&mut value, |value| *value += 1).named("run").run();
+    job_with(&value, |_| ()).named("look").run();
+    *value.get_mut() += 1;
+    for reader in 0..20 {
+        job_with(&value, |_| ()).named(format!("reader {reader}")).schedule().complete();
+    }
+    job_with(&mut value, |value| *value += 1).named("last").schedule().complete();
+
+    // Most likely at the same address.
+    drop(value);
+    job_with(&Tracked::new(0), |_| ()).named("stranger").run();
+}
+
 fn failures() {
     let mut value = Tracked::new(0);
     job_with(&mut value, |value| assert!(*value > 0, "no \"luck\"")).named("faulty").schedule();
@@ -155,6 +172,7 @@ fn main() {
     match env::args().nth(1).as_deref().unwrap_or_default() {
         "queued" => dependencies(false),
         "one-by-one" => dependencies(true),
+        "forgotten" => forgotten(),
         "failures" => failures(),
         "nesting" => nesting(),
         "two-threads" => two_threads(),

@@ -10,7 +10,7 @@ use std::task::{Context, Poll};
 use crate::JobError;
 use crate::blocks::{Blocks, PooledVec};
 use crate::scheduler::{JobRef, Link, Prerequisites, execute, waiting};
-use crate::trace::hooks::{self, Cause};
+use crate::trace::hooks;
 
 /// A scheduled job, to wait for, poll, cancel, or name in [`Job::after`](crate::Job::after).
 ///
@@ -92,7 +92,8 @@ impl JobHandle {
         let mut prerequisites = Prerequisites::default();
         for handle in handles {
             if let Some(record) = &handle.borrow().0 {
-                prerequisites.add(record, Link::Result, Cause::After);
+                hooks::follows(&mut prerequisites.trace, record);
+                prerequisites.add(record, Link::Result);
             }
         }
         Self(prerequisites.take_as_one())

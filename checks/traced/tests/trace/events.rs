@@ -43,6 +43,21 @@ fn each_dependency_has_its_cause_even_if_it_had_ended_already() {
 }
 
 #[test]
+fn a_dependency_outlives_run_and_get_mut_and_any_number_of_readers() {
+    for workers in WORKER_COUNTS {
+        let trace = record(&["forgotten"], workers);
+        assert_eq!(edges(&trace, "look"), ["run read-after-write i32"]);
+        assert_eq!(edges(&trace, "reader 0"), ["run read-after-write i32"]);
+        let readers = (0..20).map(|reader| format!("reader {reader}")).chain(["look".into()]);
+        let mut expected: Vec<_> = readers.map(|job| job + " write-after-read i32").collect();
+        expected.push("run write-after-write i32".into());
+        expected.sort();
+        assert_eq!(edges(&trace, "last"), expected);
+        assert_eq!(trace.job("stranger")["args"].get("after"), None);
+    }
+}
+
+#[test]
 fn a_job_is_scheduled_then_ready_then_run() {
     for workers in WORKER_COUNTS {
         let trace = record(&["queued"], workers);

@@ -1,7 +1,7 @@
 //! The explicit prerequisites of a job that is still being put together.
 
 use crate::scheduler::{JobRef, Link, Prerequisites};
-use crate::trace::hooks::{self, Cause, TraceId};
+use crate::trace::hooks::{self, TraceId};
 
 /// A job is moved once for each option that it is given. These are separate fields, and their
 /// address is never taken, so that the compiler can keep them in registers through all of that.
@@ -17,7 +17,7 @@ impl After {
     #[inline(always)]
     pub(super) fn add(&mut self, record: &JobRef) {
         let mut trace = self.trace;
-        hooks::follows(&mut trace, record, Cause::After);
+        hooks::follows(&mut trace, record);
         self.trace = trace;
         if !Link::Result.waits_on(record) {
             return;

@@ -3,7 +3,6 @@
 use super::JobRef;
 use super::graph::{Link, Prerequisites};
 use crate::blocks::{PooledVec, pooled_vec};
-use crate::trace::hooks::{self, Cause};
 
 /// Forgets jobs as they finish, and folds the rest into junctions, which let go of their jobs when
 /// they finish. So the set never keeps more than a few dozen finished records alive.
@@ -43,7 +42,6 @@ impl JobSet {
         while let Some((start, height)) = self.full_run() {
             let mut run = Prerequisites::default();
             for (record, _) in self.entries.drain(start..) {
-                hooks::follows(&mut run.trace, &record, Cause::After);
                 run.push(record, Link::Order);
             }
             self.entries.extend(run.take_as_one().map(|junction| (junction, height + 1)));

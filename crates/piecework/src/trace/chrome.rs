@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter, Write as _};
 use std::io::{self, Write};
 use std::{env, thread};
 
+use super::edges::Why;
 use super::event::Kind;
 use super::history::{Entry, History};
 use super::site::{self, Site, SiteId};
@@ -167,10 +168,10 @@ impl<W: Write> Writer<'_, W> {
         }
         for (count, edge) in history.edges[job.edges.clone()].iter().enumerate() {
             let opening = if count == 0 { r#","after":["# } else { "," };
-            let why = reason(edge.event.kind);
+            let why = reason(edge.why);
             write!(out, r#"{opening}{{"job":{},"why":"{why}""#, edge.prerequisite)?;
-            if edge.event.kind != Kind::After {
-                let SiteText { short_name, at, .. } = &sites[edge.event.site.0 as usize];
+            if edge.why != Why::After {
+                let SiteText { short_name, at, .. } = &sites[edge.container.0 as usize];
                 write!(out, r#","container":{short_name},"at":{at}"#)?;
             }
             out.write_all(if count + 1 == job.edges.len() { b"}]" } else { b"}" })?;
@@ -196,12 +197,12 @@ impl<W: Write> Writer<'_, W> {
     }
 }
 
-fn reason(edge: Kind) -> &'static str {
-    match edge {
-        Kind::ReadAfterWrite => "read-after-write",
-        Kind::WriteAfterWrite => "write-after-write",
-        Kind::WriteAfterRead => "write-after-read",
-        _ => "after",
+fn reason(why: Why) -> &'static str {
+    match why {
+        Why::ReadAfterWrite => "read-after-write",
+        Why::WriteAfterWrite => "write-after-write",
+        Why::WriteAfterRead => "write-after-read",
+        Why::After => "after",
     }
 }
 

@@ -18,14 +18,12 @@ pub(super) enum Kind {
     Ran,
     /// More cores could have saved the stretch that ends next as many ticks as are in `start`.
     Parallel,
-    /// `job` follows the job in `start`, which it named in `after`. An edge has no time.
+    /// `job` follows the job in `start`, which it named in `after`. This has no time.
     After,
-    /// The same, because it reads the container at `site`, which that job writes.
-    ReadAfterWrite,
-    /// The same, because both write the container.
-    WriteAfterWrite,
-    /// The same, because it writes the container, which that job reads.
-    WriteAfterRead,
+    /// `job` reads the container whose id is in `start`, made at `site`. This has no time.
+    Reads,
+    /// The same for a container that it writes.
+    Writes,
     /// The call at `site` waited for `job`, or for several jobs if that is 0.
     Waited,
     /// The thread was parked.
@@ -47,14 +45,13 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 16] = [
+    const ALL: [Self; 15] = [
         Self::Scheduled,
         Self::Ran,
         Self::Parallel,
         Self::After,
-        Self::ReadAfterWrite,
-        Self::WriteAfterWrite,
-        Self::WriteAfterRead,
+        Self::Reads,
+        Self::Writes,
         Self::Waited,
         Self::Slept,
         Self::Panicked,
@@ -66,9 +63,9 @@ impl Kind {
         Self::Frame,
     ];
 
-    pub(super) fn is_edge(self) -> bool {
-        use Kind::{After, ReadAfterWrite, WriteAfterRead, WriteAfterWrite};
-        matches!(self, After | ReadAfterWrite | WriteAfterWrite | WriteAfterRead)
+    /// Whether it bears on which jobs a job follows.
+    pub(super) fn is_about_order(self) -> bool {
+        matches!(self, Self::After | Self::Reads | Self::Writes)
     }
 }
 

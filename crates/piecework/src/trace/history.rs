@@ -5,6 +5,7 @@ use std::hash::BuildHasherDefault;
 use std::ops::Range;
 
 use super::clock::{Rate, Ticks};
+use super::edges::{self, Edge};
 use super::event::{Event, Kind};
 use super::recording::Snapshot;
 use super::site::WordHasher;
@@ -32,12 +33,6 @@ pub(super) struct Job {
     pub(super) ready: Option<Ticks>,
 }
 
-pub(super) struct Edge {
-    pub(super) job: usize,
-    pub(super) prerequisite: usize,
-    pub(super) event: Event,
-}
-
 pub(super) struct Dropped {
     pub(super) events: usize,
     pub(super) nanos: u64,
@@ -46,7 +41,7 @@ pub(super) struct Dropped {
 pub(super) struct History {
     /// By number.
     pub(super) threads: BTreeMap<u32, Option<String>>,
-    /// Everything but edges. Each thread's entries are in the order in which they ended.
+    /// Everything that has a time. Each thread's entries are in the order in which they ended.
     pub(super) entries: Vec<Entry>,
     /// In the order in which they were scheduled.
     pub(super) jobs: Vec<Job>,
@@ -60,13 +55,13 @@ pub(super) struct History {
 impl History {
     pub(super) fn new(snapshot: Snapshot, window: Range<Ticks>, rate: Rate) -> Self {
         let mut threads = BTreeMap::new();
-        let (mut entries, mut edges) = (Vec::new(), Vec::new());
+        let (mut entries, mut order) = (Vec::new(), Vec::new());
         let mut parallel = BTreeMap::new();
         for part in snapshot.parts {
             let thread = part.thread.number;
             for (event, text) in part.chunk.events() {
-                if event.kind.is_edge() {
-                    edges.push(event);
+                if event.kind.is_about_order() {
+                    order.push(event);
                 } else if event.kind == Kind::Parallel {
                     parallel.insert(thread, event.start);
                 } else if (window.start..=window.end).contains(&event.end) {
@@ -93,7 +88,7 @@ impl History {
         let mut history =
             Self { threads, entries, jobs, edges: Vec::new(), dropped, job_by_id, origin, rate };
         history.gather_jobs();
-        history.link(edges);
+        history.link(order);
         history
     }
 
@@ -139,12 +134,16 @@ impl History {
         }
     }
 
-    /// Keeps the edges whose two jobs are both known, and works out when each job became ready.
-    fn link(&mut self, edges: Vec<Event>) {
-        let resolve = |event: Event| {
-            Some(Edge { job: self.job(event.job)?, prerequisite: self.job(event.start)?, event })
-        };
-        self.edges = edges.into_iter().filter_map(resolve).collect();
+    /// Finds the edges whose two jobs are both known, and works out when each job became ready.
+    fn link(&mut self, order: Vec<Event>) {
+        let with_job = |event: Event| Some((self.job(event.job)?, event));
+        let mut order: Vec<_> = order.into_iter().filter_map(with_job).collect();
+        // Of the jobs from before the capture, only the ids tell which came first.
+        order.sort_by_key(|&(job, event)| match self.jobs[job].scheduled {
+            None => (false, event.job),
+            Some(_) => (true, job as u64),
+        });
+        self.edges = edges::infer(order, |id| self.job(id));
         self.edges.sort_by_key(|edge| edge.job);
 
         let mut next = 0;

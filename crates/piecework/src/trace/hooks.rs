@@ -6,6 +6,8 @@
 use std::any::type_name;
 use std::mem;
 use std::panic::Location;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::clock::{self, Ticks};
 use super::event::{Event, Kind};
@@ -24,59 +26,81 @@ impl TraceId {
     #[inline]
     fn or_new(&mut self, writer: &mut Writer) -> u64 {
         if self.0 == 0 {
-            self.0 = writer.new_job_id();
+            self.0 = writer.new_id();
         }
         self.0
     }
 }
 
 /// A container's type, and where it was made.
-#[derive(Clone, Copy)]
-pub(crate) struct Origin(Site);
+pub(crate) struct Origin {
+    site: Site,
+    /// Tells it from all others, which its address does not. 0 until a recording sees it.
+    id: AtomicU64,
+}
 
 impl Origin {
     #[inline]
     #[track_caller]
     pub(crate) fn here<T>() -> Self {
-        Self(Site { name: type_name::<T>(), location: Location::caller() })
+        let site = Site { name: type_name::<T>(), location: Location::caller() };
+        Self { site, id: AtomicU64::new(0) }
+    }
+
+    #[inline]
+    fn id(&self, writer: &mut Writer) -> u64 {
+        match self.id.load(Relaxed) {
+            0 => {
+                // Several threads may be scheduling its first readers.
+                let new = writer.new_id();
+                self.id.compare_exchange(0, new, Relaxed, Relaxed).err().unwrap_or(new)
+            }
+            id => id,
+        }
     }
 }
 
-/// Why one job follows another.
-#[derive(Clone, Copy)]
-pub(crate) enum Cause<'a> {
-    After,
-    ReadAfterWrite(&'a Origin),
-    WriteAfterWrite(&'a Origin),
-    WriteAfterRead(&'a Origin),
-}
-
-/// A job that is still being put together must follow `earlier`, which may have finished.
+/// A job that is still being put together names `earlier`, which may have finished.
 #[inline(always)]
-pub(crate) fn follows(job: &mut TraceId, earlier: &JobRef, cause: Cause<'_>) {
+pub(crate) fn follows(job: &mut TraceId, earlier: &JobRef) {
     #[cold]
-    fn record(job: &mut TraceId, earlier: TraceId, cause: Cause<'_>) {
-        let (kind, origin) = match cause {
-            Cause::After => (Kind::After, None),
-            Cause::ReadAfterWrite(origin) => (Kind::ReadAfterWrite, Some(origin)),
-            Cause::WriteAfterWrite(origin) => (Kind::WriteAfterWrite, Some(origin)),
-            Cause::WriteAfterRead(origin) => (Kind::WriteAfterRead, Some(origin)),
-        };
+    fn record(job: &mut TraceId, earlier: TraceId) {
         with_writer(|writer| {
-            let event = Event { job: job.or_new(writer), ..Event::instant(kind, earlier.0) };
-            match origin {
-                Some(origin) => writer.write_at(event, origin.0, ""),
-                None => writer.write(event, ""),
-            }
+            let job = job.or_new(writer);
+            writer.write(Event { job, ..Event::instant(Kind::After, earlier.0) }, "");
         });
     }
 
     if may_be_on() {
-        record(job, earlier.label().trace, cause);
+        record(job, earlier.label().trace);
     }
 }
 
-/// A job is about to be scheduled or run. Gives it its id, unless [`follows`] has.
+/// A job that is still being put together will read a container.
+#[inline(always)]
+pub(crate) fn reads(job: &mut TraceId, container: &Origin) {
+    if may_be_on() {
+        record_access(job, Kind::Reads, container);
+    }
+}
+
+/// A job that is still being put together will write a container.
+#[inline(always)]
+pub(crate) fn writes(job: &mut TraceId, container: &Origin) {
+    if may_be_on() {
+        record_access(job, Kind::Writes, container);
+    }
+}
+
+#[cold]
+fn record_access(job: &mut TraceId, kind: Kind, container: &Origin) {
+    with_writer(|writer| {
+        let event = Event { job: job.or_new(writer), ..Event::instant(kind, container.id(writer)) };
+        writer.write_at(event, container.site, "");
+    });
+}
+
+/// A job is about to be scheduled or run. Gives it its id, unless one of the hooks above has.
 #[inline(always)]
 pub(crate) fn scheduled(label: &mut Label) {
     #[cold]

@@ -11,8 +11,8 @@ use super::event::{self, Event};
 use super::recording::{self, Generation, Thread};
 use super::site::{Site, SiteCache};
 
-/// A job's id is its scheduling thread's number above this many bits of that thread's own count.
-const JOB_COUNT_BITS: u32 = 40;
+/// The id of a job or container is a thread's number above this many bits of that thread's count.
+const COUNT_BITS: u32 = 40;
 
 /// How many jobs a thread remembers having waited for. A loop seldom reads more containers.
 const WAITS_REMEMBERED: usize = 32;
@@ -41,7 +41,7 @@ pub(super) struct Writer {
     generation: Generation,
     chunk: Option<Arc<Chunk>>,
     sites: SiteCache,
-    last_job: u64,
+    last_id: u64,
     waited_for: [u64; WAITS_REMEMBERED],
     next_wait: usize,
     pub(super) batches: Batches,
@@ -64,7 +64,7 @@ impl Writer {
             generation: Generation::default(),
             chunk: None,
             sites: SiteCache::default(),
-            last_job: u64::from(number) << JOB_COUNT_BITS,
+            last_id: u64::from(number) << COUNT_BITS,
             waited_for: [0; WAITS_REMEMBERED],
             next_wait: 0,
             batches: Batches::default(),
@@ -72,9 +72,9 @@ impl Writer {
     }
 
     #[inline]
-    pub(super) fn new_job_id(&mut self) -> u64 {
-        self.last_job += 1;
-        self.last_job
+    pub(super) fn new_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
     }
 
     /// Whether this was asked of `job` lately.

@@ -29,6 +29,7 @@ mod capture;
 mod chrome;
 mod chunk;
 mod clock;
+mod edges;
 mod environment;
 mod event;
 mod exit;

@@ -12,7 +12,7 @@ use super::cell::{self, Header, Use};
 use crate::blocks::{PooledVec, pooled_vec};
 use crate::scheduler::{JobRef, JobSet, Link, Prerequisites, waiting};
 use crate::sync::Mutex;
-use crate::trace::hooks::{self, Cause, Origin};
+use crate::trace::hooks::{self, Origin};
 
 /// The part of a `Tracked` that does not depend on its type. It owns the cell.
 #[allow(missing_debug_implementations, reason = "users cannot name it")]
@@ -112,8 +112,9 @@ impl Access for &Order {
 
     #[inline]
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
+        hooks::reads(&mut prerequisites.trace, &self.origin);
         if let Some(writer) = &self.writer {
-            prerequisites.add(writer, Link::Result, Cause::ReadAfterWrite(&self.origin));
+            prerequisites.add(writer, Link::Result);
         }
     }
 
@@ -144,11 +145,12 @@ impl Access for Writing<'_> {
 
     #[inline]
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
+        hooks::writes(&mut prerequisites.trace, &self.0.origin);
         if let Some(writer) = &self.0.writer {
-            prerequisites.add(writer, Link::Result, Cause::WriteAfterWrite(&self.0.origin));
+            prerequisites.add(writer, Link::Result);
         }
         for reader in self.0.users.get_mut().readers_since_write.iter() {
-            prerequisites.add(reader, Link::Order, Cause::WriteAfterRead(&self.0.origin));
+            prerequisites.add(reader, Link::Order);
         }
     }
 

@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 
 use super::{JobRef, Published, Unpublished};
 use crate::scheduler::{Label, execute};
-use crate::trace::hooks::{self, Cause, TraceId};
+use crate::trace::hooks::TraceId;
 
 /// How a job depends on a prerequisite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,8 +41,7 @@ impl Prerequisites {
     pub(crate) const CAPACITY: usize = 6;
 
     #[inline]
-    pub(crate) fn add(&mut self, record: &JobRef, link: Link, cause: Cause<'_>) {
-        hooks::follows(&mut self.trace, record, cause);
+    pub(crate) fn add(&mut self, record: &JobRef, link: Link) {
         if link.waits_on(record) {
             self.push(record.clone(), link);
         }

@@ -45,7 +45,7 @@ pub fn scope<'env, R>(body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>)
     let opened = ReportCount::now();
     let mut ending = Ending { opened, deadlock: None, failed: pooled_vec() };
     let result = Context::with(|context| {
-        let (jobs, owner) = (Group::new(), context.record);
+        let (jobs, owner) = (Group::new(context.record.is_some()), context.record);
         let scope = Scope { jobs, owner, opened, _scope: PhantomData, _env: PhantomData };
         waiting::showing_group(context, &scope.jobs, || {
             let result = catch_unwind(AssertUnwindSafe(|| body(&scope)));
@@ -68,6 +68,7 @@ struct Ending {
 
 impl Scope<'_, '_> {
     /// The scope does not end before this job has.
+    #[inline]
     pub(crate) fn adopt(&self, record: JobRef) {
         self.jobs.add(record, |job| unreported_failure(job, self.opened).is_some());
         waiting::group_changed(self.owner);
@@ -75,6 +76,7 @@ impl Scope<'_, '_> {
 }
 
 /// A report from before the scope does not count: it said nothing of the jobs that are skipped now.
+#[inline]
 fn unreported_failure(job: &JobRef, opened: ReportCount) -> Option<&Failure> {
     job.outcome()?.err().filter(|failure| !failure.is_reported_since(opened))
 }

@@ -52,6 +52,19 @@ fn a_waiter_hears_of_a_job_in_a_scope() {
     });
 }
 
+#[test]
+fn a_job_adds_to_a_scope_as_its_opener_does() {
+    model(1, 1, || {
+        let probes = [Probe::default(), Probe::default()];
+        piecework::scope(|scope| {
+            let child = probes[0].step(0);
+            job(|| drop(job(child).schedule_in(scope))).schedule_in(scope);
+            job(probes[1].step(0)).schedule_in(scope);
+        });
+        assert_eq!(probes.each_ref().map(Probe::count), [1, 1]);
+    });
+}
+
 /// In the models, a bell keeps two addresses.
 #[test]
 fn a_waiter_misses_news() {

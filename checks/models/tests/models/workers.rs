@@ -33,6 +33,28 @@ fn a_thief_robs_a_queue_that_is_being_filled() {
     });
 }
 
+/// Here the scheduling thread does help. An entry that both took would be freed twice.
+#[test]
+fn a_waiter_retracts_entries_as_a_thief_takes_them() {
+    model(1, 2, || {
+        let (probe, ran) = (Probe::default(), Signal::new());
+        job(probe.step(0)).schedule().complete();
+        job(ran.raiser()).schedule();
+        ran.take();
+    });
+}
+
+/// A worker's job fills its own queue, which it pops while the other worker steals.
+#[test]
+fn an_owner_pops_as_a_thief_steals() {
+    model(2, 1, || {
+        let signals = [Signal::new(), Signal::new()];
+        let children = signals.each_ref().map(Signal::raiser);
+        job(|| children.into_iter().for_each(|child| drop(job(child).schedule()))).schedule();
+        signals.iter().for_each(|ran| ran.take());
+    });
+}
+
 #[test]
 fn a_worker_that_finds_work_wakes_another_for_the_rest() {
     model(2, 2, || {

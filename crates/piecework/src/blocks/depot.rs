@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
+use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -22,6 +23,9 @@ static FREE_SLAB_BYTES: AtomicUsize = AtomicUsize::new(0);
 static RELEASING: AtomicBool = AtomicBool::new(false);
 static DEPOTS: LazyLock<[Mutex<Depot>; Class::COUNT]> =
     LazyLock::new(|| std::array::from_fn(|index| Mutex::new(Depot::new(Class::at(index)))));
+
+/// Where a thread keeps a free block.
+pub(super) type Place = Cell<NonNull<u8>>;
 
 /// One allocation, cut into blocks. A bitmap tracks them, so a free block is never touched and
 /// blocks come out in address order.
@@ -56,6 +60,50 @@ impl Slab {
 
     fn is_unused(&self) -> bool {
         self.free_count == self.block_count
+    }
+
+    fn holds(&self, address: usize) -> bool {
+        address.wrapping_sub(self.address()) < self.layout.size()
+    }
+
+    /// Fills `places`, for which there are enough free blocks, highest address first.
+    fn take(&mut self, mut places: &[Place], size: usize) {
+        self.free_count -= places.len();
+        for (word, free) in self.free.iter_mut().enumerate().filter(|(_, free)| **free != 0) {
+            let (later, now) =
+                places.split_at(places.len().saturating_sub(free.count_ones() as usize));
+            let mut bits = *free;
+            for place in now.iter().rev() {
+                let index = word * 64 + bits.trailing_zeros() as usize;
+                // SAFETY: only bits below `block_count` are ever set, so the block is in the slab.
+                place.set(unsafe { self.start.add(index * size) });
+                bits &= bits - 1;
+            }
+            (*free, places) = (bits, later);
+            if places.is_empty() {
+                break;
+            }
+        }
+    }
+
+    /// Takes back the first of `blocks`, and those after it that share its word of the bitmap.
+    /// Blocks that were taken together mostly come back together. Returns how many it took.
+    fn give(&mut self, blocks: &[Place], size: usize) -> usize {
+        // Exact for the start of a block, and far cheaper than dividing.
+        let reciprocal = (1_u64 << 32).div_ceil(size as u64);
+        let index_of = |offset: usize| ((offset as u64 * reciprocal) >> 32) as usize;
+        let word = index_of(blocks[0].get().addr().get() - self.address()) / 64;
+        let start = word * 64 * size;
+        let (first, len) = (self.address() + start, (64 * size).min(self.layout.size() - start));
+        let offsets = blocks.iter().map(|block| block.get().addr().get().wrapping_sub(first));
+        let (mut bits, mut count) = (0, 0);
+        for offset in offsets.take_while(|&offset| offset < len) {
+            bits |= 1 << index_of(offset);
+            count += 1;
+        }
+        self.free[word] |= bits;
+        self.free_count += count;
+        count
     }
 }
 
@@ -103,8 +151,9 @@ impl Depot {
         self.slabs.partition_point(|slab| slab.address() <= address) - 1
     }
 
-    /// Hands between one and `most` free blocks to `receive`, highest address first.
-    pub(super) fn take(&mut self, most: usize, mut receive: impl FnMut(NonNull<u8>)) {
+    /// Puts free blocks in the first of `places`, at least one, highest address first. Returns how
+    /// many.
+    pub(super) fn take(&mut self, places: &[Place]) -> usize {
         if self.available.is_empty() {
             self.add_slab(SLAB_BYTES);
         }
@@ -114,24 +163,12 @@ impl Depot {
         if slab.is_unused() {
             FREE_SLAB_BYTES.fetch_sub(slab.layout.size(), Relaxed);
         }
-        let mut wanted = most.min(slab.free_count);
-        slab.free_count -= wanted;
-        for (word, free) in slab.free.iter_mut().enumerate().rev() {
-            let mut bits = *free;
-            while bits != 0 && wanted > 0 {
-                let bit = bits.ilog2() as usize;
-                bits &= !(1 << bit);
-                wanted -= 1;
-                // SAFETY: only bits below `block_count` are ever set, so the block is in the slab.
-                receive(unsafe { slab.start.add((word * 64 + bit) * size) });
-            }
-            if bits != *free {
-                *free = bits;
-            }
-        }
+        let count = places.len().min(slab.free_count);
+        slab.take(&places[..count], size);
         if slab.free_count == 0 {
             self.available.pop();
         }
+        count
     }
 
     /// Takes blocks back.
@@ -139,21 +176,18 @@ impl Depot {
     /// # Safety
     ///
     /// Each block came from this depot's `take`, and is no longer used.
-    pub(super) unsafe fn give(&mut self, blocks: impl Iterator<Item = NonNull<u8>>) {
-        let size = self.class.size() as u32;
-        let mut position = 0;
-        for address in blocks.map(|block| block.addr().get()) {
-            let holds = |slab: &Slab| address.wrapping_sub(slab.address()) < slab.layout.size();
-            if !self.slabs.get(position).is_some_and(holds) {
+    pub(super) unsafe fn give(&mut self, mut blocks: &[Place]) {
+        let (size, mut position) = (self.class.size(), 0);
+        while let Some(first) = blocks.first() {
+            let address = first.get().addr().get();
+            if !self.slabs.get(position).is_some_and(|slab| slab.holds(address)) {
                 position = self.position_of(address);
             }
             let slab = &mut self.slabs[position];
-            let index = (address - slab.address()) as u32 / size;
-            slab.free[index as usize / 64] |= 1 << (index % 64);
-            slab.free_count += 1;
-            if slab.free_count == 1 {
+            if slab.free_count == 0 {
                 self.available.push(slab.address());
             }
+            blocks = &blocks[slab.give(blocks, size)..];
             if slab.is_unused() {
                 self.note_unused_slab(position);
             }

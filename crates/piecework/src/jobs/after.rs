@@ -19,6 +19,7 @@ impl After {
         let mut trace = self.trace;
         hooks::follows(&mut trace, record);
         self.trace = trace;
+        record.prefetch_later_record();
         if !Link::Result.waits_on(record) {
             return;
         }

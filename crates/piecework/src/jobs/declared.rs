@@ -41,14 +41,19 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
         Self { access, work, options, _env: PhantomData }
     }
 
-    /// Schedules the job, with `extra` access for what `adapt` adds to its work.
+    /// Schedules the job, with `extra` access for what `adapt` adds to its work. Returns `N`
+    /// references to its record.
     ///
     /// # Safety
     ///
     /// The job finishes, or is evicted, within `'env`.
     #[inline]
     #[track_caller]
-    unsafe fn submit<V: Work>(self, extra: impl Access, adapt: impl FnOnce(W) -> V) -> JobRef {
+    unsafe fn submit<V: Work, const N: usize>(
+        self,
+        extra: impl Access,
+        adapt: impl FnOnce(W) -> V,
+    ) -> [JobRef; N] {
         let Self { access, work, options: Options { name, priority, after }, .. } = self;
         // As in `after`.
         let (name, work) = (ManuallyDrop::new(name), ManuallyDrop::new(work));
@@ -64,11 +69,12 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
             let payload = Scheduled { work: adapt(work), _uses: access.uses() };
             Unpublished::job(label, &mut prerequisites, payload)
         };
-        let record = execute::schedule(job, priority.map(|chosen| chosen == Priority::Background));
+        let background = priority.map(|chosen| chosen == Priority::Background);
+        let references = job.with_references(|job| execute::schedule(job, background));
         // The job may be running already, but its containers are still borrowed, so nobody can have
         // looked at their order.
-        access.register(&record);
-        record
+        access.register(&references[0]);
+        references
     }
 
     #[inline]
@@ -178,7 +184,8 @@ where
         'env: 'static,
     {
         // SAFETY: `'env` never ends.
-        JobHandle(Some(unsafe { self.submit((), |work| work) }))
+        let [record] = unsafe { self.submit((), |work| work) };
+        JobHandle(Some(record))
     }
 
     fn schedule_value(self) -> Tracked<W::Output>
@@ -189,7 +196,7 @@ where
         let mut value = Tracked::unproduced();
         let (access, result) = value.for_writer();
         // SAFETY: `'env` never ends.
-        unsafe { self.submit(access, |work| Producing { work, result }) };
+        let [_] = unsafe { self.submit(access, |work| Producing { work, result }) };
         value
     }
 
@@ -200,8 +207,8 @@ where
     {
         // SAFETY: the scope adopts the job with no user code between, and then does not end, and
         // with it `'scope`, until the job has finished or been evicted.
-        let record = unsafe { self.submit((), |work| work) };
-        scope.adopt(record.clone());
+        let [record, for_scope] = unsafe { self.submit((), |work| work) };
+        scope.adopt(for_scope);
         JobHandle(Some(record))
     }
 

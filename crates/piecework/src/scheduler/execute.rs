@@ -1,10 +1,10 @@
 //! Taking a record from ready to finished, and passing on what that makes ready.
 
-use super::graph::{Claim, Kind, Prerequisites, Published, Unpublished};
+use super::graph::{Claim, Finished, Kind, Prerequisites, Published, Unpublished};
 use super::pool::Seat;
 use super::waiting::{self, News};
 use super::{Cancelled, Context, Failure, JobRef, Label, priority};
-use crate::blocks::{PooledVec, pooled_vec};
+use crate::blocks::pooled_vec;
 use crate::trace::hooks;
 
 /// Schedules a job in the current pool. `background` is `None` if it inherits its priority.
@@ -20,7 +20,7 @@ pub(crate) fn schedule(mut job: Unpublished<'_>, background: Option<bool>) -> Jo
         priority::lift(job.prerequisites());
     }
     let pool = Some(seat.id());
-    let crosses_pools = job.prerequisites().any(|record| record.pool() != pool);
+    let crosses_pools = job.prerequisites().iter().any(|record| record.pool() != pool);
     let Published { record, ready } = job.publish(pool, background);
     match ready {
         // Nobody else knows of the record yet, so it has no watchers to tell.
@@ -80,79 +80,74 @@ pub(crate) fn cancel(record: &JobRef) {
 
 /// Starts a record that has just become ready.
 pub(crate) fn start(ready: JobRef) {
-    let mut offered = Offered { keep: |_: &JobRef| false, kept: None, junctions: pooled_vec() };
-    offered.offer(ready);
-    offered.settle();
+    match ready.kind() {
+        Kind::Job => share(ready),
+        Kind::Junction | Kind::Loop => finish_junctions(ready, &mut share),
+    }
 }
 
 /// Finishes a claimed record. Of the jobs that become ready, the first that `keep` accepts is
 /// returned for the caller to run next, which saves its trip through a queue.
 #[inline]
 pub(crate) fn execute(claim: Claim<'_>, keep: impl FnMut(&JobRef) -> bool) -> Option<JobRef> {
-    let mut offered = Offered { keep, kept: None, junctions: pooled_vec() };
     let record = claim.record();
-    match record.pool().filter(|_| record.kind() == Kind::Job) {
-        Some(pool) => {
-            let seat = Seat::in_pool(pool).expect("a pool outlives its jobs");
-            let context = Context {
-                record: Some(record),
-                label: Some(record.label()),
-                pool: Some(pool),
-                cancellable: Some(record),
-                urgent: false,
-            };
-            let finished = context.enter(|| claim.finish());
-            offered.release(record, finished.is_awaited(), finished);
-            seat.count_finished();
-        }
-        None => offered.finish_junction(claim),
-    }
-    offered.settle()
+    let seat =
+        (record.kind() == Kind::Job).then(|| Seat::of(record).expect("a pool outlives its jobs"));
+    execute_from(seat.as_ref(), claim, keep)
 }
 
-/// Decides what becomes of records as they turn ready.
-struct Offered<K> {
-    keep: K,
-    kept: Option<JobRef>,
-    /// Records with no work of their own. They are finished here, in a loop, however long a chain
-    /// they form.
-    junctions: PooledVec<JobRef>,
+/// As [`execute`], for a caller that has its seat in the job's pool at hand. Other records need none.
+#[inline(always)]
+pub(super) fn execute_from(
+    seat: Option<&Seat>,
+    claim: Claim<'_>,
+    mut keep: impl FnMut(&JobRef) -> bool,
+) -> Option<JobRef> {
+    let record = claim.record();
+    let context = Context {
+        record: Some(record),
+        label: Some(record.label()),
+        pool: record.pool(),
+        cancellable: Some(record),
+        urgent: false,
+    };
+    let finished = context.enter(
+        #[inline(always)]
+        || claim.finish(),
+    );
+    let mut kept = None;
+    let mut offer = |job| if kept.is_none() && keep(&job) { kept = Some(job) } else { share(job) };
+    release(record, finished, |ready| match ready.kind() {
+        Kind::Job => offer(ready),
+        Kind::Junction | Kind::Loop => finish_junctions(ready, &mut offer),
+    });
+    seat.inspect(|seat| seat.count_finished());
+    kept
 }
 
-impl<K: FnMut(&JobRef) -> bool> Offered<K> {
-    #[inline]
-    fn offer(&mut self, ready: JobRef) {
-        if ready.kind() != Kind::Job {
-            self.junctions.push(ready);
-        } else if self.kept.is_none() && (self.keep)(&ready) {
-            self.kept = Some(ready);
-        } else {
-            share(ready);
-        }
+/// Hands on the dependents that a finish has made ready, and tells those that wait for it.
+#[inline(always)]
+fn release(record: &JobRef, finished: Finished, start: impl FnMut(JobRef)) {
+    let is_awaited = finished.is_awaited();
+    finished.for_each(start);
+    if is_awaited {
+        waiting::tell(record.state().watchers(), record.address(), News::Finished);
     }
+}
 
-    #[inline]
-    fn release(&mut self, record: &JobRef, awaited: bool, ready: impl Iterator<Item = JobRef>) {
-        ready.for_each(|ready| self.offer(ready));
-        if awaited {
-            waiting::tell(record.state().watchers(), record.address(), News::Finished);
+/// Finishes a ready record that has no work of its own, and those like it that this makes ready.
+/// It is a loop, however long a chain they form. The jobs that become ready go to `offer`.
+#[inline(never)]
+fn finish_junctions(first: JobRef, offer: &mut dyn FnMut(JobRef)) {
+    let (mut next, mut remaining) = (Some(first), pooled_vec());
+    while let Some(junction) = next {
+        if let Some(claim) = junction.claim() {
+            release(&junction, claim.finish(), |ready| match ready.kind() {
+                Kind::Job => offer(ready),
+                Kind::Junction | Kind::Loop => remaining.push(ready),
+            });
         }
-    }
-
-    fn finish_junction(&mut self, claim: Claim<'_>) {
-        let record = claim.record();
-        let finished = claim.finish();
-        self.release(record, finished.is_awaited(), finished);
-    }
-
-    #[inline]
-    fn settle(mut self) -> Option<JobRef> {
-        while let Some(junction) = self.junctions.pop() {
-            if let Some(claim) = junction.claim() {
-                self.finish_junction(claim);
-            }
-        }
-        self.kept
+        next = remaining.pop();
     }
 }
 

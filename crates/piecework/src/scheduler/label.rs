@@ -63,6 +63,12 @@ impl Label {
         Self { name: Name::Static(name), location: Location::caller(), trace: TraceId::default() }
     }
 
+    /// Whether dropping it does anything.
+    #[inline]
+    pub(super) fn owns_memory(&self) -> bool {
+        matches!(self.name, Name::Owned(_))
+    }
+
     /// A trace shows only the junctions that it has edges for.
     pub(crate) fn junction(trace: TraceId) -> Self {
         let mut label = Self { trace, ..Self::here("combined handle") };

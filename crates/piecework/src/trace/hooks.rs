@@ -154,7 +154,15 @@ pub(crate) struct Guard<T: Open>(Option<T>);
 impl<T: Open> Guard<T> {
     #[inline(always)]
     fn open(cold: impl FnOnce() -> Option<T>) -> Self {
-        Self(if may_be_on() { cold() } else { None })
+        if may_be_on() { Self::open_in_place(cold) } else { Self(None) }
+    }
+
+    /// Inlined, it would have the guard built aside and copied even when it is empty. Reading back
+    /// a word that was just stored, as part of a wider load, stalls the CPU.
+    #[cold]
+    #[inline(never)]
+    fn open_in_place(cold: impl FnOnce() -> Option<T>) -> Self {
+        Self(cold())
     }
 }
 

@@ -1,11 +1,12 @@
 //! Making a record, and linking it behind its prerequisites.
 #![allow(unsafe_code)]
 
+use std::alloc::Layout;
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 
 use super::dependents::{Dependents, Edge};
-use super::record::{Header, Vtable};
+use super::record::{Header, Vtable, payload_at};
 use super::state::State;
 use super::waits::Waits;
 use super::{JobRef, Kind, Payload, Prerequisites};
@@ -46,7 +47,7 @@ impl<'a> Unpublished<'a> {
     }
 
     pub(crate) fn junction(label: Label, prerequisites: &'a mut Prerequisites) -> Self {
-        let vtable = const { &Vtable::inert::<()>() };
+        let vtable = const { &Vtable::inert(Layout::new::<()>()) };
         // SAFETY: the vtable is the payload's.
         unsafe { Self::new(Kind::Junction, vtable, label, prerequisites, ()) }
     }
@@ -63,11 +64,27 @@ impl<'a> Unpublished<'a> {
         payload: P,
     ) -> Self {
         let (label, payload) = (ManuallyDrop::new(label), ManuallyDrop::new(payload));
-        let (header, place) = allocate(vtable, kind, prerequisites);
-        // SAFETY: the block is new, and laid out for this payload. The blank label owns nothing.
+        let edge_count = prerequisites.len();
+        let class = vtable.classes[edge_count];
+        let block = blocks::try_take(class).unwrap_or_else(|| take_block(vtable, edge_count));
+        let header = block.cast::<Header>();
+        // SAFETY: the block is new, and laid out for this many edges and this payload.
         unsafe {
-            (&raw mut (*header.as_ptr()).label).write(ManuallyDrop::into_inner(label));
-            place.cast().write(payload);
+            header.write(Header {
+                state: State::new(0, false),
+                dependents: Dependents::new(),
+                references: AtomicUsize::new(2),
+                vtable,
+                failure: UnsafeCell::new(None),
+                waits: Waits::new(),
+                pool: None,
+                class,
+                kind,
+                edge_count: edge_count as u8,
+                result_links: prerequisites.result_links(),
+                label: ManuallyDrop::into_inner(label),
+            });
+            payload_at(header.add(1).cast::<Edge>().add(edge_count).cast()).write(payload);
         }
         Self { header, prerequisites }
     }
@@ -84,8 +101,23 @@ impl<'a> Unpublished<'a> {
     }
 
     #[inline]
-    pub(crate) fn prerequisites(&self) -> impl Iterator<Item = &JobRef> {
-        self.prerequisites.iter()
+    pub(crate) fn prerequisites(&self) -> &[JobRef] {
+        self.prerequisites.records()
+    }
+
+    /// Has `publish` publish the record, and returns `N` references for the price of its one.
+    #[inline(always)]
+    pub(crate) fn with_references<const N: usize>(
+        mut self,
+        publish: impl FnOnce(Self) -> JobRef,
+    ) -> [JobRef; N] {
+        const { assert!(N > 0) };
+        self.header_mut().references = AtomicUsize::new(N + 1);
+        let header = self.header;
+        let first = ManuallyDrop::new(publish(self));
+        assert!(first.as_ptr() == header);
+        // SAFETY: `publish` gave one of the `N + 1` to the holds, and we have not used the others.
+        std::array::from_fn(|_| unsafe { JobRef::from_raw(header) })
     }
 
     /// Returns the maker's reference. The other belongs to the holds.
@@ -147,7 +179,8 @@ pub(super) fn held_loop(
     background: bool,
     state: NonNull<()>,
 ) -> JobRef {
-    let (vtable, none) = (const { &Vtable::inert::<NonNull<()>>() }, &mut Prerequisites::default());
+    let (vtable, none) =
+        (const { &Vtable::inert(Layout::new::<NonNull<()>>()) }, &mut Prerequisites::default());
     // SAFETY: the vtable is the payload's.
     unsafe { Unpublished::new(Kind::Loop, vtable, label, none, state) }.share(
         1,
@@ -156,31 +189,7 @@ pub(super) fn held_loop(
     )
 }
 
-/// Returns a record that has a blank label and lacks its edges, and the place for its payload.
-fn allocate(
-    vtable: &'static Vtable,
-    kind: Kind,
-    prerequisites: &Prerequisites,
-) -> (NonNull<Header>, NonNull<u8>) {
-    let (layout, offset) = vtable.record_layout(prerequisites.len());
-    let (block, class) = blocks::take(layout);
-    let header = block.cast::<Header>();
-    // SAFETY: the block is new, and has room for the header and, at that offset, the payload.
-    unsafe {
-        header.write(Header {
-            state: State::new(0, false),
-            dependents: Dependents::new(),
-            references: AtomicUsize::new(2),
-            vtable,
-            failure: UnsafeCell::new(None),
-            waits: Waits::new(),
-            pool: None,
-            class,
-            kind,
-            edge_count: prerequisites.len() as u8,
-            result_links: prerequisites.result_links(),
-            label: Label::here(""),
-        });
-        (header, block.cast::<u8>().add(offset))
-    }
+#[cold]
+fn take_block(vtable: &Vtable, edge_count: usize) -> NonNull<u8> {
+    blocks::take(vtable.record_layout(edge_count))
 }

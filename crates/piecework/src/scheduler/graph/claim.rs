@@ -5,6 +5,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 use super::dependents::Finished;
+use super::record::payload_at;
 use super::state::Snapshot;
 use super::{JobRef, Kind, birth};
 use crate::scheduler::{Failure, Label, PoolId, execute};
@@ -67,7 +68,7 @@ impl JobRef {
         let Some(drop) = self.header().vtable.drop else { return Ok(()) };
         Failure::catch(self.label(), || {
             // SAFETY: the caller's promise.
-            unsafe { drop(self.payload()) };
+            unsafe { drop(self.end_of_edges()) };
             Ok(())
         })
     }
@@ -82,7 +83,7 @@ impl<'a> Hold<'a> {
     pub(crate) fn loop_state(&self) -> NonNull<()> {
         assert_eq!(self.0.kind(), Kind::Loop);
         // SAFETY: only `lead_loop` makes records of this kind, and their payload never changes.
-        unsafe { self.0.payload().cast().read() }
+        unsafe { payload_at(self.0.end_of_edges()).read() }
     }
 
     /// Cancels a job and drops its arguments now, without waiting for its prerequisites.
@@ -111,26 +112,38 @@ impl<'a> Claim<'a> {
     }
 
     /// Runs or skips the job, drops its arguments, and marks it finished.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn finish(self) -> Finished {
-        let Self { record, state } = self;
-        let mut outcome = self.take_prerequisites();
-        if record.kind() == Kind::Job {
-            if state.is_cancelled() {
-                outcome = outcome.and_then(|()| Err(Failure::cancellation(record.label())));
-            }
-            let _stretch = outcome.is_ok().then(|| hooks::stretch(record.label()));
-            let run = record.header().vtable.run;
-            // SAFETY: rule 4 (an evicted job is also cancelled, so it does not get here). A record
-            // is claimed once, and only after its prerequisites have finished.
-            let run = || unsafe { run(record.payload()) };
-            outcome = outcome.and_then(|()| Failure::catch(record.label(), run));
-            if !state.is_evicted() {
-                // SAFETY: rule 4.
-                outcome = outcome.and(unsafe { record.drop_payload() });
-            }
-        }
+        let inherited = self.take_prerequisites();
+        let outcome = match self.record.kind() {
+            Kind::Job if inherited.is_ok() && !self.state.is_cancelled() => self.run(),
+            Kind::Job => Err(self.skip(inherited.err())),
+            Kind::Junction | Kind::Loop => inherited,
+        };
         self.close(outcome)
+    }
+
+    #[inline(always)]
+    fn run(&self) -> Result<(), Failure> {
+        let record = self.record;
+        let _stretch = hooks::stretch(record.label());
+        let run = record.header().vtable.run;
+        // SAFETY: rule 4 (an evicted job is also cancelled, so it does not get here). A record is
+        // claimed once, and only after its prerequisites have finished.
+        let outcome = Failure::catch(record.label(), || unsafe { run(record.end_of_edges()) });
+        // SAFETY: rule 4.
+        outcome.and(unsafe { record.drop_payload() })
+    }
+
+    /// Drops the arguments of a job that is cancelled, or whose prerequisite has failed.
+    #[cold]
+    fn skip(&self, inherited: Option<Failure>) -> Failure {
+        if !self.state.is_evicted() {
+            // The first failure outranks a panic in a destructor.
+            // SAFETY: rule 4.
+            drop(unsafe { self.record.drop_payload() });
+        }
+        inherited.unwrap_or_else(|| Failure::cancellation(self.record.label()))
     }
 
     /// Marks a record that has no payload and no prerequisites as failed.
@@ -140,7 +153,7 @@ impl<'a> Claim<'a> {
     }
 
     /// Lets go of the prerequisites, and returns the first failure that follows the data.
-    #[inline]
+    #[inline(always)]
     fn take_prerequisites(&self) -> Result<(), Failure> {
         let mut outcome = Ok(());
         for (index, edge) in self.record.edges().iter().enumerate() {
@@ -156,7 +169,7 @@ impl<'a> Claim<'a> {
         outcome
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(self, outcome: Result<(), Failure>) -> Finished {
         let header = self.record.header();
         if let Err(failure) = outcome {

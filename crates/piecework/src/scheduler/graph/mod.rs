@@ -37,6 +37,7 @@ mod waits;
 
 pub(crate) use birth::{Published, Unpublished};
 pub(crate) use claim::{Claim, Hold};
+pub(crate) use dependents::Finished;
 pub(crate) use group::Group;
 pub(crate) use prerequisites::Link;
 pub use prerequisites::Prerequisites;

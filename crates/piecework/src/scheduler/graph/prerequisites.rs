@@ -1,6 +1,8 @@
 //! What a job that is about to be scheduled must follow.
+#![allow(unsafe_code)]
 
-use std::mem::ManuallyDrop;
+use std::mem::MaybeUninit;
+use std::{hint, slice};
 
 use super::{JobRef, Published, Unpublished};
 use crate::scheduler::{Label, execute};
@@ -25,15 +27,22 @@ impl Link {
 
 /// A short list of records. When it overflows, its entries are folded into one junction, so any
 /// number of prerequisites takes only pooled memory of a few sizes.
-#[derive(Default)]
 pub struct Prerequisites {
-    /// Dropped by hand, since only the first `len` need looking at.
-    records: ManuallyDrop<[Option<JobRef>; Self::CAPACITY]>,
+    /// The first `len` are entries.
+    records: [MaybeUninit<JobRef>; Self::CAPACITY],
     len: u8,
     /// A bit for each entry that is a [`Link::Result`].
     result_links: u8,
     /// The job or junction that these are for, if a trace has seen it.
     pub(crate) trace: TraceId,
+}
+
+impl Default for Prerequisites {
+    #[inline]
+    fn default() -> Self {
+        let records = [const { MaybeUninit::uninit() }; _];
+        Self { records, len: 0, result_links: 0, trace: TraceId::default() }
+    }
 }
 
 impl Prerequisites {
@@ -52,8 +61,7 @@ impl Prerequisites {
         if self.len() == Self::CAPACITY {
             self.fold();
         }
-        let next = self.len();
-        std::mem::forget(self.records[next].replace(record));
+        self.records[self.len()].write(record);
         self.result_links |= u8::from(link == Link::Result) << self.len;
         self.len += 1;
     }
@@ -76,9 +84,10 @@ impl Prerequisites {
     fn junction(&mut self, trace: TraceId) -> JobRef {
         // A junction stands in for what it follows: it is in a pool only if all that is, and it
         // lets a lift through if any of that is in the background.
-        let pool = self.iter().next().and_then(JobRef::pool);
-        let pool = pool.filter(|_| self.iter().all(|record| record.pool() == pool));
-        let background = self.iter().any(|record| record.state().is_background());
+        let records = self.records();
+        let pool = records.first().and_then(JobRef::pool);
+        let pool = pool.filter(|_| records.iter().all(|record| record.pool() == pool));
+        let background = records.iter().any(|record| record.state().is_background());
         let Published { record, ready } =
             Unpublished::junction(Label::junction(trace), self).publish(pool, background);
         if let Some(ready) = ready {
@@ -89,12 +98,15 @@ impl Prerequisites {
 
     #[inline]
     pub(crate) fn len(&self) -> usize {
+        // SAFETY: `push` folds a full list before it adds to it.
+        unsafe { hint::assert_unchecked(usize::from(self.len) <= Self::CAPACITY) };
         self.len.into()
     }
 
     #[inline]
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &JobRef> {
-        self.records[..self.len()].iter().flatten()
+    pub(crate) fn records(&self) -> &[JobRef] {
+        // SAFETY: the first `len` are entries.
+        unsafe { slice::from_raw_parts(self.records.as_ptr().cast(), self.len()) }
     }
 
     #[inline]
@@ -102,12 +114,13 @@ impl Prerequisites {
         self.result_links
     }
 
-    /// Yields exactly `len()` records.
+    /// Empties the list. Entries that the iterator does not get to yield are leaked.
     #[inline]
     pub(super) fn drain(&mut self) -> impl Iterator<Item = JobRef> {
-        let len = std::mem::take(&mut self.len);
-        self.result_links = 0;
-        self.records[..len.into()].iter_mut().filter_map(Option::take)
+        let len = self.len();
+        (self.len, self.result_links) = (0, 0);
+        // SAFETY: these were entries, and the list no longer counts them.
+        self.records[..len].iter().map(|record| unsafe { record.assume_init_read() })
     }
 }
 

@@ -6,6 +6,7 @@ use std::mem::needs_drop;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
+use super::Prerequisites;
 use super::dependents::{Dependents, Edge};
 use super::state::{Released, Snapshot, State, Watchers};
 use super::waits::Waits;
@@ -15,6 +16,9 @@ use crate::sync::{AtomicUsize, UnsafeCell};
 
 /// Records that are at most this many bytes apart were most likely made one after the other.
 const NEIGHBOURS: usize = 512;
+
+/// A whole number of records of each common size, and about [`PREFETCH_DISTANCE`] of them.
+const LATER: usize = 2304;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -36,48 +40,68 @@ pub(crate) trait Payload: Send {
 
 /// What the scheduler needs to know of a payload's type.
 pub(super) struct Vtable {
-    layout: Layout,
+    /// These two take the end of the record's edges, where [`payload_at`] starts to look.
     pub(super) run: unsafe fn(NonNull<u8>) -> Result<(), Cancelled>,
     pub(super) drop: Option<unsafe fn(NonNull<u8>)>,
+    layout: Layout,
+    /// The class of a record's block, for each count of edges.
+    pub(super) classes: [Option<Class>; Prerequisites::CAPACITY + 1],
 }
 
 impl Vtable {
     pub(super) const fn of<P: Payload>() -> Self {
         /// # Safety
         ///
-        /// `payload` is a live `P` that the caller owns, and `Payload::run` may be called.
-        unsafe fn run<P: Payload>(payload: NonNull<u8>) -> Result<(), Cancelled> {
+        /// The record has a live `P` that the caller owns, and `Payload::run` may be called.
+        unsafe fn run<P: Payload>(end_of_edges: NonNull<u8>) -> Result<(), Cancelled> {
             // SAFETY: the caller's promise.
-            unsafe { payload.cast::<P>().as_mut().run() }
+            unsafe { payload_at::<P>(end_of_edges).as_mut().run() }
         }
 
         /// # Safety
         ///
-        /// `payload` is a live `P` that the caller owns, and is not used again.
-        unsafe fn drop<P>(payload: NonNull<u8>) {
+        /// The record has a live `P` that the caller owns, and that is not used again.
+        unsafe fn drop<P>(end_of_edges: NonNull<u8>) {
             // SAFETY: the caller's promise.
-            unsafe { payload.cast::<P>().drop_in_place() }
+            unsafe { payload_at::<P>(end_of_edges).drop_in_place() }
         }
 
         let drop = if needs_drop::<P>() { Some(drop::<P> as unsafe fn(_)) } else { None };
-        Self { layout: Layout::new::<P>(), run: run::<P>, drop }
+        Self { run: run::<P>, drop, ..Self::inert(Layout::new::<P>()) }
     }
 
     /// For a payload that is only looked at.
-    pub(super) const fn inert<P: Copy>() -> Self {
-        Self { layout: Layout::new::<P>(), run: |_| Ok(()), drop: None }
+    pub(super) const fn inert(layout: Layout) -> Self {
+        let mut vtable = Self { run: |_| Ok(()), drop: None, layout, classes: [None; _] };
+        let mut edge_count = 0;
+        while edge_count < vtable.classes.len() {
+            vtable.classes[edge_count] = Class::of(vtable.record_layout(edge_count));
+            edge_count += 1;
+        }
+        vtable
     }
 
-    /// The layout of a whole record, and where its payload starts.
-    #[inline]
-    pub(super) fn record_layout(&self, edge_count: usize) -> (Layout, usize) {
-        let offset = size_of::<Header>() + edge_count * size_of::<Edge>();
-        let align = self.layout.align().max(align_of::<Header>());
-        let offset = (offset + align - 1) & !(align - 1);
+    pub(super) const fn record_layout(&self, edge_count: usize) -> Layout {
+        let align = self.layout.align();
+        let offset = (size_of::<Header>() + edge_count * size_of::<Edge>()).next_multiple_of(align);
+        let align = if align > align_of::<Header>() { align } else { align_of::<Header>() };
         // SAFETY: the larger of two alignments is one, and rustc rejects types that come anywhere
         // near the limit on a layout's size.
-        (unsafe { Layout::from_size_align_unchecked(offset + self.layout.size(), align) }, offset)
+        unsafe { Layout::from_size_align_unchecked(offset + self.layout.size(), align) }
     }
+}
+
+/// # Safety
+///
+/// The record was laid out for a `P`.
+#[inline(always)]
+pub(super) unsafe fn payload_at<P>(end_of_edges: NonNull<u8>) -> NonNull<P> {
+    let padding = match align_of::<P>() {
+        align if align <= align_of::<Edge>() => 0,
+        align => end_of_edges.addr().get().wrapping_neg() % align,
+    };
+    // SAFETY: the block is as aligned as `P`, so `record_layout` left the same padding.
+    unsafe { end_of_edges.add(padding).cast() }
 }
 
 /// What runs on every job comes first, within one cache line.
@@ -149,10 +173,9 @@ impl JobRef {
     }
 
     #[inline]
-    pub(super) fn payload(&self) -> NonNull<u8> {
-        let (_, offset) = self.header().vtable.record_layout(self.header().edge_count.into());
-        // SAFETY: the offset is within the block, which was allocated with the same layout.
-        unsafe { self.0.cast::<u8>().add(offset) }
+    pub(super) fn end_of_edges(&self) -> NonNull<u8> {
+        // SAFETY: the block has room for the header and that many edges.
+        unsafe { self.0.add(1).cast::<Edge>().add(self.header().edge_count.into()).cast() }
     }
 
     /// Tells live records apart.
@@ -174,6 +197,13 @@ impl JobRef {
                 prefetch(edge.wrapping_add(ahead));
             }
         }
+    }
+
+    /// For a scheduling thread that comes back to a record, which a worker may have taken from its
+    /// cache. It tends to come back to records in the order in which it made them.
+    #[inline]
+    pub(crate) fn prefetch_later_record(&self) {
+        prefetch(self.address().wrapping_add(LATER));
     }
 
     #[inline]
@@ -246,12 +276,32 @@ impl JobRef {
     #[inline(never)]
     unsafe fn free(header: NonNull<Header>) {
         // SAFETY: the caller's reference keeps it alive so far.
-        let &Header { vtable, edge_count, class, .. } = unsafe { header.as_ref() };
+        let Header { class, failure, label, .. } = unsafe { header.as_ref() };
+        // SAFETY: nobody else can reach the record.
+        let owns_more =
+            label.owns_memory() || failure.with(|failure| unsafe { (*failure).is_some() });
+        // SAFETY: as above. The block was taken for that class.
+        unsafe {
+            match *class {
+                Some(class) if !owns_more => blocks::give_of_class(header.cast(), class),
+                _ => Self::drop_and_free(header),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::free`].
+    #[cold]
+    #[inline(never)]
+    unsafe fn drop_and_free(header: NonNull<Header>) {
+        // SAFETY: the caller's reference keeps it alive so far.
+        let &Header { vtable, edge_count, .. } = unsafe { header.as_ref() };
         // SAFETY: nobody else can reach the record. Its claim took the edges and the payload, so
         // freeing runs no user code and frees no other record. The block was taken with this layout.
         unsafe {
             header.drop_in_place();
-            blocks::give(header.cast(), class, || vtable.record_layout(edge_count.into()).0);
+            blocks::give(header.cast(), vtable.record_layout(edge_count.into()));
         }
     }
 }

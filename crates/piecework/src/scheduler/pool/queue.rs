@@ -1,24 +1,32 @@
 //! One thread's queue of ready records.
 //!
-//! It is a deque under a lock. Taking a lock that nobody else wants costs about what a lock-free
-//! push does with the fence that sleeping needs, and a thief takes it once per batch. In return the
-//! owner can retract entries from either end and the queue can shrink after a spike.
+//! It is a ring, with the positions of both its ends in one word. Its [`Owner`] pushes and pops with
+//! one atomic step on that word, which also tells a push whether the queue was empty. Thieves, who
+//! come once per batch, take a lock as well, and so does the owner for anything rare.
 //!
 //! An entry is only an offer. A waiter may claim the record directly, which leaves the entry stale.
+//!
+//! # Rules
+//!
+//! 1. The slots from the head to the tail hold entries. Whoever moves an end past one owns it.
+//! 2. Only the owner writes a slot or moves the tail. It releases a new entry as it moves the tail.
+//! 3. A thief holds the lock from before it moves the head until it has read its slots. So under the
+//!    lock the owner has the queue to itself, and every slot outside the ends is free.
+#![allow(unsafe_code)]
 
-use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::blocks::{PREFETCH_DISTANCE, PooledVec, prefetch};
+use super::ring::{Ends, Ring};
+use crate::blocks::{PREFETCH_DISTANCE, PooledVec};
 use crate::scheduler::JobRef;
-use crate::sync::{AtomicBool, Mutex, Padded};
+use crate::sync::{AtomicBool, AtomicU64, Mutex, Padded};
 
-/// How full a queue gets depends on timing, so it starts roomy enough for most frames.
-const STARTING_CAPACITY: usize = 2048;
+/// How full a queue gets depends on timing, so it starts roomy enough for most frames. A model's
+/// is tiny, so that it wraps round and grows.
+const STARTING_CAPACITY: u32 = if cfg!(piecework_loom) { 2 } else { 2048 };
 /// An empty queue that is larger than this gives its memory back.
-const KEPT_CAPACITY: usize = 128 * 1024;
-/// Bounds how long a thief keeps the owner out.
-pub(super) const MOST_STOLEN: usize = 1024;
+const KEPT_CAPACITY: u32 = 128 * 1024;
 
 #[must_use = "a queue that was empty must be announced to the workers"]
 #[derive(PartialEq, Eq)]
@@ -27,111 +35,194 @@ pub(super) enum Pushed {
     BehindOthers,
 }
 
+/// The part of a queue that any thread may use.
 pub(super) struct Queue {
-    entries: Padded<Mutex<VecDeque<JobRef>>>,
-    /// Written under the lock, and only when it changes, so that idle workers can poll it without
-    /// taking a cache line from the owner.
-    has_entries: Padded<AtomicBool>,
+    ends: Padded<AtomicU64>,
+    ring: Mutex<Ring>,
+    is_owned: AtomicBool,
 }
 
 impl Queue {
-    pub(super) fn new() -> Self {
-        Self {
-            entries: Padded(Mutex::new(VecDeque::with_capacity(STARTING_CAPACITY))),
-            has_entries: Padded(AtomicBool::new(false)),
-        }
+    pub(super) fn new() -> Arc<Self> {
+        Arc::new(Self {
+            ends: Padded(AtomicU64::new(0)),
+            ring: Mutex::new(Ring::new(STARTING_CAPACITY)),
+            is_owned: AtomicBool::new(false),
+        })
+    }
+
+    /// Fails while the queue has an owner.
+    pub(super) fn try_own(self: &Arc<Self>) -> Option<Owner> {
+        (!self.is_owned.swap(true, Acquire)).then(|| {
+            let ring = self.ring.lock();
+            let Ends { head, tail } = self.ends();
+            let limit = head.wrapping_add(ring.capacity());
+            Owner { queue: Arc::clone(self), ring: ring.clone(), tail, limit }
+        })
+    }
+
+    #[inline]
+    fn ends(&self) -> Ends {
+        Ends::unpack(self.ends.load(Relaxed))
     }
 
     #[inline]
     pub(super) fn has_entries(&self) -> bool {
-        self.has_entries.load(Relaxed)
+        self.ends().len() > 0
     }
 
+    /// Moves the head past `count(len)` entries, if there are any. Returns the ends as they were.
     #[inline]
-    pub(super) fn push(&self, record: JobRef) -> Pushed {
-        self.add(|entries| {
-            if entries.len() == entries.capacity() {
-                make_room(entries);
-            }
-            entries.push_back(record);
-            // A thief has read the slots that come next, so they have left this core.
-            let last = entries.back().map_or(0, |last| std::ptr::from_ref(last).addr());
-            if entries.len() > 1 && last.is_multiple_of(128) {
-                prefetch(last + 128);
-            }
-        })
+    fn advance_head(&self, count: impl Fn(u32) -> u32) -> Option<Ends> {
+        let advance = |word| {
+            let ends = Ends::unpack(word);
+            let head = ends.head.wrapping_add(count(ends.len()));
+            (ends.len() > 0).then(|| Ends { head, ..ends }.pack())
+        };
+        self.ends.fetch_update(Acquire, Relaxed, advance).ok().map(Ends::unpack)
+    }
+
+    /// Hands the older half of the entries to `receive`, but no more than `most`.
+    #[inline]
+    pub(super) fn steal(&self, most: u32, mut receive: impl FnMut(JobRef)) {
+        let share = |len: u32| len.div_ceil(2).min(most);
+        let ring = self.ring.lock();
+        let Some(ends) = self.advance_head(share) else { return };
+        for position in ends.positions().take(share(ends.len()) as usize) {
+            // SAFETY: the entry is ours (rule 1), acquired (rule 2) and not overwritten (rule 3).
+            receive(unsafe { ring.take(position) });
+        }
+    }
+
+    pub(super) fn steal_one(&self) -> Option<JobRef> {
+        let mut oldest = None;
+        self.steal(1, |record| oldest = Some(record));
+        oldest
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        while self.steal_one().is_some() {}
+    }
+}
+
+/// The right to add to a queue. Entries that it leaves behind stay there for thieves.
+pub(super) struct Owner {
+    queue: Arc<Queue>,
+    ring: Ring,
+    tail: u32,
+    /// The slots from the tail up to here were free when the lock was last held, and so still are.
+    limit: u32,
+}
+
+impl Owner {
+    #[inline(always)]
+    pub(super) fn push(&mut self, record: JobRef) -> Pushed {
+        if self.tail == self.limit {
+            self.make_room(1);
+        }
+        self.ring.prefetch_free_slots(self.tail);
+        // SAFETY: the slot is before the limit.
+        unsafe { self.ring.put(self.tail, record) };
+        self.advance_tail(1)
     }
 
     /// Moves all of `records`, of which there is at least one, to the back.
-    pub(super) fn append(&self, records: &mut PooledVec<JobRef>) -> Pushed {
-        self.add(|entries| entries.extend(records.drain(..)))
+    pub(super) fn append(&mut self, records: &mut PooledVec<JobRef>) -> Pushed {
+        let count = u32::try_from(records.len()).expect("loot is small");
+        if self.limit.wrapping_sub(self.tail) < count {
+            self.make_room(count);
+        }
+        for (offset, record) in (0..count).zip(records.drain(..)) {
+            // SAFETY: the slot is before the limit.
+            unsafe { self.ring.put(self.tail.wrapping_add(offset), record) };
+        }
+        self.advance_tail(count)
     }
 
     #[inline]
-    pub(super) fn pop(&self) -> Option<JobRef> {
-        let pop = |entries: &mut VecDeque<JobRef>| {
-            if let Some(coming) = entries.get(PREFETCH_DISTANCE) {
-                prefetch(coming.address());
-            }
-            entries.pop_front()
-        };
-        self.remove(pop).flatten()
+    fn advance_tail(&mut self, count: u32) -> Pushed {
+        self.tail = self.tail.wrapping_add(count);
+        let before = self.queue.ends.fetch_add(Ends { head: 0, tail: count }.pack(), Release);
+        if Ends::unpack(before).len() == 0 { Pushed::First } else { Pushed::BehindOthers }
     }
 
-    /// Moves the older half of the entries to `loot`.
-    pub(super) fn steal(&self, loot: &mut PooledVec<JobRef>) {
-        self.remove(|entries| {
-            loot.extend(entries.drain(..entries.len().div_ceil(2).min(MOST_STOLEN)));
-        });
-        loot.iter().take(PREFETCH_DISTANCE + 1).for_each(|record| prefetch(record.address()));
+    /// Takes the oldest entry.
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<JobRef> {
+        let ends = self.queue.advance_head(|_| 1)?;
+        // SAFETY: the first entry is ours (rule 1), and no other thread writes a slot (rule 2).
+        unsafe {
+            if ends.len() > PREFETCH_DISTANCE as u32 {
+                self.ring.prefetch_record(ends.head.wrapping_add(PREFETCH_DISTANCE as u32));
+            }
+            Some(self.ring.take(ends.head))
+        }
     }
 
     /// Drops stale entries from both ends, so that their records are reused while still in cache.
     #[inline]
-    pub(super) fn retract_stale(&self) {
-        self.remove(|entries| {
-            while entries.back().is_some_and(|record| !record.offers_work()) {
-                entries.pop_back();
-            }
-            while entries.front().is_some_and(|record| !record.offers_work()) {
-                entries.pop_front();
-            }
-        });
+    pub(super) fn retract_stale(&mut self) {
+        if !self.queue.has_entries() {
+            return;
+        }
+        let _alone = self.queue.ring.lock();
+        let mut ends = self.queue.ends();
+        // SAFETY: by rule 3 the entries are ours, until we store ends that leave out those dropped.
+        let drop_if_stale = |position| unsafe { self.ring.drop_if_stale(position) };
+        while ends.len() > 0 && drop_if_stale(ends.tail.wrapping_sub(1)) {
+            ends.tail = ends.tail.wrapping_sub(1);
+        }
+        while ends.len() > 0 && drop_if_stale(ends.head) {
+            ends.head = ends.head.wrapping_add(1);
+        }
+        self.tail = ends.tail;
+        self.queue.ends.store(ends.pack(), Relaxed);
     }
 
+    /// Gives back the memory of a spike that has passed.
     #[inline]
-    fn add(&self, add: impl FnOnce(&mut VecDeque<JobRef>)) -> Pushed {
-        let mut entries = self.entries.lock();
-        let was_empty = entries.is_empty();
-        add(&mut entries);
-        if was_empty {
-            self.has_entries.store(true, Relaxed);
-            Pushed::First
-        } else {
-            Pushed::BehindOthers
+    pub(super) fn trim(&mut self) {
+        if self.ring.capacity() > KEPT_CAPACITY && !self.queue.has_entries() {
+            self.rearrange(|_, _| KEPT_CAPACITY);
         }
     }
 
-    #[inline]
-    fn remove<R>(&self, remove: impl FnOnce(&mut VecDeque<JobRef>) -> R) -> Option<R> {
-        self.has_entries().then(|| {
-            let mut entries = self.entries.lock();
-            let removed = remove(&mut entries);
-            if entries.is_empty() {
-                self.has_entries.store(false, Relaxed);
-                if entries.capacity() > KEPT_CAPACITY {
-                    entries.shrink_to(KEPT_CAPACITY);
-                }
+    #[cold]
+    fn make_room(&mut self, count: u32) {
+        self.rearrange(|ring, ends| {
+            if ends.len() + count <= ring.capacity() {
+                return ring.capacity();
             }
-            removed
-        })
+            // Where no worker pops, stale entries would pile up behind one that nobody needs.
+            // SAFETY: `rearrange` gives us the entries, and stores the new ends.
+            unsafe { ring.drop_stale(ends) };
+            // At least half is free afterwards, which spreads the pass over as many pushes.
+            Ring::capacity_for(2 * u64::from(ends.len() + count)).max(ring.capacity())
+        });
+    }
+
+    /// Has `plan` change the entries under the lock, and moves them to a ring of the capacity that
+    /// it returns. Then every free slot is known to be free.
+    #[cold]
+    fn rearrange(&mut self, plan: impl FnOnce(&Ring, &mut Ends) -> u32) {
+        let mut shared_ring = self.queue.ring.lock();
+        let mut ends = self.queue.ends();
+        let capacity = plan(&self.ring, &mut ends);
+        if capacity != self.ring.capacity() {
+            // SAFETY: by rule 3 the entries are ours, and the old ring is not read again.
+            self.ring = unsafe { self.ring.moved(ends, capacity) };
+            *shared_ring = self.ring.clone();
+        }
+        (self.tail, self.limit) = (ends.tail, ends.head.wrapping_add(capacity));
+        self.queue.ends.store(ends.pack(), Relaxed);
     }
 }
 
-/// Where no worker pops, stale entries would pile up behind one that nobody needs.
-#[cold]
-fn make_room(entries: &mut VecDeque<JobRef>) {
-    entries.retain(JobRef::offers_work);
-    // At least half is free afterwards, which spreads the cost of the pass over as many pushes.
-    entries.reserve(entries.len());
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.trim();
+        self.queue.is_owned.store(false, Release);
+    }
 }

@@ -1,26 +1,22 @@
 //! A thread's place in a pool.
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::queue::{Pushed, Queue};
-use super::{PoolId, Shared, registry, thread_index, worker};
+use super::queue::{Owner, Pushed, Queue};
+use super::{PoolId, Shared, registry, seats, thread_index, worker};
 use crate::scheduler::{Context, JobRef};
-use crate::sync::{AtomicBool, AtomicU64, OnceLock, Padded, local};
-
-local! {
-    /// This thread's seats, the last one used first.
-    static SEATS: RefCell<Vec<Seat>> = RefCell::new(Vec::new());
-}
+use crate::sync::{AtomicU64, OnceLock, Padded};
 
 /// The part of a seat that other threads see.
 pub(super) struct Member {
-    pub(super) queue: Queue,
+    pub(super) queue: Arc<Queue>,
     /// Only the seated thread writes these. Shutting down adds them up.
     counts: Padded<Counts>,
-    occupied: AtomicBool,
+    /// How many come before it in the pool's list.
+    pub(super) position: usize,
     pub(super) next: OnceLock<Arc<Member>>,
 }
 
@@ -40,42 +36,36 @@ impl Member {
     }
 
     /// Takes a member that no thread has, adding one to the list if need be.
-    fn occupy(pool: &Shared) -> Arc<Self> {
-        let mut link = &pool.members;
+    fn occupy(pool: &Shared) -> (Arc<Self>, Owner) {
+        let (mut link, mut position) = (&pool.members, 0);
         loop {
             let member = link.get_or_init(|| {
                 Arc::new(Self {
                     queue: Queue::new(),
                     counts: Padded::default(),
-                    occupied: AtomicBool::new(false),
+                    position,
                     next: OnceLock::new(),
                 })
             });
-            if !member.occupied.swap(true, Acquire) {
-                return Arc::clone(member);
+            if let Some(owner) = member.queue.try_own() {
+                return (Arc::clone(member), owner);
             }
-            link = &member.next;
+            (link, position) = (&member.next, position + 1);
         }
     }
 }
 
-struct Occupied {
+pub(super) struct Occupied {
     id: PoolId,
     is_spare: bool,
     pool: Arc<Shared>,
     member: Arc<Member>,
-}
-
-impl Drop for Occupied {
-    /// Jobs still in the queue stay there for the workers.
-    fn drop(&mut self) {
-        self.member.occupied.store(false, Release);
-    }
+    queue: RefCell<Owner>,
 }
 
 /// Keeps its pool's memory alive, at the price of a count that only this thread touches.
 #[derive(Clone)]
-pub(crate) struct Seat(Rc<Occupied>);
+pub(crate) struct Seat(pub(super) Rc<Occupied>);
 
 impl Seat {
     /// This thread's seat in the pool that new jobs go to.
@@ -88,7 +78,7 @@ impl Seat {
     /// `None` if the pool has shut down.
     #[inline]
     pub(crate) fn in_pool(id: PoolId) -> Option<Self> {
-        Self::last_used().filter(|seat| seat.0.id == id).or_else(|| Self::switch_to(id))
+        seats::last_used().filter(|seat| seat.0.id == id).or_else(|| Self::switch_to(id))
     }
 
     /// This thread's seat in a record's pool, if it has one that is still open.
@@ -97,42 +87,36 @@ impl Seat {
         record.pool().and_then(Self::in_pool)
     }
 
-    #[inline]
-    fn last_used() -> Option<Self> {
-        SEATS.try_with(|seats| seats.borrow().first().cloned()).ok().flatten()
-    }
-
     /// The seat whose core this thread occupies while it waits: a worker's at home, and any other
     /// thread's in the pool that it used last, or else in the pool that it waits for.
     pub(crate) fn own(awaited: &JobRef) -> Option<Self> {
-        let outside = || Self::last_used().or_else(|| Self::of(awaited));
+        let outside = || seats::last_used().or_else(|| Self::of(awaited));
         worker::home_pool().map_or_else(outside, Self::in_pool)
     }
 
     #[cold]
     fn switch_to(id: PoolId) -> Option<Self> {
-        let known = SEATS.try_with(|seats| {
-            let mut seats = seats.borrow_mut();
+        let known = seats::edit(|seats| {
             let position = seats.iter().position(|seat| seat.0.id == id)?;
             seats.swap(0, position);
             Some(seats[0].clone())
         });
-        known.ok().flatten().or_else(|| Some(Self::take(registry::find(id)?)))
+        known.flatten().or_else(|| Some(Self::take(registry::find(id)?)))
     }
 
     /// Takes a new seat. A thread that is ending cannot remember it, and takes one each time.
     pub(super) fn take(pool: Arc<Shared>) -> Self {
         Self::leave_closed_pools();
         let is_spare = worker::home_pool() == Some(pool.id) && thread_index() > pool.workers();
-        let member = Member::occupy(&pool);
-        let seat = Self(Rc::new(Occupied { id: pool.id, is_spare, member, pool }));
-        let _ = SEATS.try_with(|seats| seats.borrow_mut().insert(0, seat.clone()));
+        let (member, owner) = Member::occupy(&pool);
+        let queue = RefCell::new(owner);
+        let seat = Self(Rc::new(Occupied { id: pool.id, is_spare, member, queue, pool }));
+        seats::edit(|seats| seats.insert(0, seat.clone()));
         seat
     }
 
     pub(super) fn leave_closed_pools() {
-        let _ =
-            SEATS.try_with(|seats| seats.borrow_mut().retain(|seat| !seat.pool().idle.is_closed()));
+        seats::edit(|seats| seats.retain(|seat| !seat.pool().idle.is_closed()));
     }
 
     #[inline]
@@ -151,6 +135,11 @@ impl Seat {
     }
 
     #[inline]
+    pub(super) fn queue(&self) -> RefMut<'_, Owner> {
+        self.0.queue.borrow_mut()
+    }
+
+    #[inline]
     pub(super) fn is_spare(&self) -> bool {
         self.0.is_spare
     }
@@ -162,20 +151,23 @@ impl Seat {
     }
 
     /// Queues a ready job, or an invitation to a loop, and sees that a worker will look at it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&self, record: JobRef) {
         if record.state().is_background() {
-            let _ = self.pool().background.push(record);
-            self.pool().announce_background_work();
-        } else if self.member().queue.push(record) == Pushed::First {
+            return self.pool().push_background(record);
+        }
+        let pushed = self.queue().push(record);
+        if pushed == Pushed::First {
             self.pool().announce_work();
         }
     }
 
-    /// For a thread that has just run records that it had queued.
+    /// For a thread that has just run, or waited for, records that it had queued.
     pub(crate) fn retract_stale_entries() {
-        if let Some(seat) = Self::last_used() {
-            seat.member().queue.retract_stale();
+        if let Some(seat) = seats::last_used() {
+            let mut queue = seat.queue();
+            queue.retract_stale();
+            queue.trim();
         }
     }
 

@@ -31,7 +31,7 @@ pub(crate) fn shut_down(pool: &Arc<Shared>) {
 
 fn finish_jobs(pool: &Shared) -> Result<(), Deadlock> {
     let mut interval = FIRST_POLL;
-    while !is_quiet(pool) {
+    while pool.unfinished_jobs() > 0 {
         let mut known = pooled_vec();
         known.extend(pop_any(pool));
         if known.is_empty() {
@@ -48,14 +48,7 @@ fn finish_jobs(pool: &Shared) -> Result<(), Deadlock> {
 }
 
 fn pop_any(pool: &Shared) -> Option<JobRef> {
-    pool.members().find_map(|member| member.queue.pop()).or_else(|| pool.background.pop())
-}
-
-/// A job is counted as scheduled before it, or the job that scheduled it, is counted as finished.
-/// So if the finishes are read first, the sums agree only when no job is left.
-fn is_quiet(pool: &Shared) -> bool {
-    let finished: u64 = pool.members().map(|member| member.finished()).sum();
-    finished == pool.members().map(|member| member.scheduled()).sum()
+    pool.members().find_map(|member| member.queue.steal_one()).or_else(|| pool.pop_background())
 }
 
 /// Ends the threads of a pool that has no jobs.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::{io, mem};
 
 use super::idle::Sleeper;
-use super::queue::{MOST_STOLEN, Pushed};
+use super::pacing::Pacing;
+use super::queue::Pushed;
 use super::{PoolId, Seat, Shared};
-use crate::blocks::{Blocks, PooledVec};
+use crate::blocks::{Blocks, PREFETCH_DISTANCE, PooledVec, prefetch};
 use crate::scheduler::clock::{Spin, Time};
 use crate::scheduler::{Context, JobRef, Kind, contain, execute, parallel};
 use crate::sync::thread::{Builder, JoinHandle};
@@ -21,13 +22,8 @@ const LONGEST_SEARCH: Time = Time::from_micros(128);
 const SHORT_SLEEP: Time = Time::from_micros(500);
 /// After foreground work, more is likely. A background batch begun now would make it wait.
 const BACKGROUND_DELAY: Time = Time::from_micros(100);
-/// A thief that keeps pace with a scheduling thread trades cache lines with it for every job.
-/// Stealing no more often than this lets a batch build up, and never delays jobs that are longer.
-/// The interval doubles while there is a stream of jobs too small to keep the thief busy.
-const SHORTEST_STEAL_INTERVAL: Time = Time::from_micros(2);
-const LONGEST_STEAL_INTERVAL: Time = Time::from_micros(32);
-/// Loot of this many jobs is taken for a stream.
-const STREAM: usize = 8;
+/// The most entries that one steal takes.
+const MOST_STOLEN: u32 = 1024;
 /// Every so many jobs a worker looks at other queues first, so that jobs which keep scheduling
 /// more jobs cannot starve the rest.
 const FAIRNESS_INTERVAL: u32 = 1024;
@@ -81,10 +77,7 @@ struct Worker {
     search_time: Time,
     /// Work is often followed by more, so a worker searches for as long as it has just worked.
     earned_search: Time,
-    steal_interval: Time,
-    next_steal: Time,
-    /// Whether the last loot ran out before the next steal was due.
-    stole_too_little: bool,
+    pacing: Pacing,
     background_from: Time,
     jobs_taken: u32,
 }
@@ -93,12 +86,10 @@ impl Worker {
     fn new(seat: Seat) -> Self {
         Self {
             seat,
-            loot: PooledVec::with_capacity_in(MOST_STOLEN, Blocks),
+            loot: PooledVec::with_capacity_in(MOST_STOLEN as usize, Blocks),
             search_time: SHORTEST_SEARCH,
             earned_search: Time::ZERO,
-            steal_interval: SHORTEST_STEAL_INTERVAL,
-            next_steal: Time::ZERO,
-            stole_too_little: false,
+            pacing: Pacing::default(),
             background_from: Time::ZERO,
             jobs_taken: 0,
         }
@@ -130,7 +121,8 @@ impl Worker {
     }
 
     fn search(&mut self) -> Option<JobRef> {
-        let mut spin = Spin::at_most(self.search_time.max(mem::take(&mut self.earned_search)));
+        let time = self.search_time.max(mem::take(&mut self.earned_search));
+        let mut spin = Spin::at_most(self.pacing.remaining_pause() + time);
         loop {
             if self.seat.must_retire() {
                 return None;
@@ -141,19 +133,21 @@ impl Worker {
             // The more threads search, the less often each looks, so few race for one job.
             let pool = self.seat.pool();
             if pool.has_surplus_searchers() || !(0..pool.idle.searching()).all(|_| spin.pause()) {
-                self.next_steal = Time::ZERO;
+                self.pacing = Pacing::default();
                 return self.take_foreground();
             }
         }
     }
 
     /// Runs `first`, and then whatever else can be had without searching.
+    #[inline(never)]
     fn work(&mut self, first: JobRef) {
         let _temp = Lease::begin();
         let background = first.state().is_background();
         let start = Time::now();
         let mut next = Some(first);
         while let Some(record) = next {
+            self.pacing.keep_distance(self.seat.pool());
             next = self.serve(&record);
             if let Some(kept) = &next {
                 kept.prefetch_chain(&record);
@@ -176,8 +170,8 @@ impl Worker {
             parallel::help(record);
             return None;
         }
-        execute::execute(record.claim()?, |ready| {
-            ready.pool() == Some(self.seat.pool().id)
+        execute::execute_from(Some(&self.seat), record.claim()?, |ready| {
+            ready.pool() == Some(self.seat.id())
                 && !ready.state().is_background()
                 && !self.seat.must_retire()
         })
@@ -188,7 +182,7 @@ impl Worker {
         self.jobs_taken = self.jobs_taken.wrapping_add(1);
         let others_first = self.jobs_taken.is_multiple_of(FAIRNESS_INTERVAL);
         (others_first.then(|| self.steal()).flatten())
-            .or_else(|| self.seat.member().queue.pop())
+            .or_else(|| self.seat.queue().pop())
             .or_else(|| self.steal())
     }
 
@@ -198,35 +192,28 @@ impl Worker {
             && pool.background.has_entries()
             && Time::now() >= self.background_from
             && !pool.has_foreground_work();
-        may.then(|| pool.background.pop()).flatten()
+        may.then(|| pool.pop_background()).flatten()
     }
 
     /// Robs the first queue after our own that has entries. Returns the oldest of the loot, and
     /// queues the rest where others can steal it in turn.
     fn steal(&mut self) -> Option<JobRef> {
-        let (pool, own) = (self.seat.pool(), self.seat.member());
-        let later = std::iter::successors(own.next.get(), |member| member.next.get());
-        let earlier = pool.members().take_while(|member| !std::ptr::eq(Arc::as_ptr(member), own));
-        let victim = later.chain(earlier).find(|member| member.queue.has_entries())?;
-        let now = Time::now();
-        if now < self.next_steal {
-            self.stole_too_little = true;
+        if self.pacing.remaining_pause() > Time::ZERO {
             return None;
         }
-        victim.queue.steal(&mut self.loot);
-        self.steal_interval = if mem::take(&mut self.stole_too_little) && self.loot.len() >= STREAM
-        {
-            (self.steal_interval + self.steal_interval).min(LONGEST_STEAL_INTERVAL)
-        } else {
-            SHORTEST_STEAL_INTERVAL
-        };
-        self.next_steal = now + self.steal_interval;
+        let (pool, own) = (self.seat.pool(), self.seat.member());
+        let later = std::iter::successors(own.next.get(), |member| member.next.get());
+        let earlier = pool.members().take_while(|member| member.position < own.position);
+        let victim = later.chain(earlier).find(|member| member.queue.has_entries())?;
+        victim.queue.steal(MOST_STOLEN, |record| self.loot.push(record));
+        self.loot.iter().take(PREFETCH_DISTANCE + 1).for_each(|record| prefetch(record.address()));
+        self.pacing.note_steal(victim.position, self.loot.len() == MOST_STOLEN as usize);
         if self.loot.is_empty() {
             count(Event::FailedSteal);
             return None;
         }
         let oldest = self.loot.remove(0);
-        if !self.loot.is_empty() && own.queue.append(&mut self.loot) == Pushed::First {
+        if !self.loot.is_empty() && self.seat.queue().append(&mut self.loot) == Pushed::First {
             pool.announce_work();
         }
         Some(oldest)

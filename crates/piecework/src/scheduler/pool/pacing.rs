@@ -1,0 +1,99 @@
+//! How a worker keeps its distance from a thread that schedules a stream of tiny jobs.
+//!
+//! A worker on that thread's heels trades cache lines with it for every job, which slows both. So it
+//! pauses between steals, and a batch builds up. The pause grows while the stream lasts, and it never
+//! delays jobs that are longer than itself.
+//!
+//! Where jobs depend on earlier ones, the worker may never run dry: the closer it comes, the slower
+//! both get. So it also looks up from time to time, and pauses if the other is only just ahead.
+
+use std::mem;
+
+use super::Shared;
+use crate::scheduler::clock::{self, Spin, Time};
+
+const SHORTEST_PAUSE: Time = Time::from_micros(2);
+const LONGEST_PAUSE: Time = Time::from_micros(64);
+/// Jobs are a stream if there is one this often. They are then too small to gain from more threads.
+const STREAM_PERIOD: Time = Time::from_nanos(250);
+const JOBS_PER_LOOK: u64 = 256;
+/// With this many jobs between them, two threads rarely want the same record.
+const SAFE_DISTANCE: u64 = 1024;
+
+/// A moment in a worker's life.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    time: Time,
+    jobs: u64,
+}
+
+impl Mark {
+    fn was_stream_until(self, later: Self) -> bool {
+        (later.time - self.time).as_nanos() <= (later.jobs - self.jobs) * STREAM_PERIOD.as_nanos()
+    }
+}
+
+/// The default may steal at once.
+#[derive(Default)]
+pub(super) struct Pacing {
+    jobs: u64,
+    pause: Time,
+    last_steal: Mark,
+    next_steal: Time,
+    last_look: Mark,
+    /// The position among the pool's members of the one that was robbed last.
+    victim: usize,
+    /// How many more jobs that one had scheduled than finished, at the last look.
+    victim_surplus: u64,
+}
+
+impl Pacing {
+    fn mark(&self) -> Mark {
+        Mark { time: Time::now(), jobs: self.jobs }
+    }
+
+    pub(super) fn remaining_pause(&self) -> Time {
+        self.next_steal - Time::now()
+    }
+
+    /// A steal that left a full batch behind needs no pause.
+    pub(super) fn note_steal(&mut self, victim: usize, left_a_batch: bool) {
+        let now = self.mark();
+        self.pause = match mem::replace(&mut self.last_steal, now).was_stream_until(now) {
+            true => (self.pause + self.pause).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
+            false => SHORTEST_PAUSE,
+        };
+        let pause = if left_a_batch || clock::STOPPED { Time::ZERO } else { self.pause };
+        (self.next_steal, self.victim) = (now.time + pause, victim);
+    }
+
+    /// Comes before each job, and may pause.
+    #[inline]
+    pub(super) fn keep_distance(&mut self, pool: &Shared) {
+        self.jobs += 1;
+        if self.jobs.is_multiple_of(JOBS_PER_LOOK) {
+            self.look_up(pool);
+        }
+    }
+
+    #[cold]
+    fn look_up(&mut self, pool: &Shared) {
+        if self.last_look.was_stream_until(self.mark())
+            && self.victim_is_streaming(pool)
+            && pool.unfinished_jobs() < SAFE_DISTANCE
+        {
+            let mut spin = Spin::at_most(LONGEST_PAUSE);
+            while spin.pause() {}
+        }
+        self.last_look = self.mark();
+    }
+
+    /// Whether it has gone on scheduling jobs that it does not run itself.
+    fn victim_is_streaming(&mut self, pool: &Shared) -> bool {
+        pool.members().nth(self.victim).is_some_and(|victim| {
+            let surplus = victim.scheduled().wrapping_sub(victim.finished());
+            let growth = surplus.wrapping_sub(mem::replace(&mut self.victim_surplus, surplus));
+            (JOBS_PER_LOOK / 2..SAFE_DISTANCE * 2).contains(&growth)
+        })
+    }
+}

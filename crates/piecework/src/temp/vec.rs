@@ -94,6 +94,9 @@ impl<'t, T> TempVec<'t, T> {
 
     /// Puts `value` at `index` and shifts the rest up. Panics if `index` is past the length.
     pub fn insert(&mut self, index: usize, value: T) {
+        // The inner vector offsets a pointer by the index before it checks it.
+        let len = self.len();
+        assert!(index <= len, "insertion index (is {index}) should be <= len (is {len})");
         self.0.insert(index, value);
     }
 
@@ -183,13 +186,48 @@ impl<'t, T> TempVec<'t, T> {
 
     /// Removes `range` and yields its elements. Panics if it is out of bounds.
     pub fn drain(&mut self, range: impl RangeBounds<usize>) -> Drain<'_, 't, T> {
-        Drain(self.0.drain(range))
+        // The inner vector asks for the bounds again after it has checked them.
+        let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
+        Drain(self.0.drain(bounds))
     }
 }
 
 wrap_iterator! {
     /// Moves the elements out of a [`TempVec`] or a [`TempHeap`](super::TempHeap).
-    IntoIter<'t, T>(inner::IntoIter<T, Scratch<'t>>) -> T
+    IntoIter<'t, T>(Remaining<'t, T>) -> T
+}
+
+enum Remaining<'t, T> {
+    InMemory(inner::IntoIter<T, Scratch<'t>>),
+    /// The inner iterator would invent these at its back, and drop them at unaligned addresses.
+    /// They are all alike, so either end pops one.
+    ZeroSized(inner::Vec<T, Scratch<'t>>),
+}
+
+impl<T> Remaining<'_, T> {
+    #[inline]
+    fn next(&mut self) -> Option<T> {
+        match self {
+            Self::InMemory(elements) => elements.next(),
+            Self::ZeroSized(elements) => elements.pop(),
+        }
+    }
+
+    #[inline]
+    fn next_back(&mut self) -> Option<T> {
+        match self {
+            Self::InMemory(elements) => elements.next_back(),
+            Self::ZeroSized(elements) => elements.pop(),
+        }
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        match self {
+            Self::InMemory(elements) => elements.size_hint(),
+            Self::ZeroSized(elements) => elements.iter().size_hint(),
+        }
+    }
 }
 
 wrap_iterator! {
@@ -217,7 +255,10 @@ impl<'t, T> IntoIterator for TempVec<'t, T> {
 
     #[inline]
     fn into_iter(self) -> IntoIter<'t, T> {
-        IntoIter(self.0.into_iter())
+        IntoIter(match size_of::<T>() {
+            0 => Remaining::ZeroSized(self.0),
+            _ => Remaining::InMemory(self.0.into_iter()),
+        })
     }
 }
 

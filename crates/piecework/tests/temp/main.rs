@@ -3,6 +3,7 @@
 mod collections;
 mod jobs;
 mod memory;
+mod misbehaviour;
 mod pool;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,17 +1,15 @@
-//! Counts allocations, so it is a program with a single test.
+//! What the gathers allocate.
 // Without the block pool, the scheduler itself allocates.
 #![cfg(not(piecework_unpooled))]
 
-use std::alloc::System;
+#[path = "../support/allocations.rs"]
+mod allocations;
+
 use std::collections::{HashMap, VecDeque};
 
 use piecework::Pool;
 use piecework::gather::{Histogram, KeepLast, MultiMap, filter, prefix_sum};
 use piecework::prelude::*;
-use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
-
-#[global_allocator]
-static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 /// Large enough for every merge to take its parallel path.
 const LEN: usize = 70_000;
@@ -49,8 +47,8 @@ fn warm_gathers_and_ready_jobs_allocate_nothing() {
     // Without workers, when the pool is warm does not depend on timing.
     Pool::builder().workers(0).build().unwrap().enter(|| {
         (0..3).for_each(|_| frame());
-        let heap = Region::new(ALLOCATOR);
+        let before = allocations::on_this_thread();
         (0..2).for_each(|_| frame());
-        assert_eq!((heap.change().allocations, heap.change().reallocations), (0, 0));
+        assert_eq!(allocations::on_this_thread(), before);
     });
 }

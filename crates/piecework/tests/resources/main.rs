@@ -1,8 +1,9 @@
 //! What the scheduler costs in allocations, memory, threads and CPU time.
 //!
 //! Each is counted for the whole process, so each test has a process of its own.
-#![forbid(unsafe_code)]
 
+#[path = "../support/allocations.rs"]
+mod allocations;
 mod memory;
 #[path = "../support/mod.rs"]
 mod support;

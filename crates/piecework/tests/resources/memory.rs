@@ -1,30 +1,17 @@
 //! Allocations and live bytes.
 
-use std::alloc::System;
+use std::thread;
 
 use piecework::gather::Sum;
 use piecework::prelude::*;
-use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
+use crate::allocations::{self, live_bytes};
 use crate::alone;
 use crate::support::gates::Blocker;
 use crate::support::{WORKER_COUNTS, in_every_pool, pool_of, scaled};
 
-#[global_allocator]
-static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
-
 /// Room for the few slabs and queues that timing decides on.
 const SLACK: usize = 2 << 20;
-
-fn allocations() -> usize {
-    let stats = ALLOCATOR.stats();
-    stats.allocations + stats.reallocations
-}
-
-fn live_bytes() -> usize {
-    let stats = ALLOCATOR.stats();
-    stats.bytes_allocated.saturating_sub(stats.bytes_deallocated)
-}
 
 #[track_caller]
 fn assert_grown_less_than(most: usize, before: usize) {
@@ -109,9 +96,9 @@ fn a_warm_frame_allocates_nothing() {
         in_every_pool(|| {
             let mut world = World::new();
             let mut stretch = || {
-                let before = allocations();
+                let before = allocations::on_all_threads();
                 (0..scaled(1000).max(50)).for_each(|_| world.frame());
-                allocations() - before
+                allocations::on_all_threads() - before
             };
             // Timing decides when a spare worker or one more Temp block is first needed.
             let mut counts = Vec::with_capacity(30);
@@ -189,6 +176,11 @@ fn the_memory_of_a_spike_goes_back() {
             let last = (0..20_000).fold(blocker.handle.clone(), link);
             assert!(live_bytes() > before + 10 * KEPT);
             blocker.release();
+            // A waiter that comes late needs a slab for its search, which ends the spike. What is
+            // freed after that is then kept.
+            while !last.is_completed() {
+                thread::yield_now();
+            }
             last.complete();
             assert_grown_less_than(KEPT, before);
         });
@@ -208,9 +200,9 @@ fn a_spike_of_large_jobs_does_not_keep_small_ones_from_warming() {
         pool_of(0).enter(|| {
             frame::<3000>(20_000);
             (0..3).for_each(|_| frame::<1>(10_000));
-            let before = allocations();
+            let before = allocations::on_this_thread();
             frame::<1>(10_000);
-            assert_eq!(allocations(), before);
+            assert_eq!(allocations::on_this_thread(), before);
         });
     });
 }

@@ -88,12 +88,12 @@ fn nesting() {
     piecework::scope(|scope| _ = job(|| ()).named("scoped").schedule_in(scope));
 }
 
-/// One job whose two batches must run at once.
+/// One job whose two batches must run at once. Without the limit, a spare worker might join too.
 fn two_threads() {
     let pool = Pool::builder().workers(1).build().unwrap();
     let both = Arc::new(Barrier::new(2));
     let meet = for_each(0..2, move |_| _ = both.wait());
-    pool.enter(|| meet.named("meet").batch_size(1).schedule().complete());
+    pool.enter(|| meet.named("meet").batch_size(1).max_threads(2).schedule().complete());
 }
 
 /// The main thread waits for a worker that sleeps.

@@ -15,6 +15,8 @@ pub const WORKER_COUNTS: [usize; 4] = [0, 1, 2, 8];
 pub fn program(folder: impl AsRef<Path>, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_traced"));
     command.args(arguments).current_dir(folder).env("PIECEWORK_TRACE", "trace.json");
+    // Each thread has its own share of a trace's memory, so their number must not follow the CPUs.
+    command.env("PIECEWORK_WORKERS", "1");
     command.env_remove("PIECEWORK_TRACE_MIB").env("RUST_BACKTRACE", "0");
     command
 }

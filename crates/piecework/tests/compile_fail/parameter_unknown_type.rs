@@ -1,6 +1,6 @@
 use piecework::prelude::*;
 
 #[job]
-fn halt(#[each] _velocity: &mut Vec3) {}
+fn halt(#[each] _velocity: &mut Velocity) {}
 
 fn main() {}

@@ -136,8 +136,11 @@ fn a_wait_in_an_urgent_job_pulls_background_work_forward() {
 fn gives_way_between_batches(start: fn(Box<dyn Fn(usize) + Send + Sync>) -> JobHandle) {
     in_every_threaded_pool(move || {
         let (calls, frame_ran) = (Counter::default(), Gate::default());
-        let loading = start(Box::new(sharing!(calls, frame_ran => move |_| {
-            calls.bump();
+        let frame_scheduled = Gate::default();
+        let loading = start(Box::new(sharing!(calls, frame_scheduled, frame_ran => move |_| {
+            if calls.bump() >= 40 {
+                frame_scheduled.pass();
+            }
             if !frame_ran.is_open() {
                 thread::sleep(Duration::from_millis(2));
             }
@@ -149,6 +152,7 @@ fn gives_way_between_batches(start: fn(Box<dyn Fn(usize) + Send + Sync>) -> JobH
             calls_before
         }));
         let calls_before = frame.schedule_value();
+        frame_scheduled.open();
         frame_ran.pass();
         loading.complete();
         assert!(*calls_before.get() < LOADING_CALLS / 2);

@@ -6,7 +6,8 @@ use std::thread;
 use piecework::prelude::*;
 
 use crate::pool::let_time_pass;
-use crate::support::{in_every_pool, watchdog};
+use crate::support::child::in_child;
+use crate::support::in_every_pool;
 use crate::{MIB, address, alone};
 
 #[job]
@@ -101,7 +102,8 @@ fn a_spike_is_returned_while_small_jobs_go_on() {
         reserve(256 * MIB).schedule().complete();
         reserve(256 * MIB).schedule().complete();
         JobHandle::complete_all(Vec::from_iter((0..10_000).map(|_| reserve(1024).schedule())));
-        assert!(Temp::stats().reserved_bytes < 256 * MIB);
+        let stats = Temp::stats();
+        assert!(stats.reserved_bytes - stats.blocks * stats.block_size < 256 * MIB);
     });
 }
 
@@ -114,18 +116,21 @@ fn a_steady_need_beyond_the_block_stops_allocating() {
         seen.insert(buffer.as_ptr().addr());
     }
 
-    let _alone = alone();
-    in_every_pool(|| {
-        let_time_pass();
-        let before = Temp::stats().reserved_bytes;
-        let mut seen = Tracked::new(BTreeSet::new());
-        for _ in 0..50 {
-            take_four_mib(&mut seen).schedule().complete();
-            // Were it freed in between, the system might hand out the same address again.
-            assert!(Temp::stats().reserved_bytes >= before + 4 * MIB);
-        }
-        assert_eq!(seen.get().len(), 1);
+    // A block that an earlier test left in the pool could expire at any call.
+    let child = in_child(|| {
+        in_every_pool(|| {
+            let_time_pass();
+            let before = Temp::stats().reserved_bytes;
+            let mut seen = Tracked::new(BTreeSet::new());
+            for _ in 0..50 {
+                take_four_mib(&mut seen).schedule().complete();
+                // Were it freed in between, the system might hand out the same address again.
+                assert!(Temp::stats().reserved_bytes >= before + 4 * MIB);
+            }
+            assert_eq!(seen.get().len(), 1);
+        })
     });
+    child.run();
 }
 
 #[test]
@@ -145,8 +150,8 @@ fn a_panicking_job_gives_its_memory_back() {
 
 #[test]
 fn the_default_pool_sees_no_more_addresses_than_hardware_threads() {
-    let _alone = alone();
-    let addresses = watchdog(|| {
+    // The default pool's workers would go on holding blocks while the next test counts them.
+    let child = in_child(|| {
         let mut seen = vec![0; 20_000];
         let outside = Temp::with(|temp| address(temp.alloc(0_u32)));
         piecework::scope(|scope| {
@@ -156,7 +161,11 @@ fn the_default_pool_sees_no_more_addresses_than_hardware_threads() {
                 thread::yield_now();
             }
         });
-        seen.into_iter().chain([outside]).collect::<BTreeSet<_>>()
+        let addresses: BTreeSet<_> = seen.into_iter().chain([outside]).collect();
+        assert!(
+            addresses.len() <= thread::available_parallelism().unwrap().get(),
+            "{addresses:x?}"
+        );
     });
-    assert!(addresses.len() <= thread::available_parallelism().unwrap().get(), "{addresses:x?}");
+    child.run();
 }

@@ -1,6 +1,7 @@
 //! Finding a function and its source lines, in a crate that does not use Piecework.
 
-use std::fs;
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
 
 use crate::support::{DOUBLE, Outcome, Package, assert_has, assert_lacks, names};
 
@@ -45,7 +46,10 @@ fn a_missing_empty_or_newer_source_only_degrades_the_view() {
     let package = Package::with_main(DOUBLE);
     let program = package.program("");
 
-    package.write("src/main.rs", "");
+    let source = File::create(package.path("src/main.rs")).unwrap();
+    // A file system's clock may not have moved since the build.
+    source.set_modified(SystemTime::now() + Duration::from_secs(10)).unwrap();
+    drop(source);
     let emptied = on_binary(&package, "inspect double", &program);
     assert_has(&emptied.err, "is newer than the program");
     fs::remove_file(package.path("src/main.rs")).unwrap();

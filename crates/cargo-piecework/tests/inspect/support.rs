@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -86,17 +86,24 @@ pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
 
+/// Cargo links the program into place anew on every run, so nobody may be reading it meanwhile.
+fn turn_at_corpus() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Runs the command on the corpus.
 pub fn on_corpus(args: &str) -> Outcome {
+    let _turn = turn_at_corpus();
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fixtures");
     Outcome::of(command(COMMAND, &fixture("corpus"), args).env("CARGO_TARGET_DIR", target))
 }
 
-/// The corpus, built.
+/// A copy of the built corpus, which cargo leaves alone.
 pub static CORPUS: LazyLock<PathBuf> = LazyLock::new(|| {
     let built =
         PathBuf::from(on_corpus("list saxpy --format json").json()["program"].as_str().unwrap());
-    // Cargo links the program into place anew on every run, and other tests run it meanwhile.
+    let _turn = turn_at_corpus();
     let stable = built.with_file_name(format!("stable-{}", built.file_name().unwrap().display()));
     fs::copy(built, &stable).unwrap();
     stable

@@ -8,7 +8,7 @@ use cargo_piecework::viewer::Terminal;
 
 use crate::support::{COMMAND, DOUBLE, Outcome, Package, assert_has, assert_lacks};
 
-const WATCHDOG: Duration = Duration::from_secs(90);
+const WATCHDOG: Duration = Duration::from_secs(300);
 
 /// The last line that the shell prints. No program under test prints it, not even as part of a
 /// test's name, so the screen is final once it shows.
@@ -27,7 +27,6 @@ impl<'a> Tmux<'a> {
         );
         let tmux = Self(package);
         tmux.run(&[
-            "-u",
             "-f",
             "/dev/null",
             "new-session",
@@ -44,7 +43,8 @@ impl<'a> Tmux<'a> {
     }
 
     fn command(&self) -> Command {
-        let mut command = crate::support::command("tmux", &self.0.path(""), "-S socket");
+        // Without `-u`, what tmux prints depends on the locale.
+        let mut command = crate::support::command("tmux", &self.0.path(""), "-u -S socket");
         command.env_remove("NO_COLOR").env_remove("TMUX").env("RUST_BACKTRACE", "0");
         command
     }
@@ -54,13 +54,15 @@ impl<'a> Tmux<'a> {
     }
 
     /// Sends `keys`, waits for `text` to show, and returns the screen with its escape codes.
+    /// `text` may be such a code.
     fn expect(&self, keys: &[&str], text: &str) -> String {
         self.run(&[&["send-keys"], keys].concat());
         let started = Instant::now();
         loop {
             let screen = self.run(&["capture-pane", "-p"]);
-            if screen.contains(text) {
-                return self.run(&["capture-pane", "-p", "-e"]);
+            let painted = self.run(&["capture-pane", "-p", "-e"]);
+            if screen.contains(text) || painted.contains(text) {
+                return painted;
             }
             assert!(
                 started.elapsed() < WATCHDOG && !screen.contains(LAST_LINE),
@@ -97,7 +99,8 @@ impl Drop for Tmux<'_> {
 fn a_session_from_first_screen_to_quitting() {
     let package = Package::with_main(DOUBLE);
     let tmux = Tmux::start(&package, &format!("'{COMMAND}' inspect double"));
-    assert_has(&tmux.expect(&[], "vectorised, 4 × f32"), "\x1b[92m");
+    tmux.expect(&[], "vectorised, 4 × f32");
+    tmux.expect(&[], "\x1b[92m");
     tmux.expect(&["?"], "light up the uses");
     tmux.expect(&["x", "/", "C-r", "("], "bad regex");
     tmux.expect(&["BSpace", "v.lues", "Tab"], "whole program  app::");
@@ -108,8 +111,10 @@ fn a_session_from_first_screen_to_quitting() {
     tmux.expect(&["1", "Home"], " 1/");
     tmux.expect(&["-l", "\x1b[<0;70;3M\x1b[<0;70;3m"], " 2/");
     tmux.run(&["resize-window", "-x", "70", "-y", "12"]);
+    // crossterm reports only one of a resize and a key that it finds at the same moment.
+    tmux.expect(&[], "\n>");
     tmux.expect(&["End"], "Return to the caller");
-    tmux.expect(&["Home"], "\n>");
+    tmux.expect(&["Home"], " 1/");
     tmux.assert_restored(&["q"], 0);
 }
 

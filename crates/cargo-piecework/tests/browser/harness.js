@@ -15,6 +15,8 @@ export const crate = fileURLToPath(new URL("../..", import.meta.url));
 /** A folder that is removed when the tests of this file end. */
 export const scratch = mkdtempSync(join(tmpdir(), "piecework-browser-"));
 
+const WATCHDOG_MS = 120_000;
+
 let browser;
 
 after(async () => {
@@ -33,6 +35,7 @@ export function piecework(args, options = {}) {
 export async function withPage(file, body) {
   browser ??= await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
   const page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
+  page.setDefaultTimeout(WATCHDOG_MS);
   const url = pathToFileURL(file).href;
   const faults = [];
   page.on("pageerror", (error) => faults.push(`threw ${error.stack}`));

@@ -30,7 +30,9 @@ test("a job opens at its hot loop, with source, arrows and colours", () =>
     assert.match(await currentRow(page), /loop 1: vectorised, 4 × f32/);
     assert.match(await codeText(page), /lib\.rs:15 {2}\*x \*= k;/);
 
-    const colour = (mnemonic) => page.getByText(mnemonic).first().evaluate((span) => getComputedStyle(span).color);
+    // A scroll event replaces the rows, so finding one and reading it must be a single step.
+    const colourOf = (mnemonic) => getComputedStyle([...document.querySelectorAll("#code .row span")].find((span) => span.textContent.includes(mnemonic))).color;
+    const colour = (mnemonic) => page.evaluate(colourOf, mnemonic);
     assert.notEqual(await colour("mulps"), await colour("mulss"));
     await page.getByText("mulps").first().click();
     assert.equal(await page.locator("#description").textContent(), "Multiply (4 × f32 at once)");

@@ -26,6 +26,7 @@ fn is_switched_on(fault: usize) -> bool {
     *CHOSEN == fault
 }
 """
+WATCHDOG_SECONDS = 600
 SYMPTOMS = {
     "Causality violation": "a data race",
     "deadlock;": "a hang",
@@ -69,7 +70,9 @@ def run_model(program, model, fault_number):
     """Returns how the model failed, or None if it passed."""
     command = [program, "--exact", model, "--nocapture"]
     environment = {**os.environ, "FAULT": str(fault_number)}
-    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    # A fault that frees memory too early can leave any bytes in a message.
+    output = {"capture_output": True, "text": True, "errors": "replace"}
+    run = subprocess.run(command, env=environment, timeout=WATCHDOG_SECONDS, **output)
     if "running 1 test" not in run.stdout:
         sys.exit(f"there is no model named {model}")
     if run.returncode == 0:

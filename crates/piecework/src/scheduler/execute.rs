@@ -49,10 +49,13 @@ pub(crate) fn run_here(
             outcome = Context { urgent, ..*outer }.enter(wait);
         }
         Context { label: Some(label), cancellable: None, urgent, ..*outer }.enter(|| {
-            let _stretch = outcome.is_ok().then(|| hooks::stretch(label));
-            outcome
-                .and_then(|()| Failure::catch(label, || work(true)))
-                .and(Failure::catch(label, || work(false)))
+            if let Err(inherited) = outcome {
+                // The first failure outranks a panic in a destructor.
+                drop(Failure::catch(label, || work(false)));
+                return Err(inherited);
+            }
+            let _stretch = hooks::stretch(label);
+            Failure::catch(label, || work(true)).and(Failure::catch(label, || work(false)))
         })
     })
 }

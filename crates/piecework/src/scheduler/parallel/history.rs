@@ -11,6 +11,9 @@ const TIMING_INTERVAL: u32 = 8;
 /// Loops that follow each other within this time count as one stretch of work.
 const STREAK_GAP: Time = Time::from_micros(50);
 
+/// Loops that look at the clock this often are a burst.
+const BURST_GAP: Time = Time::from_micros(2);
+
 /// Times per element are kept in this many parts of a nanosecond.
 const FRACTION: u64 = 1024;
 
@@ -30,6 +33,8 @@ thread_local! {
     static TABLE: [Slot; SLOTS] = const { [const { Slot::new() }; SLOTS] };
     /// When the current stretch of short loops is expected to end, and its length so far.
     static STREAK: Cell<(Time, Time)> = const { Cell::new((Time::ZERO, Time::ZERO)) };
+    /// When a loop last called [`look`], and whether that came soon after the call before.
+    static LAST_LOOK: Cell<(Time, bool)> = const { Cell::new((Time::ZERO, false)) };
 }
 
 /// One loop's entry.
@@ -93,4 +98,18 @@ pub(super) fn busy_streak(expected: Time) -> Time {
     let length = if now < end + STREAK_GAP { length + expected } else { expected };
     STREAK.set((now + expected, length));
     length
+}
+
+/// Reads the clock, and notes whether a burst goes on.
+#[inline(always)]
+pub(super) fn look() -> Time {
+    let now = Time::now();
+    LAST_LOOK.with(|last| last.set((now, now - last.get().0 < BURST_GAP)));
+    now
+}
+
+/// Whether the last two looks came so close together that nothing between them was worth sharing.
+#[inline(always)]
+pub(super) fn is_in_burst() -> bool {
+    LAST_LOOK.with(|last| last.get().1)
 }

@@ -57,15 +57,38 @@ impl Loop<'_> {
                 return self.run_chunk(0..self.units, || context.is_cancelled());
             }
             let history = History::of(self.site);
+            let expected = history.expected_time(self.elements).filter(|_| !self.of_tasks);
             let mut done = 0;
-            if let Some(expected) = history.expected_time(self.elements)
-                && !self.of_tasks
-                && is_best_alone(expected, context)
-            {
-                done = self.run_while_short(expected, &history, context)?;
+            if expected.is_some_and(|time| time < TOO_SHORT_TO_TIME) && history::is_in_burst() {
+                done = self.run_in_burst(context)?;
             }
-            if done == self.units { Ok(()) } else { self.run_rest(done, &history, context) }
+            match expected {
+                _ if done == self.units => Ok(()),
+                Some(expected) if is_best_alone(expected, context) => {
+                    self.run_while_short(done, expected, &history, context)
+                }
+                _ => self.run_rest(done, &history, context),
+            }
         })
+    }
+
+    /// Where the clock is first looked at, in a loop that has got as far as `done`.
+    #[inline(always)]
+    fn first_look(&self, done: usize) -> usize {
+        done + lanes::round_to_vectors((self.units - done).div_ceil(FIRST_LOOK))
+    }
+
+    /// One of many tiny loops in a row reads the clock once, and the loop before it stands in for
+    /// its start. Returns how many units it ran: all, unless the burst has ended.
+    #[inline(always)]
+    fn run_in_burst(&self, context: &Context<'_>) -> Result<usize, Cancelled> {
+        let (done, stop) = (self.first_look(0), || context.is_cancelled());
+        self.run_chunk(0..done, stop)?;
+        history::look();
+        if !history::is_in_burst() {
+            return Ok(done);
+        }
+        self.run_chunk(done..self.units, stop).map(|()| self.units)
     }
 
     #[inline(never)]
@@ -88,50 +111,53 @@ impl Loop<'_> {
 
     #[inline(always)]
     fn run_chunk(&self, chunk: Range<usize>, stop: impl Fn() -> bool) -> Result<(), Cancelled> {
-        let step = if self.stepwise { 1 } else { chunk.end - chunk.start };
-        let mut start = chunk.start;
-        while start < chunk.end {
+        let step = |units: Range<usize>| {
             if stop() {
                 return Err(Cancelled);
             }
-            let _batches = hooks::batches(step);
-            (self.body)(start..start + step);
-            start += step;
+            let _batches = hooks::batches(units.len());
+            (self.body)(units);
+            Ok(())
+        };
+        if self.stepwise || chunk.is_empty() {
+            chunk.into_iter().try_for_each(|unit| step(unit..unit + 1))
+        } else {
+            step(chunk)
         }
-        Ok(())
     }
 
-    /// Runs units until all are done or the rest looks worth sharing. Returns how many it ran.
-    #[inline]
+    /// Runs the units from `first` on alone, unless what is left comes to look worth sharing.
+    #[inline(never)]
     fn run_while_short(
         &self,
+        first: usize,
         expected: Time,
         history: &History,
         context: &Context<'_>,
-    ) -> Result<usize, Cancelled> {
+    ) -> Result<(), Cancelled> {
         let stop = || context.is_cancelled();
-        let start = Time::now();
-        let mut done = lanes::round_to_vectors(self.units.div_ceil(FIRST_LOOK));
-        self.run_chunk(0..done, stop)?;
+        let start = history::look();
+        let mut done = self.first_look(first);
+        self.run_chunk(first..done, stop)?;
         // Twice the expected pace, and a margin for an interrupt or a cold cache.
         let overran = |done: usize| {
             let excess = start.elapsed() - WORTH_SHARING;
-            excess > Time::ZERO && excess > part(expected + expected, done, self.units)
+            excess > Time::ZERO && excess > part(expected + expected, done - first, self.units)
         };
         while done < self.units {
             if overran(done) {
                 history.forget();
-                return Ok(done);
+                return self.run_rest(done, history, context);
             }
             let is_brief = expected < WORTH_SHARING;
             let end = if is_brief { self.units } else { done.saturating_mul(4).min(self.units) };
             self.run_chunk(done..end, stop)?;
             done = end;
         }
-        if expected >= TOO_SHORT_TO_TIME || history.is_due_for_timing() {
+        if first == 0 && (expected >= TOO_SHORT_TO_TIME || history.is_due_for_timing()) {
             history.record(start.elapsed(), self.elements);
         }
-        Ok(done)
+        Ok(())
     }
 
     fn run_alone(&self, done: usize, seat: &Seat, context: &Context<'_>) -> Result<(), Cancelled> {

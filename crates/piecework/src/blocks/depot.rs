@@ -33,6 +33,7 @@ struct Slab {
     start: NonNull<u8>,
     layout: Layout,
     free: Box<[u64]>,
+    next_word: usize,
     free_count: usize,
     block_count: usize,
 }
@@ -51,7 +52,7 @@ impl Slab {
         let free = (0..block_count.div_ceil(64))
             .map(|word| u64::MAX >> (64 - (block_count - word * 64).min(64)))
             .collect();
-        Self { start, layout, free, free_count: block_count, block_count }
+        Self { start, layout, free, next_word: 0, free_count: block_count, block_count }
     }
 
     fn address(&self) -> usize {
@@ -66,23 +67,26 @@ impl Slab {
         address.wrapping_sub(self.address()) < self.layout.size()
     }
 
-    /// Fills `places`, for which there are enough free blocks, highest address first.
+    /// Fills `places`, for which there are enough free blocks, from the last to the first.
+    ///
+    /// It carries on where it left off, even if earlier blocks have come back. Records that are made
+    /// in a row then lie in a row, where prefetching expects them.
     fn take(&mut self, mut places: &[Place], size: usize) {
         self.free_count -= places.len();
-        for (word, free) in self.free.iter_mut().enumerate().filter(|(_, free)| **free != 0) {
+        while !places.is_empty() {
+            while self.free[self.next_word] == 0 {
+                self.next_word = (self.next_word + 1) % self.free.len();
+            }
+            let mut bits = self.free[self.next_word];
             let (later, now) =
-                places.split_at(places.len().saturating_sub(free.count_ones() as usize));
-            let mut bits = *free;
+                places.split_at(places.len().saturating_sub(bits.count_ones() as usize));
             for place in now.iter().rev() {
-                let index = word * 64 + bits.trailing_zeros() as usize;
+                let index = self.next_word * 64 + bits.trailing_zeros() as usize;
                 // SAFETY: only bits below `block_count` are ever set, so the block is in the slab.
                 place.set(unsafe { self.start.add(index * size) });
                 bits &= bits - 1;
             }
-            (*free, places) = (bits, later);
-            if places.is_empty() {
-                break;
-            }
+            (self.free[self.next_word], places) = (bits, later);
         }
     }
 
@@ -110,15 +114,45 @@ impl Slab {
 impl Drop for Slab {
     fn drop(&mut self) {
         // SAFETY: `new` allocated this with the same layout, and the depot drops only unused slabs.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
+        unsafe {
+            discard_pages(self.start, self.layout.size());
+            alloc::dealloc(self.start.as_ptr(), self.layout);
+        }
     }
+}
+
+/// glibc keeps freed memory that lies below any in use, and so would keep a sixth of a spike.
+///
+/// # Safety
+///
+/// The range is the caller's, and its contents are not needed.
+unsafe fn discard_pages(start: NonNull<u8>, len: usize) {
+    #[cfg(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64"),
+        not(miri)
+    ))]
+    {
+        use std::ffi::{c_int, c_void};
+
+        unsafe extern "C" {
+            fn madvise(start: *mut c_void, len: usize, advice: c_int) -> c_int;
+        }
+        const MADV_DONTNEED: c_int = 4;
+        /// The call rounds its length up to pages, and none are larger than this.
+        const LARGEST_PAGE: usize = 64 << 10;
+
+        // SAFETY: the pages lie within the range. A start that is not that of a page is refused.
+        unsafe { madvise(start.as_ptr().cast(), len - len % LARGEST_PAGE, MADV_DONTNEED) };
+    }
+    let _ = (start, len);
 }
 
 pub(super) struct Depot {
     class: Class,
     /// In address order.
     slabs: Vec<Slab>,
-    /// The addresses of the slabs that have a free block.
+    /// The addresses of the slabs that have a free block. The last serves until it has none.
     available: Vec<usize>,
 }
 
@@ -151,8 +185,8 @@ impl Depot {
         self.slabs.partition_point(|slab| slab.address() <= address) - 1
     }
 
-    /// Puts free blocks in the first of `places`, at least one, highest address first. Returns how
-    /// many.
+    /// Puts free blocks in the first of `places`, at least one, to be used from the last to the
+    /// first. Returns how many.
     pub(super) fn take(&mut self, places: &[Place]) -> usize {
         if self.available.is_empty() {
             self.add_slab(SLAB_BYTES);
@@ -185,7 +219,7 @@ impl Depot {
             }
             let slab = &mut self.slabs[position];
             if slab.free_count == 0 {
-                self.available.push(slab.address());
+                self.available.insert(self.available.len().saturating_sub(1), slab.address());
             }
             blocks = &blocks[slab.give(blocks, size)..];
             if slab.is_unused() {

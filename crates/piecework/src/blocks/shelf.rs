@@ -23,14 +23,22 @@ struct Shelf {
     len: Cell<u8>,
     /// Zero unless the thread's [`Keeper`] is there to empty the shelf.
     capacity: Cell<u8>,
+    last_trip: Cell<Option<Trip>>,
     /// There is a place for any `len`, so that no index needs checking.
     places: [Place; 1 << u8::BITS],
+}
+
+/// Why a thread goes to the depot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trip {
+    Take,
+    Give,
 }
 
 impl Shelf {
     const fn new() -> Self {
         let places = [const { Cell::new(NonNull::dangling()) }; _];
-        Self { len: Cell::new(0), capacity: Cell::new(0), places }
+        Self { len: Cell::new(0), capacity: Cell::new(0), last_trip: Cell::new(None), places }
     }
 
     #[inline(always)]
@@ -55,11 +63,17 @@ impl Shelf {
         })
     }
 
-    /// Returns how many blocks are half of the shelf, unless the thread is ending.
-    fn open(&self, class: Class) -> Option<u8> {
+    /// Opens the shelf, unless the thread is ending, and returns how full a trip should leave it:
+    /// half, unless the thread only ever takes or only ever gives.
+    fn plan(&self, trip: Trip, class: Class) -> Option<u8> {
         KEEPER.try_with(|_| {}).ok()?;
-        self.capacity.set((SHELF_BYTES / class.size()).try_into().unwrap_or(u8::MAX));
-        Some(self.capacity.get() / 2)
+        let capacity = (SHELF_BYTES / class.size()).try_into().unwrap_or(u8::MAX);
+        self.capacity.set(capacity);
+        Some(match trip {
+            _ if self.last_trip.replace(Some(trip)) != Some(trip) => capacity / 2,
+            Trip::Take => capacity,
+            Trip::Give => 0,
+        })
     }
 
     /// Fills an empty shelf up to `len`, or as far as one slab goes.
@@ -109,7 +123,7 @@ pub(super) fn take(class: Class) -> Option<NonNull<u8>> {
 /// For a thread that has no block at hand. It stocks up, if it has a shelf.
 pub(super) fn take_from_depot(class: Class) -> NonNull<u8> {
     let restocked = with_shelf(class, |shelf| {
-        shelf.refill(shelf.open(class)?, class);
+        shelf.refill(shelf.plan(Trip::Take, class)?, class);
         shelf.pop(class)
     });
     restocked.unwrap_or_else(|| {
@@ -139,7 +153,7 @@ pub(super) unsafe fn give(block: NonNull<u8>, class: Class) {
 #[inline(never)]
 unsafe fn give_to_depot(block: NonNull<u8>, class: Class) {
     let shelved = with_shelf(class, |shelf| {
-        shelf.shrink_to(shelf.open(class)?, class);
+        shelf.shrink_to(shelf.plan(Trip::Give, class)?, class);
         shelf.push(block)
     });
     if shelved.is_none() {

@@ -7,8 +7,8 @@ use std::mem::ManuallyDrop;
 use std::num::NonZero;
 use std::panic::Location;
 
-use super::after::After;
 use super::batching::Tuning;
+use super::options::Options;
 use super::sealed::Sealed;
 use super::work::{BatchBody, Once, Parallel, Work};
 use super::{Job, Priority};
@@ -28,17 +28,10 @@ pub struct Declared<'env, A, W> {
     _env: PhantomData<&'env ()>,
 }
 
-struct Options {
-    name: Name,
-    priority: Option<Priority>,
-    after: After,
-}
-
 impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
     #[inline]
     fn new(name: &'static str, access: A, work: W) -> Self {
-        let options = Options { name: Name::Static(name), priority: None, after: After::default() };
-        Self { access, work, options, _env: PhantomData }
+        Self { access, work, options: Options::new(name), _env: PhantomData }
     }
 
     /// Schedules the job, with `extra` access for what `adapt` adds to its work. Returns `N`
@@ -54,12 +47,12 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
         extra: impl Access,
         adapt: impl FnOnce(W) -> V,
     ) -> [JobRef; N] {
-        let Self { access, work, options: Options { name, priority, after }, .. } = self;
+        let Self { access, work, options, .. } = self;
         // As in `after`.
-        let (name, work) = (ManuallyDrop::new(name), ManuallyDrop::new(work));
+        let (background, work) = (options.is_background(), ManuallyDrop::new(work));
         let mut access = (access, extra);
         let mut prerequisites = Prerequisites::default();
-        after.move_into(&mut prerequisites);
+        let name = ManuallyDrop::new(options.move_into(&mut prerequisites));
         access.follow(&mut prerequisites);
         let (name, work) = (ManuallyDrop::into_inner(name), ManuallyDrop::into_inner(work));
         let label = Label { name, location: Location::caller(), trace: prerequisites.trace };
@@ -69,7 +62,6 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
             let payload = Scheduled { work: adapt(work), _uses: access.uses() };
             Unpublished::job(label, &mut prerequisites, payload)
         };
-        let background = priority.map(|chosen| chosen == Priority::Background);
         let references = job.with_references(|job| execute::schedule(job, background));
         // The job may be running already, but its containers are still borrowed, so nobody can have
         // looked at their order.
@@ -82,7 +74,7 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
     fn nonzero(&self, option: &str, value: usize) -> NonZero<usize> {
         match NonZero::new(value) {
             Some(value) => value,
-            None => zero_option(self.options.name.clone(), option),
+            None => zero_option(self.options.name(), option),
         }
     }
 }
@@ -143,7 +135,7 @@ where
         // Nothing here panics, but a path that could drop the job would force it into memory.
         let mut job = ManuallyDrop::new(self);
         if let Some(record) = &prerequisite.0 {
-            job.options.after.add(record);
+            job.options.follow(record);
         }
         ManuallyDrop::into_inner(job)
     }
@@ -168,13 +160,13 @@ where
 
     #[inline]
     fn named(mut self, name: impl Into<Cow<'static, str>>) -> Self {
-        self.options.name = name.into().into();
+        self.options.rename(name.into());
         self
     }
 
     #[inline]
     fn priority(mut self, priority: Priority) -> Self {
-        self.options.priority = Some(priority);
+        self.options.set_priority(priority);
         self
     }
 
@@ -214,9 +206,10 @@ where
 
     #[inline]
     fn run(self) -> W::Output {
-        let Self { mut access, work, options: Options { name, priority, after }, .. } = self;
+        let Self { mut access, work, options, .. } = self;
         let mut prerequisites = Prerequisites::default();
-        after.move_into(&mut prerequisites);
+        let urgent = options.is_background() == Some(false);
+        let name = options.move_into(&mut prerequisites);
         access.follow(&mut prerequisites);
         let label = Label::scheduled(name, std::mem::take(&mut prerequisites.trace));
         let (mut work, mut output) = (Some(work), None);
@@ -229,7 +222,6 @@ where
             }
             Ok(())
         };
-        let urgent = priority == Some(Priority::Normal);
         match execute::run_here(&label, urgent, &mut prerequisites, &mut step) {
             Ok(()) => output.expect("the job has run"),
             Err(failure) => {

@@ -1,10 +1,10 @@
 //! A job that has been given its arguments, and the ways to start it.
 
-mod after;
 mod batching;
 mod closures;
 mod declared;
 mod identity;
+mod options;
 mod work;
 
 use std::borrow::Cow;

@@ -1,21 +1,84 @@
-//! The explicit prerequisites of a job that is still being put together.
+//! The options of a job that is still being put together.
+//!
+//! A job is moved once for each option that it is given. Reading back what was just stored, in
+//! pieces of another size, would stall the CPU. So each of these is a whole word, and none has its
+//! address taken on the way.
 
-use crate::scheduler::{JobRef, Link, Prerequisites};
+use std::borrow::Cow;
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+use super::Priority;
+use crate::scheduler::{JobRef, Link, Name, Prerequisites};
 use crate::trace::hooks::{self, TraceId};
 
-/// A job is moved once for each option that it is given. These are separate fields, and their
-/// address is never taken, so that the compiler can keep them in registers through all of that.
-#[derive(Default)]
-pub(super) struct After {
+#[derive(Clone, Copy)]
+#[repr(usize)]
+enum Urgency {
+    Normal,
+    Background,
+    Inherited,
+}
+
+pub(super) struct Options {
+    static_name: &'static str,
+    /// Replaces the static name.
+    owned_name: Option<Arc<String>>,
+    urgency: Urgency,
+    /// The explicit prerequisites.
     first: Option<JobRef>,
     second: Option<JobRef>,
     third: Option<JobRef>,
     trace: TraceId,
 }
 
-impl After {
+impl Options {
     #[inline(always)]
-    pub(super) fn add(&mut self, record: &JobRef) {
+    pub(super) fn new(name: &'static str) -> Self {
+        Self {
+            static_name: name,
+            owned_name: None,
+            urgency: Urgency::Inherited,
+            first: None,
+            second: None,
+            third: None,
+            trace: TraceId::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn name(&self) -> Name {
+        self.owned_name.clone().map_or(Name::Static(self.static_name), Name::Owned)
+    }
+
+    #[inline(always)]
+    pub(super) fn rename(&mut self, name: Cow<'static, str>) {
+        match name {
+            Cow::Borrowed(name) => (self.static_name, self.owned_name) = (name, None),
+            Cow::Owned(name) => self.owned_name = Some(Arc::new(name)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn set_priority(&mut self, priority: Priority) {
+        self.urgency = match priority {
+            Priority::Normal => Urgency::Normal,
+            Priority::Background => Urgency::Background,
+        };
+    }
+
+    /// `None` if the job inherits its priority.
+    #[inline(always)]
+    pub(super) fn is_background(&self) -> Option<bool> {
+        match self.urgency {
+            Urgency::Normal => Some(false),
+            Urgency::Background => Some(true),
+            Urgency::Inherited => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn follow(&mut self, record: &JobRef) {
         let mut trace = self.trace;
         hooks::follows(&mut trace, record);
         self.trace = trace;
@@ -35,17 +98,20 @@ impl After {
         }
     }
 
+    /// Starts the job's list of prerequisites, and returns its name.
     #[inline(always)]
-    pub(super) fn move_into(self, prerequisites: &mut Prerequisites) {
-        prerequisites.trace = self.trace;
+    pub(super) fn move_into(self, prerequisites: &mut Prerequisites) -> Name {
+        let mut options = ManuallyDrop::new(self);
+        prerequisites.trace = options.trace;
         let mut push = |record: Option<JobRef>| {
             if let Some(record) = record {
                 prerequisites.push(record, Link::Result);
             }
         };
-        push(self.first);
-        push(self.second);
-        push(self.third);
+        push(options.first.take());
+        push(options.second.take());
+        push(options.third.take());
+        options.owned_name.take().map_or(Name::Static(options.static_name), Name::Owned)
     }
 }
 

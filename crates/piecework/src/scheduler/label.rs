@@ -1,6 +1,5 @@
 //! How a job is named in messages.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
@@ -19,16 +18,6 @@ impl Name {
         match self {
             Self::Static(name) => name,
             Self::Owned(name) => name,
-        }
-    }
-}
-
-impl From<Cow<'static, str>> for Name {
-    #[inline]
-    fn from(name: Cow<'static, str>) -> Self {
-        match name {
-            Cow::Borrowed(name) => Self::Static(name),
-            Cow::Owned(name) => Self::Owned(Arc::new(name)),
         }
     }
 }

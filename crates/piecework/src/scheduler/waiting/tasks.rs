@@ -4,9 +4,11 @@
 //! room for them. A task registers first and watches second; the finisher closes the record first
 //! and takes the wakers second. So a task that was in time to watch is always found.
 
-use std::collections::BTreeMap;
 use std::task::{Poll, Waker};
 
+use hashbrown::HashTable;
+
+use super::record_set::hash;
 use super::run_unserved;
 use crate::scheduler::graph::Watchers;
 use crate::scheduler::{Context, JobRef, contain, pool, priority};
@@ -14,9 +16,22 @@ use crate::sync::{Mutex, global};
 
 /// How far back a repeated poll looks for its own waker. A miss costs only a second wake-up.
 const RECENT_WAKERS: usize = 16;
+/// An empty table that is larger than this gives its memory back.
+const KEPT_CAPACITY: usize = 1024;
+
+struct Awaited {
+    address: usize,
+    wakers: Vec<Waker>,
+}
+
+impl Awaited {
+    fn wake(self) {
+        self.wakers.into_iter().for_each(|waker| contain(|| waker.wake()));
+    }
+}
 
 global! {
-    static WAKERS: Mutex<BTreeMap<usize, Vec<Waker>>> = Mutex::default();
+    static WAKERS: Mutex<HashTable<Awaited>> = Mutex::default();
 }
 
 pub(crate) fn poll_task(record: &JobRef, waker: &Waker) -> Poll<()> {
@@ -46,7 +61,9 @@ fn register(record: &JobRef, waker: &Waker) {
     // A waker's clone and drop are user code, so they happen outside the lock.
     let mut waker = Some(waker.clone());
     let mut table = WAKERS.lock();
-    let wakers = table.entry(record.address()).or_default();
+    let address = record.address();
+    let entry = table.entry(hash(address), |it| it.address == address, |it| hash(it.address));
+    let wakers = &mut entry.or_insert(Awaited { address, wakers: Vec::new() }).into_mut().wakers;
     let mut recent = wakers.iter().rev().take(RECENT_WAKERS);
     let new = waker.take_if(|waker| !recent.any(|known| known.will_wake(waker)));
     wakers.extend(new);
@@ -54,12 +71,18 @@ fn register(record: &JobRef, waker: &Waker) {
 }
 
 pub(super) fn wake(address: usize) {
-    let wakers = WAKERS.lock().remove(&address);
-    wakers.into_iter().flatten().for_each(|waker| contain(|| waker.wake()));
+    let mut table = WAKERS.lock();
+    let Ok(entry) = table.find_entry(hash(address), |it| it.address == address) else { return };
+    let (awaited, _) = entry.remove();
+    if table.is_empty() && table.capacity() > KEPT_CAPACITY {
+        *table = HashTable::new();
+    }
+    drop(table);
+    awaited.wake();
 }
 
 /// Each task registers again when it is next polled.
 pub(super) fn wake_all() {
     let table = std::mem::take(&mut *WAKERS.lock());
-    table.into_values().flatten().for_each(|waker| contain(|| waker.wake()));
+    table.into_iter().for_each(Awaited::wake);
 }

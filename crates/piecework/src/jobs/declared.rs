@@ -15,7 +15,7 @@ use super::{Job, Priority};
 use crate::args::{Bound, Concurrent, Item, Parameter};
 use crate::scheduler::execute;
 use crate::scheduler::{
-    Cancelled, Failure, JobRef, Label, Name, Payload, Prerequisites, Unpublished,
+    Cancelled, Failure, JobRef, Label, Name, Payload, Prerequisites, Spares, Unpublished,
 };
 use crate::tracked::{Access, CellPtr};
 use crate::{JobError, JobHandle, Scope, Tracked};
@@ -34,19 +34,20 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
         Self { access, work, options: Options::new(name), _env: PhantomData }
     }
 
-    /// Schedules the job, with `extra` access for what `adapt` adds to its work. Returns `N`
-    /// references to its record.
+    /// Schedules the job, with `extra` access for what `adapt` adds to its work, and leaves that many
+    /// `spares` of references to it.
     ///
     /// # Safety
     ///
     /// The job finishes, or is evicted, within `'env`.
     #[inline]
     #[track_caller]
-    unsafe fn submit<V: Work, const N: usize>(
+    unsafe fn submit<V: Work>(
         self,
+        spares: usize,
         extra: impl Access,
         adapt: impl FnOnce(W) -> V,
-    ) -> [JobRef; N] {
+    ) -> Spares {
         let Self { access, work, options, .. } = self;
         // As in `after`.
         let (background, work) = (options.is_background(), ManuallyDrop::new(work));
@@ -62,10 +63,12 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
             let payload = Scheduled { work: adapt(work), _uses: access.uses() };
             Unpublished::job(label, &mut prerequisites, payload)
         };
-        let references = job.with_references(|job| execute::schedule(job, background));
+        let mut references = job.with_spares(spares + access.container_count(), |job| {
+            execute::schedule(job, background)
+        });
         // The job may be running already, but its containers are still borrowed, so nobody can have
         // looked at their order.
-        access.register(&references[0]);
+        access.register(&mut references);
         references
     }
 
@@ -176,8 +179,7 @@ where
         'env: 'static,
     {
         // SAFETY: `'env` never ends.
-        let [record] = unsafe { self.submit((), |work| work) };
-        JobHandle(Some(record))
+        JobHandle(Some(unsafe { self.submit(0, (), |work| work) }.into_record()))
     }
 
     fn schedule_value(self) -> Tracked<W::Output>
@@ -188,7 +190,7 @@ where
         let mut value = Tracked::unproduced();
         let (access, result) = value.for_writer();
         // SAFETY: `'env` never ends.
-        let [_] = unsafe { self.submit(access, |work| Producing { work, result }) };
+        unsafe { self.submit(0, access, |work| Producing { work, result }) }.into_record();
         value
     }
 
@@ -199,9 +201,9 @@ where
     {
         // SAFETY: the scope adopts the job with no user code between, and then does not end, and
         // with it `'scope`, until the job has finished or been evicted.
-        let [record, for_scope] = unsafe { self.submit((), |work| work) };
-        scope.adopt(for_scope);
-        JobHandle(Some(record))
+        let mut references = unsafe { self.submit(1, (), |work| work) };
+        scope.adopt(references.take());
+        JobHandle(Some(references.into_record()))
     }
 
     #[inline]

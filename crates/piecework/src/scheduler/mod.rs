@@ -24,7 +24,7 @@ pub(crate) use context::{Context, misuse};
 pub use failure::Cancelled;
 pub(crate) use failure::{AbortOnUnwind, Failure, ReportCount, contain, drop_with_care};
 pub(crate) use graph::{Group, Kind, Link, Payload, Unpublished};
-pub use graph::{JobRef, Prerequisites};
+pub use graph::{JobRef, Prerequisites, Spares};
 pub(crate) use job_set::JobSet;
 pub(crate) use label::{Label, Name};
 pub(crate) use pool::PoolId;

@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 
 use super::cell::{self, Header, Use};
 use crate::blocks::{PooledVec, pooled_vec};
-use crate::scheduler::{JobRef, JobSet, Link, Prerequisites, waiting};
+use crate::scheduler::{JobRef, JobSet, Link, Prerequisites, Spares, waiting};
 use crate::sync::Mutex;
 use crate::trace::hooks::{self, Origin};
 
@@ -54,6 +54,13 @@ impl Order {
     #[inline]
     pub(super) fn writer(&self) -> Option<&JobRef> {
         self.writer.as_ref()
+    }
+
+    /// The job follows the readers, so whatever follows it does too.
+    #[inline]
+    fn set_writer(&mut self, job: JobRef) {
+        self.users.get_mut().readers_since_write.clear();
+        self.writer = Some(job);
     }
 
     pub(super) fn forget_writer(&mut self) {
@@ -100,8 +107,10 @@ pub trait Access {
     /// [`Self::register`] is called next, once, with no user code between.
     unsafe fn uses(&self) -> Self::Uses;
 
-    /// Notes the job as its containers' latest user.
-    fn register(self, job: &JobRef);
+    fn container_count(&self) -> usize;
+
+    /// Notes the job as its containers' latest user. Each takes one spare reference.
+    fn register(self, job: &mut Spares);
 
     /// Notes a job that ran on the spot and failed as the writer of what it could write.
     fn poison(self, failed: &JobRef);
@@ -124,10 +133,15 @@ impl Access for &Order {
         unsafe { Use::issue(self.cell) }
     }
 
-    fn register(self, job: &JobRef) {
+    #[inline]
+    fn container_count(&self) -> usize {
+        1
+    }
+
+    fn register(self, job: &mut Spares) {
         let mut users = self.users.lock();
         users.issued += 1;
-        users.readers_since_write.insert(job.clone());
+        users.readers_since_write.insert(job.take());
     }
 
     fn poison(self, _: &JobRef) {}
@@ -161,16 +175,18 @@ impl Access for Writing<'_> {
     }
 
     #[inline]
-    fn register(self, job: &JobRef) {
-        self.0.users.get_mut().issued += 1;
-        self.poison(job);
+    fn container_count(&self) -> usize {
+        1
     }
 
-    /// Either way the job follows the readers, so whatever follows it does too.
     #[inline]
-    fn poison(self, job: &JobRef) {
-        self.0.users.get_mut().readers_since_write.clear();
-        self.0.writer = Some(job.clone());
+    fn register(self, job: &mut Spares) {
+        self.0.users.get_mut().issued += 1;
+        self.0.set_writer(job.take());
+    }
+
+    fn poison(self, failed: &JobRef) {
+        self.0.set_writer(failed.clone());
     }
 }
 
@@ -186,7 +202,11 @@ impl<A: Access> Access for Option<A> {
         self.as_ref().map(|access| unsafe { access.uses() })
     }
 
-    fn register(self, job: &JobRef) {
+    fn container_count(&self) -> usize {
+        self.iter().map(A::container_count).sum()
+    }
+
+    fn register(self, job: &mut Spares) {
         self.into_iter().for_each(|access| access.register(job));
     }
 
@@ -209,7 +229,11 @@ impl<A: Access> Access for PooledVec<A> {
         uses
     }
 
-    fn register(self, job: &JobRef) {
+    fn container_count(&self) -> usize {
+        self.iter().map(A::container_count).sum()
+    }
+
+    fn register(self, job: &mut Spares) {
         self.into_iter().for_each(|access| access.register(job));
     }
 
@@ -236,7 +260,12 @@ macro_rules! access_for_tuple {
             }
 
             #[inline]
-            fn register(self, job: &JobRef) {
+            fn container_count(&self) -> usize {
+                0 $(+ self.$index.container_count())*
+            }
+
+            #[inline]
+            fn register(self, job: &mut Spares) {
                 $(self.$index.register(job);)*
             }
 

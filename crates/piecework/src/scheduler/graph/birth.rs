@@ -32,6 +32,30 @@ pub(crate) struct Published {
     pub(crate) ready: Option<JobRef>,
 }
 
+/// References to a new record that were counted before it was shared. Cloning one instead would
+/// take an atomic step, on a line that a worker may have already.
+#[must_use = "the record leaks unless every spare is taken"]
+#[allow(missing_debug_implementations, reason = "users cannot name it")]
+pub struct Spares {
+    record: JobRef,
+    count: usize,
+}
+
+impl Spares {
+    #[inline(always)]
+    pub(crate) fn take(&mut self) -> JobRef {
+        self.count = self.count.checked_sub(1).expect("each spare was asked for");
+        // SAFETY: `with_spares` counted this reference, and it is no longer spare.
+        unsafe { JobRef::from_raw(self.record.as_ptr()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_record(self) -> JobRef {
+        debug_assert_eq!(self.count, 0);
+        self.record
+    }
+}
+
 impl<'a> Unpublished<'a> {
     /// # Safety
     ///
@@ -105,19 +129,18 @@ impl<'a> Unpublished<'a> {
         self.prerequisites.records()
     }
 
-    /// Has `publish` publish the record, and returns `N` references for the price of its one.
+    /// Has `publish` publish the record, with `count` references to spare besides the one it returns.
     #[inline(always)]
-    pub(crate) fn with_references<const N: usize>(
+    pub(crate) fn with_spares(
         mut self,
+        count: usize,
         publish: impl FnOnce(Self) -> JobRef,
-    ) -> [JobRef; N] {
-        const { assert!(N > 0) };
-        self.header_mut().references = AtomicUsize::new(N + 1);
+    ) -> Spares {
+        self.header_mut().references = AtomicUsize::new(2 + count);
         let header = self.header;
-        let first = ManuallyDrop::new(publish(self));
-        assert!(first.as_ptr() == header);
-        // SAFETY: `publish` gave one of the `N + 1` to the holds, and we have not used the others.
-        std::array::from_fn(|_| unsafe { JobRef::from_raw(header) })
+        let record = publish(self);
+        assert!(record.as_ptr() == header);
+        Spares { record, count }
     }
 
     /// Returns the maker's reference. The other belongs to the holds.

@@ -35,6 +35,7 @@ mod record;
 mod state;
 mod waits;
 
+pub use birth::Spares;
 pub(crate) use birth::{Published, Unpublished};
 pub(crate) use claim::{Claim, Hold};
 pub(crate) use dependents::Finished;

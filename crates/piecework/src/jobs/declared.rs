@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, needs_drop};
 use std::num::NonZero;
 use std::panic::Location;
 
@@ -224,7 +224,7 @@ where
             }
             Ok(())
         };
-        match execute::run_here(&label, urgent, &mut prerequisites, &mut step) {
+        match execute::run_here(&label, urgent, needs_drop::<W>(), &mut prerequisites, &mut step) {
             Ok(()) => output.expect("the job has run"),
             Err(failure) => {
                 crate::scheduler::contain(|| drop(output));

@@ -33,10 +33,11 @@ pub(crate) fn schedule(mut job: Unpublished<'_>, background: Option<bool>) -> Jo
 
 /// Runs a job on this thread, after its prerequisites, without giving it a record.
 ///
-/// `work(true)` runs the job and `work(false)` drops it. Both are called unless it is skipped.
+/// `work(true)` runs the job, unless it is skipped. Then `work(false)` drops it, if it `needs_drop`.
 pub(crate) fn run_here(
     label: &Label,
     urgent: bool,
+    needs_drop: bool,
     prerequisites: &mut Prerequisites,
     work: &mut dyn FnMut(bool) -> Result<(), Cancelled>,
 ) -> Result<(), Failure> {
@@ -55,7 +56,8 @@ pub(crate) fn run_here(
                 return Err(inherited);
             }
             let _stretch = hooks::stretch(label);
-            Failure::catch(label, || work(true)).and(Failure::catch(label, || work(false)))
+            let outcome = Failure::catch(label, || work(true));
+            if needs_drop { outcome.and(Failure::catch(label, || work(false))) } else { outcome }
         })
     })
 }

@@ -29,6 +29,7 @@ const WORTH_WAKING: Time = Time::from_micros(60);
 const TOO_SHORT_TO_TIME: Time = Time::from_nanos(500);
 /// A loop that is expected to be short checks that belief after this part of its range.
 const FIRST_LOOK: usize = 16;
+const ONE_VECTOR: usize = 8;
 /// A loop that cannot be shared still stops this often to see if it is cancelled or must yield.
 const LONE_STEPS: usize = 64;
 
@@ -75,7 +76,10 @@ impl Loop<'_> {
     /// Where the clock is first looked at, in a loop that has got as far as `done`.
     #[inline(always)]
     fn first_look(&self, done: usize) -> usize {
-        done + lanes::round_to_vectors((self.units - done).div_ceil(FIRST_LOOK))
+        let part = (self.units - done).div_ceil(FIRST_LOOK);
+        // A few more elements, where they are many, save both parts a scalar tail.
+        let part = if part >= ONE_VECTOR / 2 { part.next_multiple_of(ONE_VECTOR) } else { part };
+        done + lanes::round_to_vectors(part)
     }
 
     /// One of many tiny loops in a row reads the clock once, and the loop before it stands in for
@@ -111,19 +115,21 @@ impl Loop<'_> {
 
     #[inline(always)]
     fn run_chunk(&self, chunk: Range<usize>, stop: impl Fn() -> bool) -> Result<(), Cancelled> {
-        let step = |units: Range<usize>| {
-            if stop() {
-                return Err(Cancelled);
-            }
-            let _batches = hooks::batches(units.len());
-            (self.body)(units);
-            Ok(())
-        };
         if self.stepwise || chunk.is_empty() {
-            chunk.into_iter().try_for_each(|unit| step(unit..unit + 1))
+            chunk.into_iter().try_for_each(|unit| self.step(unit..unit + 1, stop()))
         } else {
-            step(chunk)
+            self.step(chunk, stop())
         }
+    }
+
+    #[inline(always)]
+    fn step(&self, units: Range<usize>, must_stop: bool) -> Result<(), Cancelled> {
+        if must_stop {
+            return Err(Cancelled);
+        }
+        let _batches = hooks::batches(units.end - units.start);
+        (self.body)(units);
+        Ok(())
     }
 
     /// Runs the units from `first` on alone, unless what is left comes to look worth sharing.

@@ -1,13 +1,11 @@
 //! The slabs that all threads share. Threads come here once per batch of blocks.
 #![allow(unsafe_code)]
 
-use std::alloc::{self, Layout};
-use std::cell::Cell;
-use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use super::class::{Class, MAX_ALIGN};
+use super::class::Class;
+use super::slab::{Place, Slab};
 
 /// Large enough that the system allocator maps a slab by itself, and so can unmap it.
 const SLAB_BYTES: usize = 256 << 10;
@@ -23,130 +21,6 @@ static FREE_SLAB_BYTES: AtomicUsize = AtomicUsize::new(0);
 static RELEASING: AtomicBool = AtomicBool::new(false);
 static DEPOTS: LazyLock<[Mutex<Depot>; Class::COUNT]> =
     LazyLock::new(|| std::array::from_fn(|index| Mutex::new(Depot::new(Class::at(index)))));
-
-/// Where a thread keeps a free block.
-pub(super) type Place = Cell<NonNull<u8>>;
-
-/// One allocation, cut into blocks. A bitmap tracks them, so a free block is never touched and
-/// blocks come out in address order.
-struct Slab {
-    start: NonNull<u8>,
-    layout: Layout,
-    free: Box<[u64]>,
-    next_word: usize,
-    free_count: usize,
-    block_count: usize,
-}
-
-// SAFETY: a slab owns its memory, which belongs to no thread.
-unsafe impl Send for Slab {}
-
-impl Slab {
-    fn new(class: Class, bytes: usize) -> Self {
-        let block_count = (bytes / class.size()).max(1);
-        let layout = Layout::from_size_align(block_count * class.size(), MAX_ALIGN)
-            .expect("classes are far smaller than the address space");
-        // SAFETY: the layout holds at least one block, so its size is not zero.
-        let start = NonNull::new(unsafe { alloc::alloc(layout) })
-            .unwrap_or_else(|| alloc::handle_alloc_error(layout));
-        let free = (0..block_count.div_ceil(64))
-            .map(|word| u64::MAX >> (64 - (block_count - word * 64).min(64)))
-            .collect();
-        Self { start, layout, free, next_word: 0, free_count: block_count, block_count }
-    }
-
-    fn address(&self) -> usize {
-        self.start.addr().get()
-    }
-
-    fn is_unused(&self) -> bool {
-        self.free_count == self.block_count
-    }
-
-    fn holds(&self, address: usize) -> bool {
-        address.wrapping_sub(self.address()) < self.layout.size()
-    }
-
-    /// Fills `places`, for which there are enough free blocks, from the last to the first.
-    ///
-    /// It carries on where it left off, even if earlier blocks have come back. Records that are made
-    /// in a row then lie in a row, where prefetching expects them.
-    fn take(&mut self, mut places: &[Place], size: usize) {
-        self.free_count -= places.len();
-        while !places.is_empty() {
-            while self.free[self.next_word] == 0 {
-                self.next_word = (self.next_word + 1) % self.free.len();
-            }
-            let mut bits = self.free[self.next_word];
-            let (later, now) =
-                places.split_at(places.len().saturating_sub(bits.count_ones() as usize));
-            for place in now.iter().rev() {
-                let index = self.next_word * 64 + bits.trailing_zeros() as usize;
-                // SAFETY: only bits below `block_count` are ever set, so the block is in the slab.
-                place.set(unsafe { self.start.add(index * size) });
-                bits &= bits - 1;
-            }
-            (self.free[self.next_word], places) = (bits, later);
-        }
-    }
-
-    /// Takes back the first of `blocks`, and those after it that share its word of the bitmap.
-    /// Blocks that were taken together mostly come back together. Returns how many it took.
-    fn give(&mut self, blocks: &[Place], size: usize) -> usize {
-        // Exact for the start of a block, and far cheaper than dividing.
-        let reciprocal = (1_u64 << 32).div_ceil(size as u64);
-        let index_of = |offset: usize| ((offset as u64 * reciprocal) >> 32) as usize;
-        let word = index_of(blocks[0].get().addr().get() - self.address()) / 64;
-        let start = word * 64 * size;
-        let (first, len) = (self.address() + start, (64 * size).min(self.layout.size() - start));
-        let offsets = blocks.iter().map(|block| block.get().addr().get().wrapping_sub(first));
-        let (mut bits, mut count) = (0, 0);
-        for offset in offsets.take_while(|&offset| offset < len) {
-            bits |= 1 << index_of(offset);
-            count += 1;
-        }
-        self.free[word] |= bits;
-        self.free_count += count;
-        count
-    }
-}
-
-impl Drop for Slab {
-    fn drop(&mut self) {
-        // SAFETY: `new` allocated this with the same layout, and the depot drops only unused slabs.
-        unsafe {
-            discard_pages(self.start, self.layout.size());
-            alloc::dealloc(self.start.as_ptr(), self.layout);
-        }
-    }
-}
-
-/// glibc keeps freed memory that lies below any in use, and so would keep a sixth of a spike.
-///
-/// # Safety
-///
-/// The range is the caller's, and its contents are not needed.
-unsafe fn discard_pages(start: NonNull<u8>, len: usize) {
-    #[cfg(all(
-        target_os = "linux",
-        any(target_arch = "x86_64", target_arch = "aarch64"),
-        not(miri)
-    ))]
-    {
-        use std::ffi::{c_int, c_void};
-
-        unsafe extern "C" {
-            fn madvise(start: *mut c_void, len: usize, advice: c_int) -> c_int;
-        }
-        const MADV_DONTNEED: c_int = 4;
-        /// The call rounds its length up to pages, and none are larger than this.
-        const LARGEST_PAGE: usize = 64 << 10;
-
-        // SAFETY: the pages lie within the range. A start that is not that of a page is refused.
-        unsafe { madvise(start.as_ptr().cast(), len - len % LARGEST_PAGE, MADV_DONTNEED) };
-    }
-    let _ = (start, len);
-}
 
 pub(super) struct Depot {
     class: Class,
@@ -173,7 +47,7 @@ impl Depot {
     fn add_slab(&mut self, bytes: usize) {
         let slab = Slab::new(self.class, bytes);
         RELEASING.store(false, Relaxed);
-        FREE_SLAB_BYTES.fetch_add(slab.layout.size(), Relaxed);
+        FREE_SLAB_BYTES.fetch_add(slab.bytes(), Relaxed);
         // Room for every slab, so that giving blocks back never allocates.
         self.available.reserve(self.slabs.len() + 1);
         self.available.push(slab.address());
@@ -191,15 +65,14 @@ impl Depot {
         if self.available.is_empty() {
             self.add_slab(SLAB_BYTES);
         }
-        let size = self.class.size();
         let position = self.position_of(self.available[self.available.len() - 1]);
         let slab = &mut self.slabs[position];
         if slab.is_unused() {
-            FREE_SLAB_BYTES.fetch_sub(slab.layout.size(), Relaxed);
+            FREE_SLAB_BYTES.fetch_sub(slab.bytes(), Relaxed);
         }
-        let count = places.len().min(slab.free_count);
-        slab.take(&places[..count], size);
-        if slab.free_count == 0 {
+        let count = places.len().min(slab.free_count());
+        slab.take(&places[..count]);
+        if slab.free_count() == 0 {
             self.available.pop();
         }
         count
@@ -211,17 +84,17 @@ impl Depot {
     ///
     /// Each block came from this depot's `take`, and is no longer used.
     pub(super) unsafe fn give(&mut self, mut blocks: &[Place]) {
-        let (size, mut position) = (self.class.size(), 0);
+        let mut position = 0;
         while let Some(first) = blocks.first() {
             let address = first.get().addr().get();
             if !self.slabs.get(position).is_some_and(|slab| slab.holds(address)) {
                 position = self.position_of(address);
             }
             let slab = &mut self.slabs[position];
-            if slab.free_count == 0 {
+            if slab.free_count() == 0 {
                 self.available.insert(self.available.len().saturating_sub(1), slab.address());
             }
-            blocks = &blocks[slab.give(blocks, size)..];
+            blocks = &blocks[slab.give(blocks)..];
             if slab.is_unused() {
                 self.note_unused_slab(position);
             }
@@ -229,7 +102,7 @@ impl Depot {
     }
 
     fn note_unused_slab(&mut self, position: usize) {
-        let bytes = self.slabs[position].layout.size();
+        let bytes = self.slabs[position].bytes();
         let is_spike = FREE_SLAB_BYTES.fetch_add(bytes, Relaxed) + bytes > KEPT_BYTES;
         if is_spike && !RELEASING.swap(true, Relaxed) {
             // Waiting for another depot could deadlock. One that is busy is in use, and is skipped.
@@ -251,7 +124,7 @@ impl Depot {
 
     /// Frees an unused slab, unless it is the one that its class started with.
     fn release(&mut self, position: usize) {
-        let bytes = self.slabs[position].layout.size();
+        let bytes = self.slabs[position].bytes();
         if bytes > STARTING_SLAB_BYTES {
             FREE_SLAB_BYTES.fetch_sub(bytes, Relaxed);
             let slab = self.slabs.remove(position);

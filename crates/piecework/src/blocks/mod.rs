@@ -9,6 +9,7 @@ mod class;
 mod depot;
 mod prefetch;
 mod shelf;
+mod slab;
 
 use std::alloc::{Layout, handle_alloc_error};
 use std::ptr::NonNull;

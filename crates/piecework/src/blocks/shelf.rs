@@ -5,8 +5,9 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 
 use super::class::Class;
-use super::depot::{Depot, Place};
+use super::depot::Depot;
 use super::prefetch::{PREFETCH_DISTANCE, prefetch_block};
+use super::slab::Place;
 
 /// Threads keep blocks of up to 4 KiB.
 const SHELVED_CLASSES: usize = 9;

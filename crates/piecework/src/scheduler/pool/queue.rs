@@ -226,3 +226,65 @@ impl Drop for Owner {
         self.queue.is_owned.store(false, Release);
     }
 }
+
+#[cfg(all(test, not(piecework_loom)))]
+mod tests {
+    use std::collections::VecDeque;
+
+    use super::*;
+    use crate::blocks::pooled_vec;
+    use crate::scheduler::{Label, Prerequisites, Unpublished};
+
+    fn ready_record() -> JobRef {
+        let none = &mut Prerequisites::default();
+        Unpublished::junction(Label::here("entry"), none).publish(None, false).record
+    }
+
+    /// The oldest entry that is not stale must be the oldest that is expected.
+    fn check_taken(taken: JobRef, expected: &mut VecDeque<JobRef>) {
+        if taken.offers_work() {
+            assert!(expected.pop_front() == Some(taken));
+        }
+    }
+
+    #[test]
+    fn entries_keep_their_order_as_the_ring_grows_and_its_positions_wrap() {
+        let (queue, start) = (Queue::new(), u32::MAX - 3000);
+        queue.ends.store(Ends { head: start, tail: start }.pack(), Relaxed);
+        let mut owner = queue.try_own().unwrap();
+        let (mut random, mut expected) = (fastrand::Rng::with_seed(1), VecDeque::new());
+        for _ in 0..if cfg!(miri) { 300 } else { 20_000 } {
+            let was_empty = !queue.has_entries();
+            match random.u8(..12) {
+                0..=3 => {
+                    expected.push_back(ready_record());
+                    let pushed = owner.push(expected.back().unwrap().clone());
+                    assert!(pushed == Pushed::First || !was_empty);
+                }
+                4 | 5 => {
+                    let mut loot = pooled_vec();
+                    loot.extend((0..random.u8(1..9)).map(|_| ready_record()));
+                    expected.extend(loot.iter().cloned());
+                    assert!(owner.append(&mut loot) == Pushed::First || !was_empty);
+                }
+                6 => owner.pop().into_iter().for_each(|entry| check_taken(entry, &mut expected)),
+                7 => queue.steal(3, |entry| check_taken(entry, &mut expected)),
+                8 | 9 => {
+                    let stale = expected.remove(random.usize(..=expected.len()));
+                    stale.inspect(|record| assert_eq!(record.claim().unwrap().finish().count(), 0));
+                }
+                10 => owner.retract_stale(),
+                _ => {
+                    assert!(queue.try_own().is_none());
+                    drop(owner);
+                    owner = queue.try_own().unwrap();
+                }
+            }
+        }
+        assert!(cfg!(miri) || (owner.ring.capacity() > STARTING_CAPACITY && owner.tail < start));
+        while let Some(entry) = queue.steal_one() {
+            check_taken(entry, &mut expected);
+        }
+        assert!(expected.is_empty());
+    }
+}

@@ -1,10 +1,10 @@
 //! Taking a record from ready to finished, and passing on what that makes ready.
 
-use super::graph::{Claim, Finished, Kind, Prerequisites, Published, Unpublished};
+use super::graph::{Claim, Finished, Kind, Prerequisites, Published, Unpublished, Watchers};
 use super::pool::Seat;
 use super::waiting::{self, News};
 use super::{Cancelled, Context, Failure, JobRef, Label, priority};
-use crate::blocks::pooled_vec;
+use crate::blocks::{PooledVec, pooled_vec};
 use crate::trace::hooks;
 
 /// Schedules a job in the current pool. `background` is `None` if it inherits its priority.
@@ -87,7 +87,7 @@ pub(crate) fn cancel(record: &JobRef) {
 pub(crate) fn start(ready: JobRef) {
     match ready.kind() {
         Kind::Job => share(ready),
-        Kind::Junction | Kind::Loop => finish_junctions(ready, &mut share),
+        Kind::Junction | Kind::Loop => start_each(Some(ready), pooled_vec(), &mut |job| Some(job)),
     }
 }
 
@@ -120,45 +120,77 @@ pub(super) fn execute_from(
         #[inline(always)]
         || claim.finish(),
     );
-    let mut kept = None;
-    let mut offer = |job| if kept.is_none() && keep(&job) { kept = Some(job) } else { share(job) };
-    release(record, finished, |ready| match ready.kind() {
-        Kind::Job => offer(ready),
-        Kind::Junction | Kind::Loop => finish_junctions(ready, &mut offer),
-    });
     seat.inspect(|seat| seat.count_finished());
+    let (mut kept, mut later) = (None, None);
+    let mut pass_on = |job| {
+        if kept.is_some() || !keep(&job) {
+            return Some(job);
+        }
+        kept = Some(job);
+        None
+    };
+    release(record, finished, &mut pass_on, |ready| {
+        later.get_or_insert_with(pooled_vec).push(ready)
+    });
+    if let Some(mut later) = later {
+        start_each(later.pop(), later, &mut pass_on);
+    }
     kept
 }
 
-/// Hands on the dependents that a finish has made ready, and tells those that wait for it.
+/// Starts the dependents that a finish makes ready, and tells those that wait for it. The jobs that
+/// `pass_on` gives back are shared.
+///
+/// A task's waker is user code, which may wait for one of these dependents. So none is called until
+/// all are released, and what could call one is put off.
 #[inline(always)]
-fn release(record: &JobRef, finished: Finished, start: impl FnMut(JobRef)) {
+fn release(
+    record: &JobRef,
+    finished: Finished,
+    mut pass_on: impl FnMut(JobRef) -> Option<JobRef>,
+    mut put_off: impl FnMut(JobRef),
+) {
     let is_awaited = finished.is_awaited();
-    finished.for_each(start);
+    for ready in finished {
+        let watchers = ready.state().watchers();
+        if ready.kind() != Kind::Job || watchers.contains(Watchers::HELPING_TASKS) {
+            put_off(ready);
+        } else if let Some(job) = pass_on(ready) {
+            share_with(job, watchers);
+        }
+    }
     if is_awaited {
         waiting::tell(record.state().watchers(), record.address(), News::Finished);
     }
 }
 
-/// Finishes a ready record that has no work of its own, and those like it that this makes ready.
-/// It is a loop, however long a chain they form. The jobs that become ready go to `offer`.
+/// Starts ready records. Those with no work of their own are finished here, in a loop, however long
+/// a chain they form.
 #[inline(never)]
-fn finish_junctions(first: JobRef, offer: &mut dyn FnMut(JobRef)) {
-    let (mut next, mut remaining) = (Some(first), pooled_vec());
-    while let Some(junction) = next {
-        if let Some(claim) = junction.claim() {
-            release(&junction, claim.finish(), |ready| match ready.kind() {
-                Kind::Job => offer(ready),
-                Kind::Junction | Kind::Loop => remaining.push(ready),
-            });
+fn start_each(
+    mut next: Option<JobRef>,
+    mut rest: PooledVec<JobRef>,
+    pass_on: &mut dyn FnMut(JobRef) -> Option<JobRef>,
+) {
+    while let Some(ready) = next {
+        if ready.kind() == Kind::Job {
+            pass_on(ready).into_iter().for_each(share);
+        } else if let Some(claim) = ready.claim() {
+            release(&ready, claim.finish(), &mut *pass_on, |later| rest.push(later));
         }
-        next = remaining.pop();
+        next = rest.pop();
     }
 }
 
 /// Offers a ready job, or a loop, to its pool and to the waiters that need it.
 pub(crate) fn share(ready: JobRef) {
-    let (watchers, address) = (ready.state().watchers(), ready.address());
+    let watchers = ready.state().watchers();
+    share_with(ready, watchers);
+}
+
+/// `watchers` were read after the record became ready. Any that come later see that for themselves.
+fn share_with(ready: JobRef, watchers: Watchers) {
+    let address = ready.address();
     // The pool is gone only if a waiter has run the job in the meantime.
     if let Some(seat) = Seat::of(&ready) {
         seat.push(ready);

@@ -143,3 +143,38 @@ fn jobs_that_block_every_worker_in_an_executor_run_what_they_await() {
         ran.wait_for(workers);
     });
 }
+
+/// As an executor would that polls its task on the spot.
+struct WaitingWaker {
+    awaited: JobHandle,
+    returns: Counter,
+}
+
+impl Wake for WaitingWaker {
+    fn wake(self: Arc<Self>) {
+        self.awaited.complete();
+        self.returns.bump();
+    }
+}
+
+#[test]
+fn a_waker_can_wait_for_a_later_dependent_of_the_job_that_has_finished() {
+    let ways: [fn(&JobHandle) -> JobHandle; 3] = [
+        JobHandle::clone,
+        |first| JobHandle::combine([first, first]),
+        |first| job(|| ()).after(first).schedule(),
+    ];
+    in_every_threaded_pool(move || {
+        // A task in a pool with no workers also hears of jobs that become ready.
+        for (follow, pool) in ways.into_iter().flat_map(|way| [0, 1].map(|n| (way, pool_of(n)))) {
+            let (first, returns) = (Blocker::start(), Counter::default());
+            let watched = pool.enter(|| follow(&first.handle));
+            let awaited = job(|| ()).after(&first.handle).schedule();
+            let waker = Waker::from(Arc::new(WaitingWaker { awaited, returns: returns.clone() }));
+            assert!(pin!(&watched).poll(&mut Context::from_waker(&waker)).is_pending());
+            first.release();
+            returns.wait_for(1);
+            watched.complete();
+        }
+    });
+}

@@ -5,6 +5,7 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use piecework::prelude::*;
 use piecework::{Pool, worker_count};
@@ -233,6 +234,28 @@ fn a_parallel_job_uses_as_many_threads_as_it_may_and_no_more() {
             };
             for_each(0..200, call).batch_size(1).max_threads(limit).run();
             assert_eq!(most.into_inner(), expected);
+        }
+    });
+}
+
+#[test]
+fn a_tiny_loop_whose_later_elements_turn_long_comes_to_be_shared() {
+    in_every_threaded_pool(|| {
+        let (leader, helped) = (thread::current().id(), Gate::default());
+        let run = |is_long: bool| {
+            for_each(0..64, |index| {
+                if is_long && index >= 16 {
+                    thread::sleep(Duration::from_micros(100));
+                    if thread::current().id() != leader {
+                        helped.open();
+                    }
+                }
+            })
+            .run();
+        };
+        (0..1000).for_each(|_| run(black_box(false)));
+        while !helped.is_open() {
+            run(black_box(true));
         }
     });
 }

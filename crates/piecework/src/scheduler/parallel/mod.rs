@@ -142,7 +142,8 @@ impl Loop<'_> {
         context: &Context<'_>,
     ) -> Result<(), Cancelled> {
         let stop = || context.is_cancelled();
-        let start = history::look();
+        // A second look, right after the one that ended a burst, would start the next.
+        let start = if first == 0 { history::look() } else { Time::now() };
         let mut done = self.first_look(first);
         self.run_chunk(first..done, stop)?;
         // Twice the expected pace, and a margin for an interrupt or a cold cache.

@@ -1,13 +1,14 @@
 //! Allocations and live bytes.
 
 use std::thread;
+use std::time::Duration;
 
 use piecework::gather::Sum;
 use piecework::prelude::*;
 
 use crate::allocations::{self, live_bytes};
 use crate::alone;
-use crate::support::gates::Blocker;
+use crate::support::gates::{Blocker, Counter};
 use crate::support::{WORKER_COUNTS, in_every_pool, pool_of, scaled};
 
 /// Room for the few slabs and queues that timing decides on.
@@ -184,6 +185,38 @@ fn the_memory_of_a_spike_goes_back() {
             last.complete();
             assert_grown_less_than(KEPT, before);
         });
+    });
+}
+
+#[test]
+fn a_queue_that_a_spike_has_filled_shrinks_though_nobody_waits() {
+    /// Enough for a ring of 4 MiB.
+    const JOBS: usize = 270_000;
+
+    fn flood(ran: Counter) {
+        (0..JOBS).for_each(|_| drop(ran.job().schedule()));
+    }
+
+    alone(|| {
+        for from_a_worker in [true, false] {
+            let (pool, ran, before) = (pool_of(1), Counter::default(), live_bytes());
+            pool.enter(|| {
+                let counter = ran.clone();
+                if from_a_worker {
+                    job(|| flood(counter)).schedule();
+                } else {
+                    let blocker = Blocker::start();
+                    flood(counter);
+                    blocker.release();
+                }
+                ran.wait_for(JOBS);
+                // The watchdog fails the test if the memory stays.
+                while live_bytes() > before + 3 * SLACK / 2 {
+                    ran.job().schedule();
+                    thread::sleep(Duration::from_millis(1));
+                }
+            });
+        }
     });
 }
 

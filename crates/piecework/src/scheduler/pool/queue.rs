@@ -25,7 +25,7 @@ use crate::sync::{AtomicBool, AtomicU64, Mutex, Padded};
 /// How full a queue gets depends on timing, so it starts roomy enough for most frames. A model's
 /// is tiny, so that it wraps round and grows.
 const STARTING_CAPACITY: u32 = if cfg!(piecework_loom) { 2 } else { 2048 };
-/// An empty queue that is larger than this gives its memory back.
+/// A queue that is larger than this gives its memory back, once its owner finds it all but empty.
 const KEPT_CAPACITY: u32 = 128 * 1024;
 
 #[must_use = "a queue that was empty must be announced to the workers"]
@@ -184,7 +184,7 @@ impl Owner {
     /// Gives back the memory of a spike that has passed.
     #[inline]
     pub(super) fn trim(&mut self) {
-        if self.ring.capacity() > KEPT_CAPACITY && !self.queue.has_entries() {
+        if self.ring.capacity() > KEPT_CAPACITY && self.queue.ends().len() <= 1 {
             self.rearrange(|_, _| KEPT_CAPACITY);
         }
     }
@@ -199,7 +199,8 @@ impl Owner {
             // SAFETY: `rearrange` gives us the entries, and stores the new ends.
             unsafe { ring.drop_stale(ends) };
             // At least half is free afterwards, which spreads the pass over as many pushes.
-            Ring::capacity_for(2 * u64::from(ends.len() + count)).max(ring.capacity())
+            Ring::capacity_for(u64::from(ends.len()) + u64::from(ends.len().max(count)))
+                .max(ring.capacity())
         });
     }
 

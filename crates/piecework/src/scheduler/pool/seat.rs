@@ -158,8 +158,14 @@ impl Seat {
         }
         let pushed = self.queue().push(record);
         if pushed == Pushed::First {
-            self.pool().announce_work();
+            self.announce_first_entry();
         }
+    }
+
+    #[inline(never)]
+    fn announce_first_entry(&self) {
+        self.pool().announce_work();
+        self.queue().trim();
     }
 
     /// For a thread that has just run, or waited for, records that it had queued.

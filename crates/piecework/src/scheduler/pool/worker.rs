@@ -156,6 +156,7 @@ impl Worker {
                 next = self.take_foreground();
             }
         }
+        self.seat.queue().trim();
         if !background {
             let now = Time::now();
             self.background_from = now + BACKGROUND_DELAY;

@@ -80,17 +80,19 @@ fn read() -> u64 {
 /// It never yields to the system's scheduler: on a busy machine that gives the core away for
 /// milliseconds, where a thread that sleeps gets it back as soon as it is woken.
 pub(crate) struct Spin {
-    deadline: Time,
+    start: Time,
+    limit: Time,
 }
 
 impl Spin {
     pub(crate) fn at_most(limit: Time) -> Self {
-        Self { deadline: Time::now() + limit }
+        Self { start: Time::now(), limit }
     }
 
     /// Pauses for a moment. Returns false, without pausing, once the time is up.
     pub(crate) fn pause(&mut self) -> bool {
-        let in_time = !STOPPED && Time::now() < self.deadline;
+        // A clock that has stepped back, on another core, ends the wait too.
+        let in_time = !STOPPED && (self.start..self.start + self.limit).contains(&Time::now());
         if in_time {
             std::hint::spin_loop();
         }

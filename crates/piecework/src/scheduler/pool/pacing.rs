@@ -53,7 +53,8 @@ impl Pacing {
     }
 
     pub(super) fn remaining_pause(&self) -> Time {
-        self.next_steal - Time::now()
+        // The clock may step back when this thread moves to another core.
+        Some(self.next_steal - Time::now()).filter(|&left| left <= self.pause).unwrap_or(Time::ZERO)
     }
 
     /// A steal that left a full batch behind needs no pause.

@@ -140,11 +140,15 @@ unsafe fn discard_pages(start: NonNull<u8>, len: usize) {
             fn madvise(start: *mut c_void, len: usize, advice: c_int) -> c_int;
         }
         const MADV_DONTNEED: c_int = 4;
-        /// The call rounds its length up to pages, and none are larger than this.
+        /// The call rounds its length up to pages, and no ordinary page is larger than this.
         const LARGEST_PAGE: usize = 64 << 10;
+        /// A range that may begin a huge page is left alone, for the same reason.
+        const SMALLEST_HUGE_PAGE: usize = 2 << 20;
 
-        // SAFETY: the pages lie within the range. A start that is not that of a page is refused.
-        unsafe { madvise(start.as_ptr().cast(), len - len % LARGEST_PAGE, MADV_DONTNEED) };
+        if !start.addr().get().is_multiple_of(SMALLEST_HUGE_PAGE) {
+            // SAFETY: the pages lie within the range. A start that is not a page's is refused.
+            unsafe { madvise(start.as_ptr().cast(), len - len % LARGEST_PAGE, MADV_DONTNEED) };
+        }
     }
     let _ = (start, len);
 }

@@ -57,8 +57,9 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
         access.follow(&mut prerequisites);
         let (name, work) = (ManuallyDrop::into_inner(name), ManuallyDrop::into_inner(work));
         let label = Label { name, location: Location::caller(), trace: prerequisites.trace };
-        // SAFETY: `register` comes next, and scheduling runs no user code. The payload's plain
-        // borrows are the caller's promise, and its tracked ones are kept alive by the uses.
+        // SAFETY: `register` comes next: scheduling may call a task's waker, but does not unwind.
+        // The payload's plain borrows are the caller's promise, and its tracked ones are kept alive
+        // by the uses.
         let job = unsafe {
             let payload = Scheduled { work: adapt(work), _uses: access.uses() };
             Unpublished::job(label, &mut prerequisites, payload)
@@ -199,7 +200,7 @@ where
     where
         'env: 'scope,
     {
-        // SAFETY: the scope adopts the job with no user code between, and then does not end, and
+        // SAFETY: the scope adopts the job with no unwinding between, and then does not end, and
         // with it `'scope`, until the job has finished or been evicted.
         let mut references = unsafe { self.submit(1, (), |work| work) };
         scope.adopt(references.take());

@@ -104,7 +104,7 @@ pub trait Access {
 
     /// # Safety
     ///
-    /// [`Self::register`] is called next, once, with no user code between.
+    /// [`Self::register`] is called next, once, with no unwinding between.
     unsafe fn uses(&self) -> Self::Uses;
 
     fn container_count(&self) -> usize;

@@ -85,9 +85,10 @@ impl Vtable {
         let align = self.layout.align();
         let offset = (size_of::<Header>() + edge_count * size_of::<Edge>()).next_multiple_of(align);
         let align = if align > align_of::<Header>() { align } else { align_of::<Header>() };
-        // SAFETY: the larger of two alignments is one, and rustc rejects types that come anywhere
-        // near the limit on a layout's size.
-        unsafe { Layout::from_size_align_unchecked(offset + self.layout.size(), align) }
+        match Layout::from_size_align(offset + self.layout.size(), align) {
+            Ok(layout) => layout,
+            Err(_) => panic!("this job's arguments are too large for the address space"),
+        }
     }
 }
 

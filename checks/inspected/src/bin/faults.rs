@@ -33,6 +33,19 @@ fn wave(#[each] x: &mut f32) {
     *x = x.sin();
 }
 
+#[job(expect_vectorized)]
+fn wave_around_a_loop(#[each] x: &f32, #[each] bins: &mut [f32; 768]) {
+    let wave = x.sin();
+    bins.iter_mut().for_each(|bin| *bin += wave);
+}
+
+/// Is fine: the call is made once for a row.
+#[job(expect_vectorized)]
+fn wave_per_row(#[each] x: &f32, #[each] row: &mut [f32]) {
+    let wave = x.sin();
+    row.iter_mut().for_each(|value| *value += wave);
+}
+
 #[inline(never)]
 fn accumulate(values: &mut [f32]) {
     (1..values.len()).for_each(|i| values[i] += values[i - 1]);
@@ -66,6 +79,8 @@ fn main() {
     floor(data()).run();
     floor_at_baseline(data()).run();
     wave(data()).run();
+    wave_around_a_loop(&*data(), data()).run();
+    wave_per_row(&*data(), data().chunks_mut(100)).run();
     delegates_all(data()).run();
     delegates_half(data()).run();
     unmarked(data()).run();

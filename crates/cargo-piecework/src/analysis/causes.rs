@@ -32,7 +32,7 @@ pub fn of_loop(binary: &Binary, graph: &Graph, cycle: &Cycle, body: &Body) -> Ve
         .collect()
 }
 
-fn of_instruction(binary: &Binary, graph: &Graph, body: &Body, node: &Node) -> Option<Cause> {
+pub fn of_instruction(binary: &Binary, graph: &Graph, body: &Body, node: &Node) -> Option<Cause> {
     let is_addressed_by_data = || {
         node.inputs
             .iter()

@@ -8,7 +8,7 @@ use crate::isa::{Element, Memory, Op, Register, Work};
 
 /// A vector loop may spend one scalar instruction per this many packed ones: on a value that it
 /// broadcasts, say.
-const PACKED_PER_SCALAR: usize = 4;
+pub const PACKED_PER_SCALAR: usize = 4;
 
 /// `forks` is the number of branches that stay inside the body either way.
 pub fn judge(body: &Body, forks: usize, mut reasons: Vec<Reason>) -> Verdict {
@@ -41,7 +41,7 @@ pub fn judge(body: &Body, forks: usize, mut reasons: Vec<Reason>) -> Verdict {
     Verdict::Vectorized(width)
 }
 
-fn is_packed(node: &Node) -> bool {
+pub fn is_packed(node: &Node) -> bool {
     node.lanes() > 1
         || (node.instruction.work == Work::Bitwise
             && node.used_bytes >= VECTOR_BYTES

@@ -9,6 +9,7 @@ mod components;
 mod graph;
 mod judge;
 mod nest;
+mod outer;
 mod roles;
 mod values;
 mod verdict;
@@ -31,14 +32,15 @@ pub enum Role {
     Remainder(usize),
     /// It takes only a few turns, beside a vector loop.
     Leftover,
-    /// It holds other loops.
-    Outer,
+    /// It holds other loops. It has a verdict only if its own scalar work may outweigh theirs.
+    Outer(Option<Verdict>),
 }
 
 impl Role {
     pub fn verdict(&self) -> Option<&Verdict> {
         match self {
             Self::Main(verdict) => Some(verdict),
+            Self::Outer(verdict) => verdict.as_ref(),
             _ => None,
         }
     }
@@ -74,7 +76,7 @@ pub struct Analysis {
     pub graph: Graph,
     /// In address order.
     pub loops: Vec<Loop>,
-    /// The main loop that decides the verdict: the deepest and largest of those that fail, or of all.
+    /// The loop that decides the verdict: the deepest and largest of those that fail, or of all.
     pub hot_loop: Option<usize>,
     pub verdict: Verdict,
 }
@@ -83,17 +85,17 @@ impl Analysis {
     pub fn new(binary: &Binary, lines: &Lines, returns: &Returns, function: FunctionId) -> Self {
         let graph = Graph::new(binary, function, returns);
         let loops = roles::assign(binary, lines, &graph, &nest::find(&graph));
-        let mains = loops
+        let judged = loops
             .iter()
             .enumerate()
             .filter_map(|(index, found)| Some((index, found, found.role.verdict()?)));
-        let hottest = mains.max_by_key(|&(_, found, verdict)| {
+        let hottest = judged.max_by_key(|&(_, found, verdict)| {
             (!verdict.passes(), !matches!(verdict, Verdict::Unsure(_)), found.depth, found.size())
         });
         let mut verdict =
             hottest.map_or_else(|| without_loop(binary, &graph), |(.., verdict)| verdict.clone());
         if verdict.passes() && graph.has_unknown_jump() {
-            verdict = Verdict::Unsure(Reason { cause: Cause::UnknownJump, at: None });
+            verdict = Verdict::Unsure(vec![Reason { cause: Cause::UnknownJump, at: None }]);
         }
         Self { hot_loop: hottest.map(|(index, ..)| index), graph, loops, verdict }
     }

@@ -101,10 +101,26 @@ impl Cycle {
 
     /// The most turns that the loop can take, where its counter and bound are constants or masked.
     pub fn max_turns(&self, graph: &Graph) -> Option<u64> {
-        self.exits(graph).filter_map(|(branch, _)| self.turns_until(graph, branch)).min()
+        let turns =
+            |(branch, _)| self.turns_until(graph, branch, values::magnitude, u64::checked_add);
+        self.exits(graph).filter_map(turns).min()
     }
 
-    fn turns_until(&self, graph: &Graph, branch: usize) -> Option<u64> {
+    /// The turns that the loop always takes, where its counter and bound are constants.
+    pub fn fixed_turns(&self, graph: &Graph) -> Option<u64> {
+        let mut exits = self.exits(graph).filter(|&(_, to)| !graph.blocks[to].is_cold);
+        let (Some((branch, _)), None) = (exits.next(), exits.next()) else { return None };
+        self.turns_until(graph, branch, values::fixed_magnitude, |a, b| Some(a.abs_diff(b)))
+    }
+
+    /// `distance` tells how far apart two values are from their magnitudes.
+    fn turns_until(
+        &self,
+        graph: &Graph,
+        branch: usize,
+        magnitude: impl Fn(&Graph, Register, usize, &dyn Fn(usize) -> bool) -> Option<u64>,
+        distance: impl Fn(u64, u64) -> Option<u64>,
+    ) -> Option<u64> {
         let is_inside = |at: usize| self.contains(graph.block_of(at));
         let test = match graph.instructions[branch].flow {
             Flow::Branch(_) if !graph.instructions[branch].reads.contains(Register::FLAGS) => {
@@ -119,14 +135,13 @@ impl Cycle {
         }
 
         let limit = instruction.immediate.filter(|_| instruction.op == Op::Compare);
-        let (mut distance, mut step) = (limit.map_or(0, i64::unsigned_abs), 0);
+        let (mut to_go, mut step) = (limit.map_or(0, i64::unsigned_abs), 0);
         for register in instruction.reads.iter() {
             step = step.max(self.step_of(graph, register)?);
             let first = graph.blocks[self.entries[0]].instructions.start;
-            distance =
-                distance.checked_add(values::magnitude(graph, register, first, &is_inside)?)?;
+            to_go = distance(to_go, magnitude(graph, register, first, &is_inside)?)?;
         }
-        distance.checked_div(step)
+        to_go.checked_div(step)
     }
 
     /// By how much `register` moves per turn: 0 if it stays, None unless the step is one constant.

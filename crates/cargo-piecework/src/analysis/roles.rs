@@ -10,7 +10,7 @@ use super::body::Body;
 use super::graph::Graph;
 use super::nest::Cycle;
 use super::verdict::{Cause, Reason, Verdict, Width};
-use super::{Loop, Role, causes, judge};
+use super::{Loop, Role, causes, judge, outer};
 use crate::binary::{Binary, Lines, Location};
 use crate::isa::{Flow, Op, Work};
 
@@ -37,7 +37,7 @@ pub fn assign(binary: &Binary, lines: &Lines, graph: &Graph, cycles: &[Cycle]) -
         Reverse((c.verdict.passes(), c.verdict.width().map(Width::bytes), c.size))
     });
 
-    let mut roles = vec![Role::Outer; cycles.len()];
+    let mut roles = vec![Role::Outer(None); cycles.len()];
     for (position, candidate) in candidates.iter().enumerate() {
         let earlier = &candidates[..position];
         let is_joined = |other: &Candidate| {
@@ -47,20 +47,29 @@ pub fn assign(binary: &Binary, lines: &Lines, graph: &Graph, cycles: &[Cycle]) -
         let mut mains = earlier.iter().filter(|main| {
             matches!(roles[main.index], Role::Main(_)) && candidate.could_finish(main)
         });
-        roles[candidate.index] =
-            match mains.clone().find(|main| main.shares_source(candidate) && is_joined(main)) {
-                Some(main) => Role::Remainder(main.index),
-                None if candidate.stacks.is_empty()
-                    && !candidate.verdict.passes()
-                    && mains.any(|main| main.verdict.passes() && is_joined(main)) =>
-                {
-                    Role::Main(Verdict::Unsure(Reason { cause: Cause::NoLineTables, at: None }))
-                }
-                None => Role::Main(candidate.verdict.clone()),
-            };
+        roles[candidate.index] = match mains
+            .clone()
+            .find(|main| main.shares_source(candidate) && is_joined(main))
+        {
+            Some(main) => Role::Remainder(main.index),
+            None if candidate.stacks.is_empty()
+                && !candidate.verdict.passes()
+                && mains.any(|main| main.verdict.passes() && is_joined(main)) =>
+            {
+                Role::Main(Verdict::Unsure(vec![Reason { cause: Cause::NoLineTables, at: None }]))
+            }
+            None => Role::Main(candidate.verdict.clone()),
+        };
     }
     excuse_copies_of_remainders(&candidates, &mut roles);
     excuse_leftovers(graph, cycles, &mut roles);
+
+    let mut inner_sources = vec![None; cycles.len()];
+    candidates.iter().for_each(|inner| inner_sources[inner.index] = Some(&inner.stacks));
+    let nest = outer::Nest { binary, lines, graph, cycles, roles: &roles, inner_sources };
+    for (index, verdict) in nest.faults() {
+        roles[index] = Role::Outer(Some(verdict));
+    }
 
     let describe = |(cycle, role): (&Cycle, Role)| Loop {
         instructions: cycle

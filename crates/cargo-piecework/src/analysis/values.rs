@@ -57,13 +57,17 @@ fn agreed<T: PartialEq>(
 fn constant(graph: &Graph, register: Option<Register>, at: usize, depth: u8) -> Option<i64> {
     let Some(register) = register else { return Some(0) };
     let depth = depth.checked_sub(1)?;
-    agreed(graph, register, at, |set| match graph.instructions[set].effect {
+    agreed(graph, register, at, |set| constant_set_by(graph, set, depth))
+}
+
+fn constant_set_by(graph: &Graph, set: usize, depth: u8) -> Option<i64> {
+    match graph.instructions[set].effect {
         Effect::Constant(value) => Some(value),
         Effect::Sum { base, index: None, offset, .. } => {
             Some(constant(graph, base, set, depth)?.wrapping_add(offset))
         }
         _ => None,
-    })
+    }
 }
 
 /// The address of the instruction's memory operand, less its index.
@@ -174,6 +178,19 @@ pub fn magnitude(
     skip: &dyn Fn(usize) -> bool,
 ) -> Option<u64> {
     bound(graph, register, at, skip, DEPTH)
+}
+
+/// The same, but only if `register` is always one constant.
+pub fn fixed_magnitude(
+    graph: &Graph,
+    register: Register,
+    at: usize,
+    skip: &dyn Fn(usize) -> bool,
+) -> Option<u64> {
+    let sets = definitions(graph, register, at)?.into_iter().filter(|&set| !skip(set));
+    let mut values = sets.map(|set| constant_set_by(graph, set, DEPTH));
+    let first = values.next()??;
+    values.all(|value| value == Some(first)).then_some(first.unsigned_abs())
 }
 
 fn bound(

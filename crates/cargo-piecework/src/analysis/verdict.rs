@@ -77,6 +77,9 @@ pub enum Cause {
     Lookup,
     Branch,
     SmallVectors,
+    OuterWork,
+    ShortInnerLoop,
+    UnknownInnerLength,
     NoLoop,
     NoLineTables,
     UnknownJump,
@@ -111,6 +114,9 @@ impl Cause {
             Self::Lookup => "lookup",
             Self::Branch => "branch",
             Self::SmallVectors => "small-vectors",
+            Self::OuterWork => "outer-work",
+            Self::ShortInnerLoop => "short-inner-loop",
+            Self::UnknownInnerLength => "unknown-inner-length",
             Self::NoLoop => "no-loop",
             Self::NoLineTables => "no-line-tables",
             Self::UnknownJump => "unknown-jump",
@@ -161,6 +167,13 @@ impl Cause {
             }
             Self::SmallVectors => {
                 "keep each field in an array of its own, so that lanes hold different elements"
+            }
+            Self::OuterWork => {
+                "move that work to a loop or job of its own, where lanes can hold different elements"
+            }
+            Self::ShortInnerLoop => "swap the loops, so that the inner one runs over the elements",
+            Self::UnknownInnerLength => {
+                "if it is long, take it as an `#[each] row: &[T]` or give it a constant length; if not, swap the loops"
             }
             Self::NoLoop => "mark the function that holds the loop `#[inline(always)]`",
             Self::NoLineTables => {
@@ -218,6 +231,11 @@ impl fmt::Display for Cause {
             Self::Lookup => "it reads or writes at an index that comes from the data",
             Self::Branch => "it branches on the data",
             Self::SmallVectors => "it packs only two fields of one element",
+            Self::OuterWork => "it does much scalar work on each turn of an outer loop",
+            Self::ShortInnerLoop => "its vector loop is too short to outweigh that",
+            Self::UnknownInnerLength => {
+                "its vector loop outweighs that only if it is long, which the code does not show"
+            }
             Self::NoLoop => "it has no loop of its own",
             Self::NoLineTables => {
                 "it may be the remainder of a vector loop, but no line tables say so"
@@ -245,7 +263,7 @@ pub enum Verdict {
     /// Packed instructions beside a fair amount of scalar work, or in a sliver of a register.
     Partly(Width, Vec<Reason>),
     Scalar(Vec<Reason>),
-    Unsure(Reason),
+    Unsure(Vec<Reason>),
     NoLoop(Vec<Reason>),
 }
 
@@ -279,9 +297,15 @@ impl Verdict {
         static UNEXPLAINED: [Reason; 1] = [Reason { cause: Cause::Unexplained, at: None }];
         match self {
             Self::Vectorized(_) | Self::Replaced(_) => &[],
-            Self::Unsure(reason) => std::slice::from_ref(reason),
-            Self::Partly(_, reasons) | Self::Scalar(reasons) | Self::NoLoop(reasons) => {
-                if reasons.is_empty() { &UNEXPLAINED } else { reasons }
+            Self::Partly(_, reasons)
+            | Self::Unsure(reasons)
+            | Self::Scalar(reasons)
+            | Self::NoLoop(reasons) => {
+                if reasons.is_empty() {
+                    &UNEXPLAINED
+                } else {
+                    reasons
+                }
             }
         }
     }

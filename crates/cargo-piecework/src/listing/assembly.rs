@@ -208,7 +208,8 @@ impl Writer<'_> {
             Role::Main(verdict) => (Tone::of(verdict), verdict.to_string()),
             Role::Remainder(main) => (Tone::Faint, format!("the remainder of loop {}", main + 1)),
             Role::Leftover => (Tone::Faint, "a few turns beside a vector loop".to_owned()),
-            Role::Outer => (Tone::Faint, "an outer loop".to_owned()),
+            Role::Outer(Some(verdict)) => (Tone::of(verdict), format!("an outer loop, {verdict}")),
+            Role::Outer(None) => (Tone::Faint, "an outer loop".to_owned()),
         };
         let place = |location: Option<Location>| {
             location.map_or_else(String::new, |location| {

@@ -145,7 +145,7 @@ impl<'a> Builder<'a> {
                 Role::Main(_) => "main",
                 Role::Remainder(_) => "remainder",
                 Role::Leftover => "leftover",
-                Role::Outer => "outer",
+                Role::Outer(_) => "outer",
             },
             location: self.location(found.location.clone()),
             verdict: found.role.verdict().map(|verdict| self.verdict(verdict, entry.function)),

@@ -35,7 +35,7 @@ fn assert_true_to_the_code(report: &Value) {
             let is_right = match expected {
                 "wide" => verdict["kind"] == "vectorized",
                 "mixed" => ["scalar", "partly"].contains(&&*cell(verdict)) && cause == truth[5],
-                "scalar" | "partly" => cell(verdict) == expected && cause == truth[5],
+                "scalar" | "partly" | "unsure" => cell(verdict) == expected && cause == truth[5],
                 _ => cell(verdict) == expected,
             };
             wrong.extend(

@@ -76,7 +76,8 @@ fn check_fails_exactly_the_marked_specialisations_that_are_scalar_where_it_count
         "job `faults::divide<u32>` is not vectorised at x86-64-v3 and x86-64-v4",
         "job `faults::floor_at_baseline` is not vectorised at baseline",
         "job `faults::wave` is not vectorised at x86-64-v3 and x86-64-v4",
-        "5 of 9 jobs marked `expect_vectorized` failed the check",
+        "job `faults::wave_around_a_loop` is not vectorised at x86-64-v3 and x86-64-v4",
+        "6 of 11 jobs marked `expect_vectorized` failed the check",
     ];
     assert_eq!((outcome.code, &errors[..]), (1, &expected[..]), "{}", outcome.err);
     assert_has(&outcome.err, "33 |     *x = x.sin();\n   |            ^^^ it calls `sinf`");

@@ -62,6 +62,23 @@ fn a_wait_that_holds_back_another_job_is_a_stall_unless_that_needs_the_first() {
 }
 
 #[test]
+fn a_wait_for_several_jobs_holds_back_no_job_that_needs_one_of_them() {
+    for (is_needed, expected) in [(false, &["stall get() 400"][..]), (true, &[])] {
+        let mut trace = Built::on_cores(2);
+        let [physics, input] = ["physics", "input"].map(|name| trace.schedule(name, 0));
+        trace.runs(input, MAIN, 1..10);
+        trace.runs(physics, WORKER, 0..500);
+        trace.waits(MAIN, 0..500, None);
+        let draw = trace.schedule("draw", 500);
+        if is_needed {
+            trace.follows(draw, physics, "read-after-write", "Bodies");
+        }
+        trace.runs(draw, MAIN, 500..900);
+        assert_eq!(advice(&trace), expected);
+    }
+}
+
+#[test]
 fn a_wait_in_which_every_core_works_is_no_stall() {
     let mut trace = Built::on_cores(2);
     let wide = trace.schedule("wide", 0);

@@ -54,6 +54,15 @@ impl Movable {
     fn new(analysis: &Analysis, frame: &Frame, waits: &[&Slice]) -> Self {
         let Analysis { trace, load, .. } = analysis;
         let mut tied: HashSet<JobId> = waits.iter().filter_map(|wait| wait.job).collect();
+        // A wait for several jobs names none, or a combined handle. Its jobs are those that end in it.
+        let names_no_body =
+            |wait: &&&Slice| wait.job.is_none_or(|job| trace.job(job).run.is_none());
+        let for_several: Vec<_> =
+            waits.iter().filter(names_no_body).map(|wait| wait.time).collect();
+        let is_in_such_a_wait = |time| {
+            let next = for_several.partition_point(|wait| wait.end < time);
+            for_several.get(next).is_some_and(|wait| wait.start <= time)
+        };
         let available = unaccompanied(trace, frame, waits);
         let mut held_back = Vec::new();
         for &id in &frame.jobs {
@@ -61,9 +70,11 @@ impl Movable {
             let Some(scheduled) = job.scheduled.filter(|s| s.thread == Trace::MAIN) else {
                 continue;
             };
-            let mut earlier = trace.edges(job).iter().map(|edge| edge.prerequisite);
-            if earlier.any(|id| trace.job(id).end() > Some(frame.time.start) && tied.contains(&id))
-            {
+            let is_tied = |id: JobId| {
+                let end = trace.job(id).end().filter(|&end| end > frame.time.start);
+                end.is_some_and(|end| tied.contains(&id) || is_in_such_a_wait(end))
+            };
+            if trace.edges(job).iter().any(|edge| is_tied(edge.prerequisite)) {
                 tied.insert(id);
             } else if trace.enclosing_job(scheduled.within).is_none() {
                 let run = job.run.unwrap_or_default().clip(frame.time);

@@ -145,6 +145,12 @@ fn temp_use_is_given_for_each_job_and_an_overflow_lies_in_its_job() {
 }
 
 #[test]
+fn the_wait_for_a_cpu_is_given_where_the_system_tells_it() {
+    let is_told = std::path::Path::new("/proc/self/schedstat").exists();
+    assert_eq!(record(&["return"], 1).header["cpu_wait"].is_number(), is_told);
+}
+
+#[test]
 fn any_name_stays_text_and_a_long_one_is_cut() {
     let hostile = "\"},\\ </script>\x1b[2J\u{9b}\n粒";
     assert_eq!(record(&["named", hostile], 0).job_names(), [hostile]);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::advice::{Advice, advise};
+use super::advice::{Advice, advise, caveat};
 use super::analysis::graph::Graph;
 use super::analysis::hierarchy::RowId;
 use super::analysis::load::ThreadTime;
@@ -23,6 +23,9 @@ pub struct Report<'a> {
     pub program: &'a str,
     pub cores: u32,
     pub dropped: Option<Dropped>,
+    pub cpu_wait_ns: Option<Nanos>,
+    /// Why the times cannot be trusted, if so.
+    pub caveat: Option<String>,
     pub frames: Frames,
     pub threads: Vec<Thread<'a>>,
     /// Each row is followed by its descendants. Siblings come longest first.
@@ -150,6 +153,8 @@ impl<'a> Report<'a> {
             program: &trace.program,
             cores: analysis.load.cores,
             dropped: trace.dropped,
+            cpu_wait_ns: trace.cpu_wait,
+            caveat: caveat(analysis),
             frames: Frames {
                 count: times_ns.len(),
                 spread: Spread::of(times_ns.clone()),

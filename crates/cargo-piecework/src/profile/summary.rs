@@ -57,7 +57,7 @@ impl<W: Write> Summary<'_, W> {
                 count(dropped.events, "event"),
             )?;
         }
-        Ok(())
+        self.report.caveat.iter().try_for_each(|caveat| writeln!(self.out, "{caveat}"))
     }
 
     fn threads(&mut self) -> io::Result<()> {

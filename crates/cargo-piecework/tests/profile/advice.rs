@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::built::{Built, MAIN, WORKER};
-use crate::command::lines;
+use crate::command::{lines, printed, run_on};
 
 const NONE: [&str; 0] = [];
 
@@ -179,6 +179,26 @@ fn a_thread_that_loses_its_core_now_and_then_earns_no_advice() {
             now = end;
         }
         assert_eq!(advice(&trace), expected);
+    }
+}
+
+/// As recorded on a busy machine: the worker that the first `schedule` wakes takes the main thread's
+/// CPU, and the main thread gets it back only long after that job has ended.
+#[test]
+fn what_a_busy_machine_could_explain_earns_a_caveat_and_no_advice() {
+    let mut preempted = Built::on_cores(2);
+    let birds = preempted.schedule("birds", 0);
+    preempted.runs(birds, WORKER, 10..1000);
+    let fish = preempted.schedule("fish", 3900);
+    preempted.runs(fish, MAIN, 3901..4899);
+    preempted.waits(MAIN, 3900..4900, Some(fish));
+
+    for mut trace in [preempted, split(100), two_jobs(&[("write-after-write", "World")])] {
+        for (cpu_wait, is_busy) in [(10, false), (3900, true)] {
+            trace.cpu_wait = Some(cpu_wait);
+            assert_eq!(advice(&trace).is_empty(), is_busy);
+            assert_eq!(printed(run_on(trace.text(), &[])).contains("machine was busy"), is_busy);
+        }
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Job(usize);
 
 pub struct Built {
     cpus: u32,
+    /// How long the system kept the threads from a CPU.
+    pub cpu_wait: Option<u32>,
     events: Vec<Value>,
     /// Each job's name and arguments, and whether it has a stretch yet.
     jobs: Vec<(String, Value, bool)>,
@@ -27,7 +29,7 @@ impl Built {
             let name = if tid == MAIN { "main".into() } else { format!("worker {}", tid - 1) };
             json!({"ph": "M", "name": "thread_name", "tid": tid, "args": {"name": name}})
         };
-        Self { cpus, events: (MAIN..=cpus).map(thread).collect(), jobs: Vec::new() }
+        Self { cpus, cpu_wait: None, events: (MAIN..=cpus).map(thread).collect(), jobs: Vec::new() }
     }
 
     pub fn marks(&mut self, times: impl IntoIterator<Item = u32>) {
@@ -123,8 +125,7 @@ impl Built {
             json!({"ph": "i", "cat": "job", "name": name, "tid": args["by"], "ts": args["scheduled"], "args": args})
         });
         let events: Vec<_> = self.events.iter().cloned().chain(never_ran).collect();
-        let header =
-            json!({"version": 1, "program": "built", "cpus": self.cpus, "jobs": self.jobs.len()});
+        let header = json!({"version": 1, "program": "built", "cpus": self.cpus, "cpu_wait": self.cpu_wait, "jobs": self.jobs.len()});
         json!({"otherData": {"piecework": header}, "traceEvents": events}).to_string()
     }
 

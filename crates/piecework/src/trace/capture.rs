@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::clock::{Moment, Rate};
+use super::cpu_wait::CpuWait;
 use super::history::History;
 use super::{chrome, environment, file, recording};
 
@@ -16,7 +17,7 @@ use super::{chrome, environment, file, recording};
 #[must_use = "a capture stops when it is dropped"]
 pub struct Capture {
     /// `None` once it has stopped, and on a target without a clock.
-    start: Option<Moment>,
+    start: Option<(Moment, CpuWait)>,
 }
 
 impl Capture {
@@ -31,7 +32,7 @@ impl Capture {
     }
 
     pub(super) fn open() -> Self {
-        let start = Moment::now();
+        let start = (Moment::now(), CpuWait::now());
         recording::open(environment::memory_cap());
         Self { start: Some(start) }
     }
@@ -45,13 +46,17 @@ impl Capture {
     ///
     /// If the file cannot be written, or the target has no clock (`wasm32-unknown-unknown`).
     pub fn save(mut self, path: impl AsRef<Path>) -> io::Result<()> {
-        let Some(start) = self.start.take() else {
+        let Some((start, waited_before)) = self.start.take() else {
             return Err(io::Error::new(io::ErrorKind::Unsupported, "this target cannot be traced"));
         };
         let end = Moment::now();
+        let cpu_wait = CpuWait::now().since(&waited_before);
         let rate = Rate::between(start, end);
         let history = History::new(recording::close(), start.ticks..end.ticks, rate);
-        file::replace(path.as_ref(), |out| chrome::write(&history, out))
+        let kept = history.nanos(end.ticks) as f64
+            / rate.nanos(end.ticks.saturating_sub(start.ticks)) as f64;
+        let cpu_wait = cpu_wait.map(|nanos| (nanos as f64 * kept) as u64);
+        file::replace(path.as_ref(), |out| chrome::write(&history, cpu_wait, out))
     }
 }
 

@@ -12,10 +12,15 @@ use super::site::{self, Site, SiteId};
 /// Raised when a reader of the version before would get a trace wrong.
 const VERSION: u32 = 1;
 
-pub(super) fn write(history: &History, out: &mut impl Write) -> io::Result<()> {
+/// `cpu_wait` is in nanoseconds.
+pub(super) fn write(
+    history: &History,
+    cpu_wait: Option<u64>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let sites = site::all().into_iter().map(SiteText::new).collect();
     let mut writer = Writer { history, sites, out };
-    writer.header()?;
+    writer.header(cpu_wait)?;
     for (position, entry) in history.entries.iter().enumerate() {
         writer.entry(position, entry)?;
     }
@@ -55,7 +60,7 @@ struct Writer<'a, W> {
 }
 
 impl<W: Write> Writer<'_, W> {
-    fn header(&mut self) -> io::Result<()> {
+    fn header(&mut self, cpu_wait: Option<u64>) -> io::Result<()> {
         let Self { history, out, .. } = self;
         let program = env::current_exe().unwrap_or_default();
         let program = program.file_stem().unwrap_or_default().to_string_lossy();
@@ -64,6 +69,9 @@ impl<W: Write> Writer<'_, W> {
         let jobs = history.jobs.len();
         write!(out, r#"{{"otherData":{{"piecework":{{"version":{VERSION},"#)?;
         write!(out, r#""program":{program},"cpus":{cpus},"jobs":{jobs}"#)?;
+        if let Some(nanos) = cpu_wait {
+            write!(out, r#","cpu_wait":{}"#, Micros(nanos))?;
+        }
         if let Some(dropped) = &history.dropped {
             let (events, time) = (dropped.events, Micros(dropped.nanos));
             write!(out, r#","dropped":{{"events":{events},"dur":{time}}}"#)?;

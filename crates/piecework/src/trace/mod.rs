@@ -29,6 +29,7 @@ mod capture;
 mod chrome;
 mod chunk;
 mod clock;
+mod cpu_wait;
 mod edges;
 mod environment;
 mod event;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Case, Finding, Tally, is_worth_saying};
+use super::{Case, Finding, Tally, is_beyond_doubt};
 use crate::profile::analysis::Analysis;
 use crate::profile::trace::{Interval, Job, JobId, LabelId, Nanos, Trace, Why};
 use crate::profile::units;
@@ -50,7 +50,7 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
             chains.entry(container).or_default().tally.add(case);
         }
     }
-    chains.retain(|_, chain| is_worth_saying(analysis, &chain.tally));
+    chains.retain(|_, chain| is_beyond_doubt(analysis, &chain.tally));
     chains.into_iter().map(|(label, chain)| describe(analysis, label, chain)).collect()
 }
 

@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use super::analysis::Analysis;
 use super::trace::{JobId, LabelId, Nanos};
+use super::units;
 
 /// Less than this share of the frames' time is within the noise of a run.
 const WORTH_SAYING: f64 = 0.05;
@@ -105,6 +106,22 @@ pub fn advise(analysis: &Analysis) -> Vec<Advice> {
         findings.map(|(rule, found)| found.into_advice(rule, analysis)).collect();
     advice.sort_by_key(|advice| (Reverse(advice.at_stake_ns), advice.rule));
     advice
+}
+
+/// What to tell a reader whose trace was recorded on a busy machine.
+pub fn caveat(analysis: &Analysis) -> Option<String> {
+    let cpu_wait = analysis.trace.cpu_wait.filter(|&wait| analysis.share(wait) >= WORTH_SAYING)?;
+    Some(format!(
+        "The machine was busy: threads waited {} a frame for a CPU, which counts as their work. \
+         Advice that this could explain is left out.",
+        units::time(analysis.per_frame(cpu_wait)),
+    ))
+}
+
+/// For a fault that shows as time in which a core was free. A thread that has lost its CPU, and so
+/// seems to work on while the others run dry, looks just the same.
+fn is_beyond_doubt(analysis: &Analysis, tally: &Tally) -> bool {
+    is_worth_saying(analysis, tally) && tally.at_stake > analysis.trace.cpu_wait.unwrap_or(0)
 }
 
 fn is_worth_saying(analysis: &Analysis, tally: &Tally) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Case, Finding, Tally, is_worth_saying, job_name};
+use super::{Case, Finding, Tally, is_beyond_doubt, job_name};
 use crate::profile::analysis::Analysis;
 use crate::profile::analysis::frames::Frame;
 use crate::profile::trace::{Interval, JobId, Kind, LabelId, Nanos, Slice, Trace};
@@ -33,7 +33,7 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
             stall.with_a_free_core += free;
         }
     }
-    stalls.retain(|_, stall| is_worth_saying(analysis, &stall.tally));
+    stalls.retain(|_, stall| is_beyond_doubt(analysis, &stall.tally));
     stalls.into_iter().map(|(label, stall)| describe(analysis, label, stall)).collect()
 }
 

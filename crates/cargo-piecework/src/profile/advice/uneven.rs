@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Case, Finding, Tally, is_worth_saying, job_name};
+use super::{Case, Finding, Tally, is_beyond_doubt, job_name};
 use crate::profile::analysis::Analysis;
 use crate::profile::trace::{Interval, JobId, Kind, LabelId, Nanos, Trace};
 use crate::profile::units;
@@ -24,7 +24,7 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
             }
         }
     }
-    tallies.retain(|_, tally| is_worth_saying(analysis, tally));
+    tallies.retain(|_, tally| is_beyond_doubt(analysis, tally));
     tallies
         .into_iter()
         .filter_map(|(label, tally)| describe(analysis, &tails, label, tally))

@@ -74,6 +74,7 @@ class Application {
       `median ${formatTime(frames.median_ns)} · p99 ${formatTime(frames.p99_ns)} · worst ${formatTime(frames.worst_ns)}`;
     const notices = [
       dropped && `The first ${formatTime(dropped.time_ns)} (${counted(dropped.events, "event")}) were dropped to save memory; PIECEWORK_TRACE_MIB keeps more.`,
+      report.caveat,
       cutoff > 0 && `This page has the timeline from frame ${frameAt(cutoff)} (${formatTime(cutoff)}) on. Totals and advice cover the whole trace.`,
     ].filter(Boolean);
     Object.assign(byId("notice"), { hidden: notices.length === 0, textContent: notices.join(" ") });

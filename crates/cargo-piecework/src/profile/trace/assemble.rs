@@ -140,6 +140,7 @@ impl Assembler {
         self.number_threads();
         let mut trace = self.trace;
         trace.dropped = header.dropped();
+        trace.cpu_wait = header.cpu_wait.map(|time| time.0);
         trace.program = header.program;
         trace.cpus = header.cpus.max(1);
         trace.marks = self.marks.into_iter().map(|(_, time)| time).collect();

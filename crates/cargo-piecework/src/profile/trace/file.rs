@@ -119,6 +119,7 @@ fn too_large(size: String) -> String {
 pub struct Header {
     pub program: String,
     pub cpus: u32,
+    pub cpu_wait: Option<Time>,
     jobs: u64,
     dropped: Option<DroppedField>,
 }

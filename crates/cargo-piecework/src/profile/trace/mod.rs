@@ -20,6 +20,8 @@ pub struct Trace {
     pub program: String,
     /// How many CPUs the program was allowed to use.
     pub cpus: u32,
+    /// How long the system kept its threads from a CPU, all together. That time looks like work.
+    pub cpu_wait: Option<Nanos>,
     pub dropped: Option<Dropped>,
     /// Their names. The first is the main thread: the one that marks the frames.
     pub threads: Vec<String>,

@@ -12,6 +12,7 @@ use super::analysis::load::ThreadTime;
 use super::analysis::spread::Spread;
 use super::analysis::{Analysis, ratio};
 use super::comparison::Comparison;
+use super::side_by_side;
 use super::trace::{Dropped, Interval, JobId, Kind, Label, LabelId, Nanos, Trace, Why};
 
 /// Raised when a field changes its meaning or goes. New fields may come at any time.
@@ -148,6 +149,8 @@ impl<'a> Report<'a> {
     pub fn new(analysis: &'a Analysis, frame: usize) -> Self {
         let trace = &analysis.trace;
         let times_ns: Vec<_> = analysis.frames.iter().map(|frame| frame.time.len()).collect();
+        let details = || (jobs(analysis), FrameDetail::new(analysis, frame));
+        let (advice, (jobs, frame)) = side_by_side(|| advise(analysis), details);
         Self {
             version: VERSION,
             program: &trace.program,
@@ -162,9 +165,9 @@ impl<'a> Report<'a> {
             },
             threads: threads(analysis, analysis.window()),
             hierarchy: hierarchy(analysis),
-            jobs: jobs(analysis),
-            frame: FrameDetail::new(analysis, frame),
-            advice: advise(analysis),
+            jobs,
+            frame,
+            advice,
             failures: failures(analysis),
             comparison: None,
         }

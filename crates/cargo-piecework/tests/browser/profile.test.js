@@ -190,6 +190,18 @@ test("drawing costs no more than the screen is wide, however many jobs there are
   });
 });
 
+test("the page's columns hold the trace's numbers, whether they repeat or not and however large", () => {
+  const lengths = [1, 1, 1, 1, 0.127, 0.128, 2, 2, 3, 4, 5, 6, 3e6, 7, 7, 7];
+  const starts = lengths.map((_, at) => at * 4e6);
+  const crumb = (dur, job) => ({ ph: "X", cat: "job", name: "crumb", tid: 2, ts: starts[job], dur, args: { job } });
+  const trace = writeTrace("columns", lengths.map(crumb));
+  return withPage(pageOf(trace), async (page) => {
+    const nanos = (times) => times.map((micros) => Math.round(micros * 1e3));
+    const found = await page.evaluate("[slices.start, slices.length, slices.job, jobs.scheduled].map((column) => [...column])");
+    assert.deepEqual(found, [nanos(starts), nanos(lengths), [...lengths.keys()], lengths.map(() => -1)]);
+  });
+});
+
 test("a frame from before the timeline says so, and shows no made-up figures", () => {
   const shortened = join(scratch, "shortened.html");
   writeFileSync(shortened, readFileSync(gamePage, "utf8").replace('"cutoff":0', '"cutoff":2500000'));

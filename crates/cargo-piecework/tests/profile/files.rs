@@ -58,6 +58,8 @@ fn a_trace_that_was_saved_again_gives_the_same_report() {
     let variants = [
         ("byte-order mark", format!("\u{feff}{SAMPLE}").into_bytes()),
         ("CRLF", indented.replace('\n', "\r\n").into_bytes()),
+        ("CRLF, an event a line", SAMPLE.replace('\n', "\r\n").into_bytes()),
+        ("two events a line", SAMPLE.replace("},\n{\"ph\":\"f\"", "},{\"ph\":\"f\"").into_bytes()),
         ("indented", indented.into_bytes()),
         ("header last", header_last.into_bytes()),
         ("UTF-16", utf16.collect()),
@@ -79,6 +81,7 @@ fn events_are_read_whole_wherever_the_buffer_ends() {
         trace.runs(job, WORKER, f64::from(time)..f64::from(time) + 0.125);
     }
     let report = trace.report();
+    assert_eq!(report_of(trace.text().replace("},{\"args", "},\n{\"args"), &[]), report);
     let sum = |field| {
         report["jobs"]
             .as_array()

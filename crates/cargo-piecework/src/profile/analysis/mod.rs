@@ -13,6 +13,7 @@ use hierarchy::Hierarchy;
 use load::Load;
 use path::{CriticalPath, Pathfinder};
 
+use super::side_by_side;
 use super::trace::{Interval, Nanos, Trace};
 
 #[derive(Debug)]
@@ -29,11 +30,12 @@ pub struct Analysis {
 impl Analysis {
     pub fn new(trace: Trace) -> Self {
         let frames = frames::split(&trace);
-        let mut pathfinder = Pathfinder::new(&trace);
-        let paths = frames.iter().map(|frame| pathfinder.find(frame)).collect();
-        drop(pathfinder);
-        let load = Load::new(&trace, whole(&frames));
-        let hierarchy = Hierarchy::new(&trace);
+        let paths = || {
+            let mut pathfinder = Pathfinder::new(&trace);
+            frames.iter().map(|frame| pathfinder.find(frame)).collect()
+        };
+        let totals = || (Load::new(&trace, whole(&frames)), Hierarchy::new(&trace));
+        let (paths, (load, hierarchy)) = side_by_side(paths, totals);
         Self { trace, frames, paths, load, hierarchy }
     }
 

@@ -14,29 +14,40 @@ const [report, labels] = JSON.parse(JSON.stringify([data.report, data.labels]), 
   typeof value === "string" ? value.replace(UNPRINTABLE, (c) => `\\u{${c.charCodeAt(0).toString(16)}}`) : value,
 );
 
-const [FIRST_DIGIT, FIRST_LAST_DIGIT, BACKSLASH, IN_PLACE_OF_BACKSLASH] = [..."?_\\!"].map((c) => c.charCodeAt(0));
+const [FIRST_DIGIT, FIRST_LAST_DIGIT, BACKSLASH, IN_PLACE_OF_BACKSLASH, REPEAT] = [..."?_\\!*"].map((c) => c.charCodeAt(0));
 
-/** Reads a column that `table.rs` wrote. */
-function unpackColumn(text, count) {
-  const column = new Float64Array(count);
-  const codes = new TextEncoder().encode(text);
-  for (let at = 0, row = 0, number = 0, value = 0, scale = 1; at < codes.length; at++) {
-    const code = codes[at] === IN_PLACE_OF_BACKSLASH ? BACKSLASH : codes[at];
-    if (code < FIRST_LAST_DIGIT) {
-      value += (code - FIRST_DIGIT) * scale;
+/** Reads a column that `table.rs` wrote. Most of the time goes on fresh memory, so the array is narrow. */
+function unpackColumn(text, count, greatest) {
+  const column = new (greatest < 2 ** 7 ? Int8Array : greatest < 2 ** 31 ? Int32Array : Float64Array)(count);
+  let row = 0, number = 0, difference = 0;
+  for (let at = 0, value = 0, scale = 1, isRepeat = false; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === REPEAT) {
+      isRepeat = true;
+    } else if (code < FIRST_LAST_DIGIT) {
+      value += ((code === IN_PLACE_OF_BACKSLASH ? BACKSLASH : code) - FIRST_DIGIT) * scale;
       scale *= 32;
     } else {
       value += (code - FIRST_LAST_DIGIT) * scale;
-      column[row++] = number += value & 1 ? (1 - value) / 2 : value / 2;
+      if (!isRepeat) difference = value & 1 ? (1 - value) / 2 : value / 2;
+      for (let times = isRepeat ? value : 1; times > 0; times--) column[row++] = number += difference;
       value = 0;
       scale = 1;
+      isRepeat = false;
     }
   }
+  while (row < count) column[row++] = number += difference;
   return column;
 }
 
+/** Each column is read when it is first used. Half of them are only for a selected job. */
 function unpack([count, columns]) {
-  return { count, ...Object.fromEntries(columns.map(([name, text]) => [name, unpackColumn(text, count)])) };
+  const table = { count };
+  for (const [name, greatest, text] of columns) {
+    let column;
+    Object.defineProperty(table, name, { get: () => (column ??= unpackColumn(text, count, greatest)) });
+  }
+  return table;
 }
 
 const [slices, jobs, edges, frameTable, threadTimes, links, nodes, arrows] = [

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::analysis::Analysis;
 use super::analysis::graph::Graph;
 use super::report::Report;
+use super::side_by_side;
 use super::trace::{Kind, Label, Nanos, Trace, Why};
 use crate::html::Page;
 use table::Table;
@@ -31,11 +32,23 @@ struct Data<'a> {
 
 /// A column named `..End` is where a row's part of another table ends.
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 struct Tables {
+    #[serde(flatten)]
+    timeline: TimelineTables,
+    #[serde(flatten)]
+    frames: FrameTables,
+}
+
+#[derive(Serialize)]
+struct TimelineTables {
     slices: Table<9>,
     jobs: Table<7>,
     edges: Table<3>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct FrameTables {
     frames: Table<8>,
     thread_times: Table<3>,
     links: Table<5>,
@@ -46,10 +59,11 @@ struct Tables {
 pub fn write(analysis: &Analysis, report: &Report<'_>, out: impl Write) -> Result<()> {
     let trace = &analysis.trace;
     let cutoff = cutoff(trace);
-    let mut tables = Tables::new();
-    tables.add_slices(analysis, report, cutoff);
-    tables.add_jobs(trace, cutoff);
-    (0..analysis.frames.len()).for_each(|frame| tables.add_frame(analysis, frame, cutoff));
+    let (timeline, frames) = side_by_side(
+        || TimelineTables::new(analysis, report, cutoff),
+        || FrameTables::new(analysis, cutoff),
+    );
+    let tables = Tables { timeline, frames };
 
     let page = Page {
         title: &format!("{} - Piecework profile", trace.program),
@@ -93,29 +107,18 @@ fn reason(why: Option<Why>) -> i64 {
     }
 }
 
-impl Tables {
-    fn new() -> Self {
-        Self {
+impl TimelineTables {
+    fn new(analysis: &Analysis, report: &Report<'_>, cutoff: Nanos) -> Self {
+        let mut tables = Self {
             slices: Table::new([
                 "thread", "depth", "start", "length", "nested", "label", "row", "job", "amount",
             ]),
             jobs: Table::new(["id", "label", "scheduled", "delay", "thread", "temp", "edgesEnd"]),
             edges: Table::new(["job", "why", "container"]),
-            frames: Table::new([
-                "start",
-                "work",
-                "span",
-                "omitted",
-                "timesEnd",
-                "linksEnd",
-                "nodesEnd",
-                "arrowsEnd",
-            ]),
-            thread_times: Table::new(["busy", "waiting", "idle"]),
-            links: Table::new(["thread", "label", "job", "start", "length"]),
-            nodes: Table::new(["label", "job", "calls", "work", "critical"]),
-            arrows: Table::new(["from", "to", "why", "container"]),
-        }
+        };
+        tables.add_slices(analysis, report, cutoff);
+        tables.add_jobs(&analysis.trace, cutoff);
+        tables
     }
 
     fn add_slices(&mut self, analysis: &Analysis, report: &Report<'_>, cutoff: Nanos) {
@@ -156,6 +159,29 @@ impl Tables {
             let (label, temp) = (optional(job.label), job.temp_bytes as i64);
             self.jobs.push([id, label, time, delay, thread, temp, self.edges.rows()]);
         }
+    }
+}
+
+impl FrameTables {
+    fn new(analysis: &Analysis, cutoff: Nanos) -> Self {
+        let mut tables = Self {
+            frames: Table::new([
+                "start",
+                "work",
+                "span",
+                "omitted",
+                "timesEnd",
+                "linksEnd",
+                "nodesEnd",
+                "arrowsEnd",
+            ]),
+            thread_times: Table::new(["busy", "waiting", "idle"]),
+            links: Table::new(["thread", "label", "job", "start", "length"]),
+            nodes: Table::new(["label", "job", "calls", "work", "critical"]),
+            arrows: Table::new(["from", "to", "why", "container"]),
+        };
+        (0..analysis.frames.len()).for_each(|frame| tables.add_frame(analysis, frame, cutoff));
+        tables
     }
 
     fn add_frame(&mut self, analysis: &Analysis, index: usize, cutoff: Nanos) {

@@ -29,7 +29,7 @@ impl Assembler {
         slices.len() + edges.len() + failures.len() + self.marks.len()
     }
 
-    pub fn add(&mut self, event: Event<'_>) -> Result<()> {
+    pub fn add(&mut self, event: &Event<'_>) -> Result<()> {
         let time = || event.ts.map(|time| time.0).context("an event has no `ts`");
         let job = || event.args.job.context("an event has no `args.job`");
         if let Some(id) = event.args.job {
@@ -37,17 +37,17 @@ impl Assembler {
         }
         match (&*event.ph, &*event.cat) {
             ("X", "job") => {
-                let label = self.add_slice(Kind::Job, &event, time()?)?;
+                let label = self.add_slice(Kind::Job, event, time()?)?;
                 self.add_job(job()?, label, &event.args)?;
             }
             ("i", "job") => {
                 let label = self.label(Kind::Job, &event.name, &event.args.at);
                 self.add_job(job()?, label, &event.args)?;
             }
-            ("X", "span") => _ = self.add_slice(Kind::Span, &event, time()?)?,
-            ("X", "wait") => _ = self.add_slice(Kind::Wait, &event, time()?)?,
-            ("X", "sleep") => _ = self.add_slice(Kind::Sleep, &event, time()?)?,
-            ("X", "temp") => _ = self.add_slice(Kind::TempOverflow, &event, time()?)?,
+            ("X", "span") => _ = self.add_slice(Kind::Span, event, time()?)?,
+            ("X", "wait") => _ = self.add_slice(Kind::Wait, event, time()?)?,
+            ("X", "sleep") => _ = self.add_slice(Kind::Sleep, event, time()?)?,
+            ("X", "temp") => _ = self.add_slice(Kind::TempOverflow, event, time()?)?,
             ("i", "temp") => {
                 if let Some(id) = event.args.job {
                     let job = self.job(id)?;
@@ -62,7 +62,7 @@ impl Assembler {
                 message: event.args.message.to_string(),
             }),
             ("M", _) if event.name == "thread_name" => {
-                self.names.insert(event.tid, event.args.name.into_owned());
+                self.names.insert(event.tid, event.args.name.to_string());
             }
             ("M", _) | ("s" | "f", "flow") => {}
             (phase, category) => {

@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
+use memchr::memchr;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -79,10 +80,20 @@ fn read_document(mut stream: Stream<impl Read>) -> Result<Trace> {
 /// has been found: if the trace is foreign or newer, that is the cause to name.
 fn read_events(stream: &mut Stream<impl Read>) -> Result<Result<Assembler>> {
     let mut outcome = Ok(Assembler::default());
+    let mut is_line_by_line = true;
     stream.each(*b"[]", |stream| {
         if let Ok(assembler) = &mut outcome {
+            // The recorder writes an event a line. Any other layout, a line that the buffer cuts
+            // short, and every fault are left to the general way below.
+            stream.peek()?;
+            if is_line_by_line {
+                stream.take_lines(|line| {
+                    is_line_by_line = add_line(assembler, line);
+                    is_line_by_line
+                });
+            }
             let added = stream.parse(|bytes| {
-                first_value(bytes).map(|(event, length)| (assembler.add(event), length))
+                first_value(bytes).map(|(event, length)| (assembler.add(&event), length))
             });
             match added {
                 Ok(added) => {
@@ -97,6 +108,22 @@ fn read_events(stream: &mut Stream<impl Read>) -> Result<Result<Assembler>> {
         stream.value().map(|IgnoredAny| ())
     })?;
     Ok(outcome)
+}
+
+/// Returns false unless `line` is one good event and a comma.
+fn add_line(assembler: &mut Assembler, line: &[u8]) -> bool {
+    /// The arrows are for other viewers. They are two of every three events in a chain of jobs.
+    const ARROWS: [&[u8]; 2] = [
+        br#"{"ph":"s","cat":"flow","name":"after","id":"#,
+        br#"{"ph":"f","bp":"e","cat":"flow","name":"after","id":"#,
+    ];
+    let Some(event) = line.trim_ascii_end().strip_suffix(b",") else { return false };
+    if ARROWS.iter().any(|start| event.starts_with(start)) {
+        return memchr(b'}', event) == Some(event.len() - 1);
+    }
+    // Checking the whole line at once spares serde_json a check of each key and string.
+    let Ok(event) = str::from_utf8(event) else { return false };
+    serde_json::from_str(event).is_ok_and(|event| assembler.add(&event).is_ok())
 }
 
 fn check_size(outcome: &Result<Assembler>) -> Result<()> {

@@ -5,11 +5,12 @@
 use std::io::{self, Read};
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
+use memchr::memchr_iter;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-/// Stays in the CPU's cache, and holds thousands of events.
-const READ_BYTES: usize = 1 << 20;
+/// Stays in the CPU's cache, and holds a thousand events.
+const READ_BYTES: usize = 1 << 18;
 /// The largest event is a job's list of prerequisites, and this is room for millions.
 const VALUE_LIMIT: usize = 1 << 30;
 
@@ -91,8 +92,19 @@ impl<R: Read> Stream<R> {
         }
     }
 
+    /// Offers `take` each whole line of the text at hand, and goes past those that it accepts.
+    pub fn take_lines(&mut self, mut take: impl FnMut(&[u8]) -> bool) {
+        let start = self.position;
+        for end in memchr_iter(b'\n', &self.buffer[start..]).map(|length| start + length) {
+            if !take(&self.buffer[self.position..end]) {
+                break;
+            }
+            self.position = end + 1;
+        }
+    }
+
     pub fn line(&self) -> usize {
-        self.first_line + self.buffer[..self.position].iter().filter(|&&b| b == b'\n').count()
+        self.first_line + memchr_iter(b'\n', &self.buffer[..self.position]).count()
     }
 
     /// serde_json counts lines from the start of the value, not of the file.

@@ -34,7 +34,7 @@ fn wave(#[each] x: &mut f32) {
 }
 
 #[job(expect_vectorized)]
-fn wave_around_a_loop(#[each] x: &f32, #[each] bins: &mut [f32; 768]) {
+fn wave_around_a_loop(#[each] x: &f32, #[each] bins: &mut [f32; 1280]) {
     let wave = x.sin();
     bins.iter_mut().for_each(|bin| *bin += wave);
 }

@@ -141,7 +141,7 @@ impl Cause {
                 "do a fixed amount of work without `break` or `return`, and test once per chunk"
             }
             Self::FloatReduction => {
-                "keep an array of partial results, one per lane, and combine them after the loop"
+                "use `piecework::math::sum` or `dot` on a `#[batch]`, or keep a partial result per lane"
             }
             Self::CarriedValue => {
                 "compute each element from its index and its inputs alone, or run several chains side by side"
@@ -173,7 +173,7 @@ impl Cause {
             }
             Self::ShortInnerLoop => "swap the loops, so that the inner one runs over the elements",
             Self::UnknownInnerLength => {
-                "if it is long, take it as an `#[each] row: &[T]` or give it a constant length; if not, swap the loops"
+                "if it is long, take it as `#[each] row: &[T]`; if short, swap the loops"
             }
             Self::NoLoop => "mark the function that holds the loop `#[inline(always)]`",
             Self::NoLineTables => {
@@ -233,9 +233,7 @@ impl fmt::Display for Cause {
             Self::SmallVectors => "it packs only two fields of one element",
             Self::OuterWork => "it does much scalar work on each turn of an outer loop",
             Self::ShortInnerLoop => "its vector loop is too short to outweigh that",
-            Self::UnknownInnerLength => {
-                "its vector loop outweighs that only if it is long, which the code does not show"
-            }
+            Self::UnknownInnerLength => "its vector loop may be too short to outweigh that",
             Self::NoLoop => "it has no loop of its own",
             Self::NoLineTables => {
                 "it may be the remainder of a vector loop, but no line tables say so"

@@ -77,9 +77,13 @@ pub fn run(mut viewer: Viewer) -> Result<()> {
     let _terminal = Terminal::take_over()?;
     let palette =
         if output::wants_color(&io::stdout()) { Palette::Color } else { Palette::Monochrome };
-    let (columns, rows) = terminal::size()?;
-    viewer.handle(&Event::Resize(columns, rows));
+    let mut size = None;
     while !viewer.has_quit() {
+        // The event for a new size can be lost when it comes together with a key.
+        let (columns, rows) = terminal::size()?;
+        if size.replace((columns, rows)) != Some((columns, rows)) {
+            viewer.handle(&Event::Resize(columns, rows));
+        }
         let mut out = io::stdout().lock();
         out.write_all(viewer.frame(palette).as_bytes())?;
         out.flush()?;

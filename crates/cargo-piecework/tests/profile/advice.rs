@@ -203,6 +203,22 @@ fn what_a_busy_machine_could_explain_earns_a_caveat_and_no_advice() {
 }
 
 #[test]
+fn a_stall_in_most_frames_is_told_however_busy_the_machine_was() {
+    for (stalled, is_told) in [(20, false), (35, true)] {
+        let mut trace = Built::on_cores(2);
+        trace.cpu_wait = Some(40 * 800);
+        for (frame, now) in (0..40).map(|frame| (frame, frame * 800)) {
+            let physics = trace.schedule("physics", now);
+            let end = now + if frame < stalled { 500 } else { 800 };
+            trace.runs(physics, WORKER, now..end);
+            trace.waits(MAIN, now..end, Some(physics));
+            trace.marks([now, now + 800]);
+        }
+        assert_eq!(!advice(&trace).is_empty(), is_told);
+    }
+}
+
+#[test]
 fn an_uneven_job_costs_nothing_if_other_work_fills_the_gap() {
     let mut trace = split(100);
     let filler = trace.schedule("filler", 0);

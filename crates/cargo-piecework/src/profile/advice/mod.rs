@@ -21,6 +21,10 @@ use super::units;
 const WORTH_SAYING: f64 = 0.05;
 /// A fault must show in one of this many frames. Rarer ones are mostly a thread losing its core.
 const RAREST: usize = 3;
+/// A fault in this many frames, and this part of those that could have it, is the program's own
+/// however busy the machine was.
+const STEADY_FRAMES: usize = 20;
+const STEADY_PERCENT: usize = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -113,22 +117,30 @@ pub fn caveat(analysis: &Analysis) -> Option<String> {
     let cpu_wait = analysis.trace.cpu_wait.filter(|&wait| analysis.share(wait) >= WORTH_SAYING)?;
     Some(format!(
         "The machine was busy: threads waited {} a frame for a CPU, which counts as their work. \
-         Advice that this could explain is left out.",
+         Advice that this alone could explain is left out.",
         units::time(analysis.per_frame(cpu_wait)),
     ))
 }
 
 /// For a fault that shows as time in which a core was free. A thread that has lost its CPU, and so
-/// seems to work on while the others run dry, looks just the same.
+/// seems to work on while the others run dry, looks just the same, but not in frame after frame.
 fn is_beyond_doubt(analysis: &Analysis, tally: &Tally) -> bool {
-    is_worth_saying(analysis, tally) && tally.at_stake > analysis.trace.cpu_wait.unwrap_or(0)
+    let costly = costly_frames(analysis, tally);
+    let is_steady = costly >= STEADY_FRAMES && costly * 100 >= tally.frames.len() * STEADY_PERCENT;
+    is_worth_saying(analysis, tally)
+        && (is_steady || tally.at_stake > analysis.trace.cpu_wait.unwrap_or(0))
 }
 
 fn is_worth_saying(analysis: &Analysis, tally: &Tally) -> bool {
+    analysis.share(tally.at_stake) >= WORTH_SAYING
+        && costly_frames(analysis, tally) * RAREST >= tally.frames.len()
+}
+
+fn costly_frames(analysis: &Analysis, tally: &Tally) -> usize {
     let costly = tally.frames.iter().filter(|&&(frame, at_stake)| {
         at_stake as f64 >= analysis.frames[frame].time.len() as f64 * WORTH_SAYING
     });
-    analysis.share(tally.at_stake) >= WORTH_SAYING && costly.count() * RAREST >= tally.frames.len()
+    costly.count()
 }
 
 impl Finding {

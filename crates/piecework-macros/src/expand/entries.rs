@@ -1,19 +1,24 @@
 //! The user's body, a copy of its loop for each CPU level, and the choice between them.
 //!
 //! The body is one `#[inline(always)]` function, so a `static` in it stays one and `return` ends
-//! one call. Its unused `LEVEL` parameter gives each level its own closure types: LLVM would not
+//! one call. Its unused `LEVEL` parameter gives each loop its own closure types: LLVM would not
 //! inline a large closure that had several callers, and it would silently stay baseline code.
 //!
 //! `cargo piecework` finds jobs by the names of these functions.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use syn::parse_quote;
+use syn::{Type, parse_quote};
 
 use super::arguments::checked;
 use super::private_name;
 use super::signature::Signature;
 use crate::model::{Job, Role, Shape, is_mark};
+
+/// LLVM neither vectorises nor unrolls a loop that may grow a `Vec`, and one that seldom pushes then
+/// runs at half speed if it happens to straddle two cache lines. So such a loop goes through groups
+/// of this many calls, which LLVM does unroll if the body is short.
+const GROUP: usize = 4;
 
 struct Level {
     name: &'static str,
@@ -113,22 +118,29 @@ fn entry_inputs(job: &Job<'_>, signature: &Signature) -> Vec<TokenStream> {
 
 fn entry_code(job: &Job<'_>, signature: &Signature, level: u8) -> TokenStream {
     let (generics, names) = (signature.turbofish(), item_names(signature));
-    let body = quote!(__piecework_body::<#level, #(#generics),*>);
+    let body = |copy: u8| quote!(__piecework_body::<#copy, #(#generics),*>);
     if job.shape != Shape::Each {
+        let body = body(level);
         return quote!(#body(#(#names),*));
     }
 
-    let (count, index) = (private_name("count"), private_name("index"));
+    let (count, first, index) =
+        (private_name("count"), private_name("first"), private_name("index"));
     let (mut trims, mut arguments, mut temps) = (Vec::new(), Vec::new(), Vec::new());
+    let mut group_trims = Vec::new();
     for (role, name) in signature.roles.iter().zip(&names) {
         arguments.push(match role {
             Role::Elements(element) => {
                 let mutability = element.is_mut.then(|| quote!(mut));
                 // One check up front lets LLVM drop the one for each element.
                 trims.push(quote!(let #name = &#mutability #name[..#count];));
+                group_trims.push(quote!(let #name = &#mutability #name[#first..#first + #GROUP];));
                 quote!(&#mutability #name[#index])
             }
-            Role::Indexes => quote!(#name.start + #index),
+            Role::Indexes => {
+                group_trims.push(quote!(let #name = #name.start + #first..;));
+                quote!(#name.start + #index)
+            }
             Role::Gather { .. } => quote!(&mut *#name),
             Role::Value(_) => {
                 // If it is not `Copy`, this is the constructor's error again, which rustc merges
@@ -144,13 +156,32 @@ fn entry_code(job: &Job<'_>, signature: &Signature, level: u8) -> TokenStream {
             _ => quote!(#name),
         });
     }
-    let call = quote!(#body(#(#arguments),*));
+    let call = |body| quote!(#body(#(#arguments),*));
+    let (call, call_for_rest) = (call(body(level)), call(body(!level)));
     // A job with rows gets one call of the entry for each, or LLVM loses track of their overlap.
     if signature.roles.iter().any(|role| matches!(role, Role::Rows(_))) {
         return quote!(let #index = 0; #(#trims)* #call);
     }
+    if temps.is_empty() && signature.roles.iter().any(gathers_into_vec) {
+        return quote! {
+            #(#trims)*
+            let mut #first = 0;
+            while #count - #first >= #GROUP {
+                #(#group_trims)*
+                for #index in 0..#GROUP { #call }
+                #first += #GROUP;
+            }
+            for #index in #first..#count { #call_for_rest }
+        };
+    }
     let call = temps.iter().fold(call, |call, temp| quote!(#temp.scope(|#temp| #call)));
     quote!(#(#trims)* for #index in 0..#count { #call })
+}
+
+/// It goes by the type's name, since a wrong guess costs only speed.
+fn gathers_into_vec(role: &Role) -> bool {
+    let Role::Gather { target: Type::Path(target), .. } = role else { return false };
+    target.path.segments.last().is_some_and(|segment| segment.ident == "Vec")
 }
 
 /// The closure that the library calls with each batch's items.

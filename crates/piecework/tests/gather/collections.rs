@@ -26,6 +26,26 @@ fn lists_keep_index_order() {
 }
 
 #[test]
+fn a_loop_that_gathers_a_vec_makes_each_call_once_at_any_batch_length() {
+    #[job]
+    fn visit(#[each] i: usize, #[each] x: &mut usize, #[gather] seen: &mut Vec<(usize, usize)>) {
+        *x += 100;
+        if i.is_multiple_of(3) {
+            return;
+        }
+        seen.push((i, *x));
+    }
+
+    let expected = Vec::from_iter((5..28).filter(|i| i % 3 != 0).map(|i| (i, i + 95)));
+    for batch_size in 1..=23 {
+        let (mut xs, mut seen) = (Vec::from_iter(0..23), Vec::new());
+        visit(5..28, &mut xs, &mut seen).batch_size(batch_size).run();
+        assert!(xs.into_iter().eq(100..123));
+        assert_eq!(seen, expected);
+    }
+}
+
+#[test]
 fn a_parallel_merge_moves_each_element_once() {
     in_every_pool(|| {
         let token = Arc::new(());

@@ -41,50 +41,35 @@ thread_local! {
     pub(super) static ARENA: Arena = const { Arena::new() };
 }
 
-/// A scope's depth, shifted left to leave room for an offset into a block.
+/// How many scopes are open, up to and including this one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Depth(u64);
+pub(super) struct Depth(usize);
 
 impl Depth {
     /// Outside every scope.
     pub const NONE: Self = Self(0);
-
-    /// More than the largest block. The stack runs out long before the upper half does.
-    const STEP: u64 = 1 << 32;
-
-    #[inline(always)]
-    fn at(self, offset: usize) -> Position {
-        Position(self.0 + offset as u64)
-    }
-}
-
-/// The innermost scope's depth and the cursor's offset in one word. One store opens or closes a
-/// scope, and one comparison tells both that a scope is the innermost and that it has room.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-struct Position(u64);
-
-impl Position {
-    #[inline(always)]
-    fn depth(self) -> Depth {
-        Depth(self.0 & !(Depth::STEP - 1))
-    }
+    /// Deeper than every scope.
+    const ALL: Self = Self(usize::MAX);
 
     #[inline(always)]
-    fn offset(self) -> usize {
-        (self.0 % Depth::STEP) as usize
+    fn outer(self) -> Self {
+        Self(self.0 - 1)
     }
 }
 
 pub(super) struct Arena {
-    /// The offset is a multiple of `GRAIN`, and at most `capacity`.
-    position: Cell<Position>,
-    /// The first byte of the cursor's block; null while the thread has none.
-    base: Cell<*mut u8>,
-    capacity: Cell<usize>,
-    /// The offset past which the cursor sets a new peak; at most `capacity`.
-    peak_offset: Cell<usize>,
-    /// No deeper scope owns a block.
-    deepest_owner: Cell<Depth>,
+    /// The next free byte, at a multiple of `GRAIN`; null while the thread has no block.
+    cursor: Cell<*mut u8>,
+    /// The address up to which the cursor moves on the fast path, in its block and not before it.
+    limit: Cell<usize>,
+    innermost: Cell<Depth>,
+    /// A deeper scope ends by rewinding the cursor. This one or a shallower may own a block.
+    ///
+    /// The fast paths keep no statistics, so `limit` stops the cursor at its last peak. Passing
+    /// that lifts the limit and makes this `ALL`, until the new peak has been recorded.
+    deepest_slow: Cell<Depth>,
+    /// This scope and those around it opened before the thread had a block: their marks are null.
+    deepest_unmarked: Cell<Depth>,
     leases: Cell<usize>,
     unreported_calls: Cell<u32>,
     peak_bytes: Cell<usize>,
@@ -94,30 +79,31 @@ pub(super) struct Arena {
 /// An open scope. Closing or dropping it releases what the scope took.
 pub(super) struct Scope<'a> {
     arena: &'a Arena,
-    /// Where the arena stood before the scope opened.
-    mark: Position,
+    depth: Depth,
+    /// Where the cursor stood when the scope opened.
+    mark: *mut u8,
 }
 
 impl Scope<'_> {
     #[inline(always)]
     pub fn depth(&self) -> Depth {
-        Depth(self.mark.depth().0 + Depth::STEP)
+        self.depth
     }
 
     /// The fast path. In `drop` it would be too large to inline where a panic unwinds, which
     /// would force the scope out of registers.
     #[inline(always)]
     pub fn close(self) {
-        let depth = self.depth();
-        let Self { arena, mark } = *ManuallyDrop::new(self);
-        if arena.position.get() <= depth.at(arena.peak_offset.get())
-            && arena.deepest_owner.get() < depth
-        {
+        let Self { arena, depth, mark } = *ManuallyDrop::new(self);
+        let innermost = arena.innermost.get();
+        // `<=` means `==` here, which would make the compiler hold the outer depth in a register.
+        if innermost <= depth && arena.deepest_slow.get() < depth {
             // SAFETY: this is the innermost scope and it owns no block, so by rule 1 the bytes
             // from its mark to the cursor are all that it took.
             unsafe { arena.rewind(mark) };
+            arena.innermost.set(innermost.outer());
         } else {
-            arena.close_slowly(mark);
+            arena.close_slowly(depth, mark);
         }
     }
 }
@@ -125,18 +111,18 @@ impl Scope<'_> {
 impl Drop for Scope<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.arena.close_slowly(self.mark);
+        self.arena.close_slowly(self.depth, self.mark);
     }
 }
 
 impl Arena {
     const fn new() -> Self {
         Self {
-            position: Cell::new(Position(0)),
-            base: Cell::new(ptr::null_mut()),
-            capacity: Cell::new(0),
-            peak_offset: Cell::new(0),
-            deepest_owner: Cell::new(Depth::NONE),
+            cursor: Cell::new(ptr::null_mut()),
+            limit: Cell::new(0),
+            innermost: Cell::new(Depth::NONE),
+            deepest_slow: Cell::new(Depth::NONE),
+            deepest_unmarked: Cell::new(Depth::NONE),
             leases: Cell::new(0),
             unreported_calls: Cell::new(0),
             peak_bytes: Cell::new(0),
@@ -152,7 +138,7 @@ impl Arena {
     #[inline]
     pub fn end_lease(&self) {
         self.leases.set(self.leases.get() - 1);
-        if self.leases.get() == 0 && !self.base.get().is_null() {
+        if self.leases.get() == 0 && !self.cursor.get().is_null() {
             self.give_back_all();
         }
     }
@@ -169,9 +155,9 @@ impl Arena {
     /// Opens a scope, which must end before the current lease does.
     #[inline(always)]
     pub fn open(&self) -> Scope<'_> {
-        let mark = self.position.get();
-        self.position.set(Position(mark.0 + Depth::STEP));
-        Scope { arena: self, mark }
+        let depth = Depth(self.innermost.get().0 + 1);
+        self.innermost.set(depth);
+        Scope { arena: self, depth, mark: self.cursor.get() }
     }
 
     /// Takes memory that lasts until the open scope at `depth` ends.
@@ -180,12 +166,13 @@ impl Arena {
         if layout.size() == 0 {
             return NonNull::new(ptr::without_provenance_mut(layout.align()));
         }
-        let position = self.position.get();
-        let cursor = self.base.get().wrapping_add(position.offset());
+        let cursor = self.cursor.get();
         let padding = padding(cursor, layout);
-        let end = Position(position.0 + (padding + rounded(layout.size())) as u64);
-        if end <= depth.at(self.capacity.get()) {
-            self.position.set(end);
+        let end = cursor.wrapping_add(padding + rounded(layout.size()));
+        // Right even if `end` wrapped, since no layout takes more than half of all addresses.
+        let room_left = self.limit.get().wrapping_sub(end.addr()).cast_signed();
+        if depth == self.innermost.get() && room_left >= 0 {
+            self.cursor.set(end);
             // SAFETY: there is room, so the thread has a block and the padding is inside it.
             Some(unsafe { NonNull::new_unchecked(cursor.add(padding)) })
         } else {
@@ -202,24 +189,23 @@ impl Arena {
     #[inline]
     pub unsafe fn resize(&self, depth: Depth, start: NonNull<u8>, old: usize, new: usize) -> bool {
         let (start, old, new) = (start.addr().get(), rounded(old), rounded(new));
-        let position = self.position.get();
+        let cursor = self.cursor.get();
         // A header precedes each block, so no allocation in another block ends at the cursor.
-        if position.depth() != depth || start + old != self.base.get().addr() + position.offset() {
-            return self.deepest_owner.get() >= depth && self.resize_aside(depth, start, old, new);
+        if depth != self.innermost.get() || start + old != cursor.addr() {
+            return self.deepest_slow.get() >= depth && self.resize_aside(depth, start, old, new);
         }
-        let before = position.offset() - old;
         if new >= old {
-            let fits = new <= self.capacity.get() - before;
+            let fits = new <= self.limit.get() - start || new <= self.lift_limit() - start;
             if fits {
-                self.position.set(depth.at(before + new));
+                self.cursor.set(cursor.with_addr(start + new));
             }
             return fits;
         }
-        if position.offset() > self.peak_offset.get() {
+        if self.deepest_slow.get() == Depth::ALL {
             self.update(|_, _| ());
         }
         // SAFETY: the allocation ends at the cursor, and the caller has given up its tail.
-        unsafe { self.rewind(depth.at(before + new)) };
+        unsafe { self.rewind(cursor.with_addr(start + new)) };
         true
     }
 
@@ -227,46 +213,61 @@ impl Arena {
     ///
     /// `to` is in the cursor's block, at or before the cursor, and nothing uses the bytes between.
     #[inline(always)]
-    unsafe fn rewind(&self, to: Position) {
-        let len = self.position.replace(to).offset() - to.offset();
+    unsafe fn rewind(&self, to: *mut u8) {
+        let len = self.cursor.replace(to).addr() - to.addr();
         // SAFETY: the caller's promise.
-        unsafe { fill_released(self.base.get().wrapping_add(to.offset()), len) };
+        unsafe { fill_released(to, len) };
     }
 
-    /// Lets `change` work on the blocks and move the cursor, and keeps the peak up to date.
+    /// Lets the cursor go on to the end of its block, and returns that address.
+    #[cold]
+    fn lift_limit(&self) -> usize {
+        let holdings = self.holdings.borrow();
+        self.limit.set(holdings.current().map_or(0, |block| block.at(block.capacity).addr()));
+        self.deepest_slow.set(Depth::ALL);
+        self.limit.get()
+    }
+
+    /// Lets `change` work on the blocks and move the cursor's offset, and records the peak.
     #[cold]
     #[inline(never)]
     fn update<R>(&self, change: impl FnOnce(&mut Holdings, &mut usize) -> R) -> R {
         let holdings = &mut *self.holdings.borrow_mut();
-        let position = self.position.get();
-        let mut cursor = position.offset();
+        let mut cursor = holdings.current().map_or(0, |block| block.offset_of(self.cursor.get()));
         let before = holdings.bytes_elsewhere() + cursor;
         let result = change(holdings, &mut cursor);
         let peak = self.peak_bytes.get().max(before).max(holdings.bytes_elsewhere() + cursor);
         pool::record_peak(peak);
         self.peak_bytes.set(peak);
 
-        let block = holdings.current();
-        self.base.set(block.map_or(ptr::null_mut(), |block| block.at(0)));
-        self.capacity.set(block.map_or(0, |block| block.capacity));
-        self.position.set(position.depth().at(cursor));
-        self.peak_offset.set((peak - holdings.bytes_elsewhere()).min(self.capacity.get()));
-        self.deepest_owner.set(holdings.deepest_owner());
+        let at = |offset: usize| {
+            holdings.current().map_or(ptr::null_mut(), |block| block.at(offset.min(block.capacity)))
+        };
+        self.cursor.set(at(cursor));
+        self.limit.set(at(peak - holdings.bytes_elsewhere()).addr());
+        self.deepest_slow.set(holdings.deepest_owner().max(self.deepest_unmarked.get()));
         result
     }
 
     #[cold]
     #[inline(never)]
     fn allocate_elsewhere(&self, depth: Depth, layout: Layout) -> Option<NonNull<u8>> {
-        let innermost = depth == self.position.get().depth();
-        self.update(|holdings, cursor| {
+        let innermost = depth == self.innermost.get();
+        if self.cursor.get().is_null() {
+            self.deepest_unmarked.set(self.innermost.get());
+        }
+        let start = self.update(|holdings, cursor| {
             let (request, overflows) = (TempRequest::begin(), holdings.overflows());
             let start = holdings.allocate(cursor, depth, innermost, layout);
             if holdings.overflows() > overflows {
                 request.overflowed(layout.size());
             }
             start
-        })
+        });
+        if innermost && self.cursor.get().addr() == self.limit.get() {
+            self.lift_limit();
+        }
+        start
     }
 
     #[cold]
@@ -276,15 +277,15 @@ impl Arena {
 
     #[cold]
     #[inline(never)]
-    fn close_slowly(&self, mark: Position) {
-        let depth = self.position.get().depth();
-        if depth.0 != mark.depth().0 + Depth::STEP {
+    fn close_slowly(&self, depth: Depth, mark: *mut u8) {
+        if depth != self.innermost.get() {
             // Only switching stacks breaks rule 4. Unwinding would release memory that is in use.
             eprintln!("piecework: a coroutine was suspended inside `Temp::with` or `Temp::scope`");
             std::process::abort();
         }
-        self.update(|holdings, cursor| holdings.release(cursor, depth, mark.offset()));
-        self.position.set(mark);
+        self.innermost.set(depth.outer());
+        self.deepest_unmarked.set(self.deepest_unmarked.get().min(depth.outer()));
+        self.update(|holdings, cursor| holdings.release(cursor, depth, mark));
     }
 
     #[cold]

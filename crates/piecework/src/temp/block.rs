@@ -34,6 +34,11 @@ impl Header {
     pub fn at(&self, offset: usize) -> *mut u8 {
         self.start.as_ptr().wrapping_add(offset)
     }
+
+    /// The inverse of [`at`](Self::at).
+    pub fn offset_of(&self, address: *mut u8) -> usize {
+        address.addr() - self.start.addr().get()
+    }
 }
 
 /// Owns one allocation: a [`Header`], then `capacity` bytes.

@@ -109,8 +109,8 @@ impl Holdings {
         true
     }
 
-    /// Releases what the innermost scope took. It is at `depth`, and opened at offset `mark`.
-    pub fn release(&mut self, cursor: &mut usize, depth: Depth, mark: usize) {
+    /// Releases what the innermost scope took. It is at `depth`, and opened at `mark`.
+    pub fn release(&mut self, cursor: &mut usize, depth: Depth, mark: *mut u8) {
         let Some(current) = self.main.first() else { return };
         let block_size = current.capacity;
         current.used.set(*cursor);
@@ -131,6 +131,7 @@ impl Holdings {
 
         let current = self.main.first().expect("no scope owns the thread's first block");
         self.bytes_elsewhere -= current.used.get();
+        let mark = if mark.is_null() { 0 } else { current.offset_of(mark) };
         *cursor = mark;
         // SAFETY: the scope opened in this block, or before the thread had one, so by rule 1 the
         // bytes past the mark were the scope's.

@@ -84,6 +84,34 @@ mod tests {
     }
 
     #[test]
+    fn a_peak_counts_however_it_is_reached_and_given_up() {
+        Temp::with(|temp| {
+            let meter = Meter::start();
+            temp.scope(|temp| (0..10).for_each(|i: u64| _ = temp.alloc(i)));
+            temp.scope(|temp| take(temp, 16));
+            assert_eq!(meter.finish().peak_bytes, 80);
+
+            let meter = Meter::start();
+            temp.scope(|temp| take(temp, 64));
+            let mut grown = temp.vec::<u8>();
+            [8, 128, 256].into_iter().for_each(|bytes| grown.reserve_exact(bytes));
+            drop(grown);
+            assert_eq!(meter.finish().peak_bytes, 256);
+        });
+    }
+
+    #[test]
+    fn scopes_that_opened_before_the_thread_had_a_block_rewind_to_its_start() {
+        let address = |temp: &Temp| std::ptr::from_mut(temp.alloc(0)).addr();
+        // An earlier peak, so that no scope below ends slowly just to record one.
+        Temp::with(|temp| take(temp, 1000));
+        Temp::with(|temp| {
+            let first = temp.scope(|temp| temp.scope(address));
+            assert_eq!([temp.scope(address), address(temp)], [first; 2]);
+        });
+    }
+
+    #[test]
     fn meters_nest_and_leave_out_earlier_memory() {
         Temp::with(|temp| {
             temp.scope(|temp| take(temp, 9000));

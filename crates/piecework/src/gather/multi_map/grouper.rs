@@ -4,7 +4,7 @@
 use std::mem;
 
 use crate::Temp;
-use crate::gather::room::Room;
+use crate::gather::room::{Room, Taken};
 
 /// Group numbers are read this many at a time, ahead of the writes that they steer. A CPU that does
 /// not let a read overtake a write to an unknown address would otherwise take them one by one.
@@ -26,10 +26,25 @@ impl<'a, T> Grouper<'a, T> {
         }
     }
 
-    #[inline(always)]
-    pub fn push(&mut self, group: u32, value: T) {
-        self.groups.push(group);
-        self.values.push(value);
+    /// Adds each of `entries`, which `split` turns into a group and a value.
+    ///
+    /// It is a function of its own with one count, so that the loop's state fits the registers.
+    #[inline(never)]
+    pub fn extend<E>(&mut self, entries: Taken<'_, E>, mut split: impl FnMut(E) -> (u32, T)) {
+        let len = entries.len();
+        let groups = &mut self.groups.free()[..len];
+        let mut values = Room::new(&mut self.values.free()[..len]);
+        for entry in entries {
+            let (group, value) = split(entry);
+            groups[values.values().len()].write(group);
+            values.push(value);
+        }
+        mem::forget(values);
+        // SAFETY: each entry has filled a slot in both, and `values` has given up those that it held.
+        unsafe {
+            self.groups.advance(len);
+            self.values.advance(len);
+        }
     }
 
     /// Moves the values into `room`, group by group. `ends` has a place for each group, and

@@ -185,9 +185,8 @@ fn shard_chunk<K: Hash, V>(chunk: &mut Vec<(K, V)>, ends: &mut [u32]) {
     Temp::with(|temp| {
         let mask = ends.len() - 1;
         let mut by_shard = Grouper::new(temp, len as u32);
-        for entry in Taken::all(chunk) {
-            by_shard.push(shard_of(hash(&entry.0), mask) as u32, entry);
-        }
+        by_shard
+            .extend(Taken::all(chunk), move |entry| (shard_of(hash(&entry.0), mask) as u32, entry));
         extend_by_rooms(chunk, [len].into_iter(), |rooms| by_shard.finish(&mut rooms[0], ends));
     });
 }
@@ -207,10 +206,9 @@ impl<K: Hash + Eq, V> Shard<'_, '_, '_, K, V> {
             let len: usize = self.stretches.iter().map(Taken::len).sum();
             let mut by_key = Grouper::new(temp, len as u32);
             for stretch in self.stretches.iter_mut() {
-                // Splitting moves the iterator's state into registers.
-                for (key, value) in stretch.split_front(stretch.len()) {
-                    by_key.push(number_of(self.table, key), value);
-                }
+                let table = &mut *self.table;
+                let entries = stretch.split_front(stretch.len());
+                by_key.extend(entries, move |(key, value)| (number_of(table, key), value));
             }
             let ends = temp.alloc_slice_fill(self.table.len(), 0);
             by_key.finish(self.room, ends);
@@ -227,9 +225,15 @@ impl<K: Hash + Eq, V> Shard<'_, '_, '_, K, V> {
 #[inline]
 fn number_of<K: Hash + Eq>(table: &mut HashTable<Group<K>>, key: K) -> u32 {
     let key_hash = hash(&key);
-    if let Some(group) = table.find(key_hash, |group| group.key == key) {
-        return group.start;
+    match table.find(key_hash, |group| group.key == key) {
+        Some(group) => group.start,
+        None => add_group(table, key, key_hash),
     }
+}
+
+/// Out of line, which leaves the registers to the search.
+#[inline(never)]
+fn add_group<K: Hash>(table: &mut HashTable<Group<K>>, key: K, key_hash: u64) -> u32 {
     let number = table.len() as u32;
     table.insert_unique(key_hash, Group { key, start: number, end: 0 }, |group| hash(&group.key));
     number

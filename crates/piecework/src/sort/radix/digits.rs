@@ -7,7 +7,7 @@ use std::{array, slice};
 use super::key::Bits;
 use super::{Key, KeyRange, inconsistent_key};
 use crate::sort::scatter::GROUP;
-use crate::sort::span::Span;
+use crate::sort::span::{Place, Span};
 
 /// More counters than this overflow the first-level cache.
 const MAX_DIGIT_BITS: u32 = 12;
@@ -31,6 +31,11 @@ pub(super) fn sort_by_top_digits<T: Copy + Send, B: Bits>(
     let all_fit = range.width <= digits * digit_bits.min(len_bits - 2);
     let bits = if all_fit { range.width } else { wanted };
 
+    if digits.is_multiple_of(2) {
+        // The passes end where they start. Copying now, rather than afterwards, brings both places
+        // into the cache in order, before a pass writes all over one of them.
+        span.move_to(Place::Slice);
+    }
     let ignored = range.width - bits;
     for digit in 0..digits {
         let (start, end) = (bits * digit / digits, bits * (digit + 1) / digits);
@@ -83,7 +88,7 @@ fn sort_by_digit<T: Copy + Send, B: Bits>(
 
 #[inline(never)]
 fn count<T, B: Bits>(elements: &[T], counts: &mut [u32], digit: Digit<B>, key: &impl Key<T, B>) {
-    assert!(digit.mask < counts.len());
+    let counts = &mut counts[..=digit.mask];
     let (groups, rest) = elements.as_chunks::<GROUP>();
     for group in groups {
         for value in group.each_ref().map(|element| digit.of(key(element))) {
@@ -101,7 +106,7 @@ fn scatter<T: Copy, B: Bits>(
     digit: Digit<B>,
     key: &impl Key<T, B>,
 ) {
-    assert!(digit.mask < next_slots.len());
+    let next_slots = &mut next_slots[..=digit.mask];
     let mut take_slot = |element: &T| {
         let next_slot = &mut next_slots[digit.of(key(element))];
         *next_slot += 1;

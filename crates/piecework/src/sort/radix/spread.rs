@@ -77,7 +77,14 @@ pub(super) fn spread<'b, T: Copy + Send, B: Bits>(
 
 #[inline(never)]
 fn count<T>(elements: &[T], bins: &mut [u32; BINS], bin: impl Fn(&T) -> usize) {
-    elements.iter().for_each(|element| bins[bin(element)] += 1);
+    // Neighbours in nearly sorted input share a bin, and each would wait for the one before.
+    let (front, back) = elements.split_at(elements.len() / 2);
+    for (first, second) in front.iter().zip(back) {
+        let (first, second) = (bin(first), bin(second));
+        bins[first] += 1;
+        bins[second] += 1;
+    }
+    back[front.len()..].iter().for_each(|odd| bins[bin(odd)] += 1);
 }
 
 /// Assigns each bin to a bucket, and counts each lane's elements per bucket.

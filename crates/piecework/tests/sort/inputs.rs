@@ -32,13 +32,15 @@ pub enum Pattern {
     MostlyOneValue,
     /// One element in twelve is the same: too few to count as few values, too many for a bucket.
     OneCommonValue,
+    /// Two elements in five are the same: it counts as few values, but the middle one is rare.
+    ManyZeros,
     /// Of every magnitude, so most are close together.
     Skewed,
 }
 
 use Pattern::*;
 
-pub const PATTERNS: [Pattern; 15] = [
+pub const PATTERNS: [Pattern; 16] = [
     Random,
     Ties,
     Sorted,
@@ -53,6 +55,7 @@ pub const PATTERNS: [Pattern; 15] = [
     TwentyValues,
     MostlyOneValue,
     OneCommonValue,
+    ManyZeros,
     Skewed,
 ];
 
@@ -84,6 +87,7 @@ impl Pattern {
                 let common_in_36 = if matches!(self, MostlyOneValue) { 35 } else { 3 };
                 if random.u32(..36) < common_in_36 { 1 << 31 } else { random.u32(..) }
             }
+            ManyZeros => random.u32(..).saturating_sub(u32::MAX / 5 * 2),
             Skewed => random.u32(..) >> random.u32(..32),
         };
         (0..len).map(|index| Item { key: key(index, &mut random), index }).collect()

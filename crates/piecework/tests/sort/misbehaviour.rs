@@ -119,12 +119,15 @@ fn an_inconsistent_comparator_leaves_every_element_once() {
 fn parallel_partitions_and_merges_survive_panics_and_lies() {
     in_pool(2, || {
         let items = Pattern::TwentyValues.items(3 * LONG);
-        let (calls, _) = sort_and_audit(&items, true, || (), &|_, right| right);
-        for fatal in [calls / 2, calls - 1] {
-            assert!(!sort_and_audit(&items, true, || (), &panic_at(fatal)).1);
+        for stable in [true, false] {
+            let (calls, _) = sort_and_audit(&items, stable, || (), &|_, right| right);
+            for fatal in [calls / 8, calls / 2, calls - 1] {
+                assert!(!sort_and_audit(&items, stable, || (), &panic_at(fatal)).1);
+            }
+            let lie =
+                |call, right: Ordering| if call > calls / 8 { right.reverse() } else { right };
+            sort_and_audit(&items, stable, || (), &lie);
         }
-        let lie = |call, right: Ordering| if call > calls / 2 { right.reverse() } else { right };
-        sort_and_audit(&items, true, || (), &lie);
     });
 }
 

@@ -113,7 +113,7 @@ fn ties_end_in_the_same_order_at_every_worker_count() {
         (Pattern::Ties, 9000),
         (Pattern::Ties, LONG),
         (Pattern::Strays, LONG),
-        (Pattern::TwentyValues, LONG),
+        (Pattern::TwentyValues, 3 * LONG),
         (Pattern::OneCommonValue, LONG),
     ] {
         let results = [0, 1, 2, 8].map(|workers| in_pool(workers, move || check(pattern, len)));

@@ -1,16 +1,18 @@
-//! The plan of a comparison sort. A sample of the input picks one of three:
+//! The plan of a comparison sort. A sample of the input picks one of four:
 //!
 //! | Input | Plan |
 //! |---|---|
-//! | few values | each thread partitions a share, and merges join the shares |
+//! | few values, and ties must keep their order | a share per thread is partitioned, then merged |
 //! | nearly sorted, or ties must keep their order | merge sort, from blocks up |
+//! | few values | quicksort in place, with each long partition in lanes |
 //! | anything else | distribution into buckets, or merges if it is short, over quicksort |
 //!
-//! Only the last can reorder equal elements, and the length alone decides its every step. The
+//! Only the last two can reorder equal elements, and the input alone decides their every step. The
 //! others have just one right result, so they may adapt to the number of threads.
 
 mod block;
 mod distribute;
+mod few_values;
 mod merge;
 mod network;
 mod partition;
@@ -23,6 +25,7 @@ use std::mem::needs_drop;
 
 use block::{BLOCK, sort_block};
 use distribute::{Distribution, distribute};
+use few_values::sort_few_values;
 use merge::merge;
 use partition::partition;
 use quicksort::quicksort;
@@ -37,7 +40,7 @@ use super::tasks::{Tasks, threads};
 /// Up to here there is too little work to share, or to pay for a sample.
 const MAX_FOR_STD: usize = 2048;
 /// Few values are sorted so quickly that it takes more of them to be worth sharing.
-const MAX_FEW_VALUES_FOR_STD: usize = 1 << 16;
+const MAX_FEW_VALUES_ALONE: usize = 1 << 16;
 /// Below this, choosing a pivot costs as much as a stable partition saves.
 const MIN_PARTITION: usize = 64;
 
@@ -69,15 +72,19 @@ fn sort<T: Send, const STABLE: bool>(data: &mut [T], less: &impl Less<T>) {
         };
     }
     let leaves = match shape(data, less) {
-        Shape::FewValues if !STABLE && len <= MAX_FEW_VALUES_FOR_STD => {
+        Shape::Trend => Leaves::Blocks,
+        Shape::Disorder if STABLE => Leaves::Blocks,
+        Shape::FewValues if STABLE => {
+            Leaves::Partitioned((len.div_ceil(threads()) + BLOCK).max(MAX_FEW_VALUES_ALONE))
+        }
+        Shape::Disorder if len < 2 * min_per_task::<T>() => {
             return data.sort_unstable_by(for_std(less));
         }
-        Shape::FewValues => Leaves::Partitioned(len.div_ceil(threads()) + BLOCK),
-        Shape::Disorder if !STABLE && len < 2 * min_per_task::<T>() => {
+        Shape::FewValues if len <= MAX_FEW_VALUES_ALONE => {
             return data.sort_unstable_by(for_std(less));
         }
-        Shape::Disorder if !STABLE => Leaves::Quicksorted(2 * min_per_task::<T>() - 1),
-        Shape::Disorder | Shape::Trend => Leaves::Blocks,
+        Shape::FewValues if !STABLE && sort_few_values(data, tasks, less) => return,
+        Shape::FewValues | Shape::Disorder => Leaves::Quicksorted(2 * min_per_task::<T>() - 1),
     };
     let sorter = Sorter::<_, STABLE> { less, tasks, leaves };
     Span::with(data, tasks, |span| match leaves {
@@ -122,7 +129,7 @@ impl<L, const STABLE: bool> Sorter<'_, L, STABLE> {
     {
         let len = span.len();
         let mid = match self.leaves {
-            Leaves::Partitioned(limit) if len <= limit => {
+            Leaves::Partitioned(limit) if STABLE && len <= limit => {
                 return self.partition(span, goal, 2 * len.ilog2());
             }
             Leaves::Quicksorted(limit) if !STABLE && len <= limit => {
@@ -138,7 +145,7 @@ impl<L, const STABLE: bool> Sorter<'_, L, STABLE> {
             Leaves::Partitioned(_) | Leaves::Quicksorted(_) => len / 2,
         };
         let minimum = match self.leaves {
-            Leaves::Partitioned(_) => MAX_FEW_VALUES_FOR_STD / 2,
+            Leaves::Partitioned(_) => MAX_FEW_VALUES_ALONE / 2,
             Leaves::Blocks | Leaves::Quicksorted(_) => min_per_task::<T>(),
         };
         let other = goal.other();
@@ -170,7 +177,7 @@ impl<L, const STABLE: bool> Sorter<'_, L, STABLE> {
             side.move_to(goal);
         };
         span.split(mid, goal, |front, back| {
-            self.tasks.run_both(len, MAX_FEW_VALUES_FOR_STD / 2, || sort(front), || sort(back));
+            self.tasks.run_both(len, MAX_FEW_VALUES_ALONE / 2, || sort(front), || sort(back));
         });
     }
 

@@ -41,7 +41,11 @@ pub(super) fn partition<T: Send>(
 }
 
 /// The index of a sample's median, and whether its equals go in front: they join the smaller side.
-fn choose_pivot<T>(data: &[T], ties_in_front: bool, less: &impl Less<T>) -> (usize, bool) {
+pub(super) fn choose_pivot<T>(
+    data: &[T],
+    ties_in_front: bool,
+    less: &impl Less<T>,
+) -> (usize, bool) {
     let sample_len = if data.len() < 4096 { 4 } else { 32 };
     with_sample(data, sample_len, |sample, spare| {
         let sample = sort_references(sample, spare, less);

@@ -65,7 +65,7 @@ fn choose_pivot<T>(data: &[T], less: &impl Less<T>) -> usize {
 /// This is Lomuto's scheme without a branch. The first element is lifted out, and the gap that it
 /// leaves trails the scan, which makes each swap two plain copies.
 #[inline(never)]
-fn partition<T>(data: &mut [T], pivot: &T, less: &impl Less<T>) -> usize {
+pub(super) fn partition<T>(data: &mut [T], pivot: &T, less: &impl Less<T>) -> usize {
     assert!(!data.is_empty());
     let (len, data) = (data.len(), data.as_mut_ptr());
     // SAFETY: `data + count <= gap.slot` throughout, and the gap moves up to the last element. It

@@ -1,0 +1,125 @@
+//! The unstable sort of a long input with few distinct values: a quicksort, in place.
+//!
+//! Threads cannot share a pivot, because elements need not be `Sync`. But here it has many equals,
+//! so a partition is cut into lanes that each start at one. Swaps then join what the lanes made.
+//! The number of threads decides nothing, since this reorders equal elements.
+
+use super::partition::choose_pivot;
+use super::quicksort::partition;
+use super::{MAX_FEW_VALUES_ALONE, for_std};
+use crate::Temp;
+use crate::sort::Less;
+use crate::sort::presorted::sort_if_presorted;
+use crate::sort::tasks::{Tasks, for_each_task};
+
+/// Lanes in the first partition. Joining them costs part of a pass, so later partitions, which run
+/// side by side anyway, have fewer and then one.
+const LANES: usize = 16;
+/// Less than this is partitioned before a sleeping thread can join in.
+const MIN_LANE_LEN: usize = MAX_FEW_VALUES_ALONE / 2;
+/// A lane starts within this many elements of where it should, or is left to the one before.
+const SEARCHED: usize = 8192;
+
+/// Sorts `data`, unless its middle value is too rare to share the first partition. It then stays as
+/// it was, and the result is false.
+pub(super) fn sort_few_values<T: Send>(data: &mut [T], tasks: Tasks, less: &impl Less<T>) -> bool {
+    let (pivot, _) = choose_pivot(data, true, less);
+    let is_common = [0, data.len() / 2]
+        .into_iter()
+        .all(|start| find_equal(&data[start..], &data[pivot], less).is_some());
+    if is_common {
+        let lane_len = (data.len() / LANES).max(MIN_LANE_LEN);
+        sort(data, lane_len, 2 * data.len().ilog2(), tasks, less);
+    }
+    is_common
+}
+
+/// If `passes` partitions are not enough, the pivots have been poor and std takes over.
+fn sort<T: Send>(data: &mut [T], lane_len: usize, passes: u32, tasks: Tasks, less: &impl Less<T>) {
+    let len = data.len();
+    if passes == 0 || len <= MAX_FEW_VALUES_ALONE {
+        return data.sort_unstable_by(for_std(less));
+    }
+    let (pivot, ties_in_front) = choose_pivot(data, passes.is_multiple_of(2), less);
+    data.swap(0, pivot);
+    let mid = partition_in_lanes(data, (len + lane_len / 2) / lane_len, ties_in_front, less);
+    let (front, back) = data.split_at_mut(mid);
+    let sort = |side: &mut [T]| {
+        if !sort_if_presorted(side, tasks, less) {
+            sort(side, lane_len, passes - 1, tasks, less);
+        }
+    };
+    tasks.run_both(len, MIN_LANE_LEN, || sort(front), || sort(back));
+}
+
+/// Partitions `data` around its first element, and returns where the back starts.
+#[inline(never)]
+fn partition_in_lanes<T: Send>(
+    mut data: &mut [T],
+    lanes: usize,
+    ties_in_front: bool,
+    less: &impl Less<T>,
+) -> usize {
+    Temp::with(|temp| {
+        let (len, mut list) = (data.len(), temp.vec());
+        for ideal in (1..lanes).rev().map(|lane| lane * (len / lanes)) {
+            if let Some(equal) = find_equal(&data[ideal..], &data[0], less) {
+                let elements = data.split_off_mut(ideal + equal..).expect("it is in `data`");
+                list.push(Lane { elements, front_len: 0 });
+            }
+        }
+        list.push(Lane { elements: data, front_len: 0 });
+        list.reverse();
+        for_each_task(&mut list, &|lane| lane.partition(ties_in_front, less));
+        join(&mut list, temp)
+    })
+}
+
+fn find_equal<T>(data: &[T], pivot: &T, less: &impl Less<T>) -> Option<usize> {
+    data.iter().take(SEARCHED).position(|x| !less(x, pivot) & !less(pivot, x))
+}
+
+/// One task's share of a partition. It starts with its pivot.
+struct Lane<'a, T> {
+    elements: &'a mut [T],
+    front_len: usize,
+}
+
+impl<T> Lane<'_, T> {
+    fn partition(&mut self, ties_in_front: bool, less: &impl Less<T>) {
+        let (pivot, rest) = self.elements.split_first_mut().expect("a lane has a pivot");
+        let in_front = match ties_in_front {
+            _ if rest.is_empty() => 0,
+            true => partition(rest, pivot, &|x: &T, pivot: &T| !less(pivot, x)),
+            false => partition(rest, pivot, less),
+        };
+        self.elements.swap(0, in_front);
+        self.front_len = in_front + usize::from(ties_in_front);
+    }
+}
+
+/// Swaps the lanes' fronts ahead of all their backs, and returns where the backs start.
+fn join<T: Send>(lanes: &mut [Lane<T>], temp: &Temp) -> usize {
+    let mid = lanes.iter().map(|lane| lane.front_len).sum();
+    let (mut too_early, mut too_late) = (temp.vec(), temp.vec());
+    let mut to_mid: usize = mid;
+    for Lane { elements, front_len } in lanes {
+        let before_mid = to_mid.min(elements.len());
+        to_mid -= before_mid;
+        if *front_len < before_mid {
+            too_early.push(&mut elements[*front_len..before_mid]);
+        } else if before_mid < *front_len {
+            too_late.push(&mut elements[before_mid..*front_len]);
+        }
+    }
+    let mut swaps = temp.vec();
+    while let (Some(early), Some(late)) = (too_early.pop(), too_late.pop()) {
+        let len = early.len().min(late.len());
+        let (early, late) = (early.split_at_mut(len), late.split_at_mut(len));
+        swaps.push((early.0, late.0));
+        too_early.extend(Some(early.1).filter(|rest| !rest.is_empty()));
+        too_late.extend(Some(late.1).filter(|rest| !rest.is_empty()));
+    }
+    for_each_task(&mut swaps, &|(early, late)| early.swap_with_slice(late));
+    mid
+}

@@ -8,8 +8,8 @@ use quote::{ToTokens, format_ident};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     AngleBracketedGenericArguments, GenericArgument, Generics, Lifetime,
-    ParenthesizedGenericArguments, Type, TypeBareFn, TypeParam, TypeParamBound, TypeReference,
-    WherePredicate, parse_quote,
+    ParenthesizedGenericArguments, ReturnType, Type, TypeBareFn, TypeParam, TypeParamBound,
+    TypeReference, WherePredicate, parse_quote,
 };
 
 use crate::model::{bare, option_argument};
@@ -118,6 +118,13 @@ pub(crate) fn first_elided_lifetime(ty: &Type) -> Option<Span> {
     let mut namer = LifetimeNamer::new("elided");
     namer.visit_type_mut(&mut ty.clone());
     namer.named.first().map(Lifetime::span)
+}
+
+/// Whether a return type has an `impl Trait` in it.
+pub(crate) fn is_opaque(output: &ReturnType) -> bool {
+    let mut namer = ImplTraitNamer::default();
+    namer.visit_return_type_mut(&mut output.clone());
+    !namer.named.is_empty()
 }
 
 /// Replaces each `impl Trait` with a new type parameter.

@@ -66,7 +66,7 @@ impl Role {
 }
 
 impl<'a> Job<'a> {
-    pub(crate) fn new(function: &'a Function, options: Options) -> Result<Self> {
+    pub(crate) fn new(function: &'a Function, mut options: Options) -> Result<Self> {
         if let Some(fault) = &function.fault {
             return Err(fault.clone());
         }
@@ -76,6 +76,8 @@ impl<'a> Job<'a> {
             |declared| Ok(Parameter { declared, role: role_of(declared, shape, &escaping)? });
         let parameters = function.parameters.iter().map(classify).collect::<Result<_>>()?;
         check_output(&function.output, shape)?;
+        // Each level's copy of the body would return a type of its own.
+        options.baseline_only |= generics::is_opaque(&function.output);
         Ok(Self { function, options, parameters, shape })
     }
 }

@@ -135,3 +135,18 @@ fn jobs_can_recurse_and_be_declared_by_macros() {
         assert_eq!(data, [288]);
     });
 }
+
+/// Only a release build has several levels, whose results would differ in type.
+#[test]
+fn a_result_can_be_opaque() {
+    #[job]
+    fn scaler(weights: &[u32]) -> Option<impl Fn(u32) -> u32 + Send + Sync + 'static> {
+        let first = *weights.first()?;
+        Some(move |x| x * first)
+    }
+
+    in_every_pool(|| {
+        let scale = scaler(&Tracked::new(vec![3])).schedule_value();
+        assert_eq!(scale.into_inner().map(|scale| scale(2)), Some(6));
+    });
+}

@@ -80,14 +80,14 @@ impl LifetimeNamer {
     }
 
     /// Names the lifetimes of what a reference points to. A trait object there has that
-    /// reference's lifetime, where on its own it would have `'static`.
-    pub(crate) fn name_target(&mut self, target: &mut Type) {
+    /// reference's lifetime, unless its trait demands another, which only rustc knows.
+    pub(crate) fn name_target(&mut self, target: &mut Type, library: &impl ToTokens) {
         self.visit_type_mut(target);
         if let Type::TraitObject(object) = bare(target)
             && !object.bounds.iter().any(|bound| matches!(bound, TypeParamBound::Lifetime(_)))
         {
             let lifetime = self.fresh(Span::call_site());
-            *target = parse_quote!((#object + #lifetime));
+            *target = parse_quote!(#library::__private::Behind<#lifetime, #object>);
         } else if let Type::TraitObject(object) = target {
             *target = parse_quote!((#object));
         }

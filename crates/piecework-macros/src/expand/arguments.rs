@@ -37,7 +37,7 @@ impl Arguments {
                 if is_value {
                     binder.lifetimes.visit_type_mut(target);
                 } else {
-                    binder.lifetimes.name_target(target);
+                    binder.lifetimes.name_target(target, &job.options.library);
                 }
                 let mut bounds = ImpliedBounds(vec![parse_quote!(#target: #env)]);
                 bounds.visit_type_mut(target);

@@ -13,7 +13,7 @@ use syn::{Type, parse_quote};
 use super::arguments::checked;
 use super::private_name;
 use super::signature::Signature;
-use crate::model::{Job, Role, Shape, is_mark};
+use crate::model::{Borrowed, Job, Role, Shape, is_mark};
 
 /// LLVM neither vectorises nor unrolls a loop that may grow a `Vec`, and one that seldom pushes then
 /// runs at half speed if it happens to straddle two cache lines. So such a loop goes through groups
@@ -184,14 +184,25 @@ fn gathers_into_vec(role: &Role) -> bool {
     target.path.segments.last().is_some_and(|segment| segment.ident == "Vec")
 }
 
+/// Shortening the lifetime in a `&mut dyn Trait` is a coercion, which does not reach into an `Option`.
+fn passed_item(role: &Role, name: &Ident) -> TokenStream {
+    let Role::Optional(Borrowed { target: Type::TraitObject(_), is_mut: true, .. }) = role else {
+        return quote!(#name);
+    };
+    let option = quote!(::core::option::Option);
+    quote!(match #name { #option::Some(#name) => #option::Some(#name), #option::None => #option::None })
+}
+
 /// The closure that the library calls with each batch's items.
 pub(super) fn dispatch(job: &Job<'_>, signature: &Signature) -> TokenStream {
     let (library, generics) = (&job.options.library, signature.turbofish());
     let (names, count) = (item_names(signature), private_name("count"));
     let passed_count = (job.shape == Shape::Each).then(|| quote!(#count,));
+    let items = signature.roles.iter().zip(&names).map(|(role, name)| passed_item(role, name));
+    let items = quote!(#(#items),*);
     let call = |level| {
         let entry = entry_name(job, level);
-        quote!(#entry::<#(#generics),*>(#passed_count #(#names),*))
+        quote!(#entry::<#(#generics),*>(#passed_count #items))
     };
 
     let condition = where_wider_levels_exist();

@@ -32,7 +32,8 @@ impl Signature {
             let is_reference = !matches!(role, Role::Value(_));
             // A concrete type is checked where it is used, which gives one error and not several.
             if let Some(target) = target_mut(role).filter(|target| is_generic(target, &generics)) {
-                let predicate = for_all_lifetimes(target.clone(), is_reference, &bounds, parameter);
+                let predicate =
+                    for_all_lifetimes(target.clone(), is_reference, &bounds, parameter, job);
                 generics.make_where_clause().predicates.push(predicate);
             }
         }
@@ -86,10 +87,11 @@ fn for_all_lifetimes(
     is_reference: bool,
     bounds: &TokenStream,
     parameter: &crate::model::Parameter<'_>,
+    job: &Job<'_>,
 ) -> WherePredicate {
     let mut namer = LifetimeNamer::new("__any");
     if is_reference {
-        namer.name_target(&mut ty)
+        namer.name_target(&mut ty, &job.options.library)
     } else {
         namer.visit_type_mut(&mut ty)
     }

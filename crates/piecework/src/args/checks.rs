@@ -97,3 +97,7 @@ pub fn if_gather<T: ?Sized + IsGather<V>, V: Verdict, B>(bound: B) -> V::Of<B> {
 pub trait Borrows<'a> {}
 
 impl<T> Borrows<'_> for T {}
+
+/// The `T` of a `&'a T`. A trait object gets the same default lifetime here as it does there.
+#[allow(type_alias_bounds, reason = "the bound sets that default")]
+pub type Behind<'a, T: ?Sized + 'a> = T;

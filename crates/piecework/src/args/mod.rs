@@ -33,7 +33,7 @@ pub(crate) use parameter::{Batch, Bound, Concurrent, Item, Lengths, Parameter};
 
 /// The constructors of parameters, for generated code.
 pub(crate) mod bind {
-    pub use super::checks::{Borrows, if_copy, if_gather, if_send, if_sync};
+    pub use super::checks::{Behind, Borrows, if_copy, if_gather, if_send, if_sync};
     pub use super::gathered::gather;
     pub use super::iterated::{elements, elements_mut, indexes, rows, rows_mut};
     pub use super::parameter::{none, optional, pair};

@@ -1,6 +1,7 @@
 //! Generic jobs, which need no bounds for the job system's sake.
 
-use std::fmt::Display;
+use std::any::Any;
+use std::fmt::{Display, Write};
 use std::ops::AddAssign;
 
 use piecework::Gather;
@@ -148,5 +149,27 @@ fn a_result_can_be_opaque() {
     in_every_pool(|| {
         let scale = scaler(&Tracked::new(vec![3])).schedule_value();
         assert_eq!(scale.into_inner().map(|scale| scale(2)), Some(6));
+    });
+}
+
+#[test]
+fn a_trait_object_has_the_lifetime_that_it_would_have_in_a_function() {
+    #[job]
+    fn describe(value: &(dyn Any + Send + Sync), log: Option<&mut (dyn Write + Send)>) {
+        if let Some(log) = log {
+            write!(log, "{:?}", value.downcast_ref::<u8>()).unwrap();
+        }
+    }
+    #[job]
+    fn visit<T: Copy>(values: &[T], visitor: &mut (dyn FnMut(T) + Send)) {
+        values.iter().copied().for_each(visitor);
+    }
+
+    in_every_pool(|| {
+        let value = Tracked::new(Box::new(7_u8) as Box<dyn Any + Send + Sync>);
+        let mut log = String::new();
+        describe(&value, Some(&mut log as &mut (dyn Write + Send))).run();
+        visit(&['!'], (&mut |mark| log.push(mark)) as &mut (dyn FnMut(char) + Send)).run();
+        assert_eq!(log, "Some(7)!");
     });
 }

@@ -18,6 +18,7 @@ use super::source::{Shared, Unique};
 use super::whole::Whole;
 use crate::Tracked;
 use crate::blocks::PooledVec;
+use crate::temp::TempVec;
 use crate::tracked::{Access, CellPtr, Chunks, ChunksMut, Order, Slice, SliceMut};
 
 /// What [`job_with`](crate::job_with) takes: one argument, or a tuple of up to twelve.
@@ -51,8 +52,9 @@ impl<'env, A: WholeArguments<'env>> Arguments<'env> for A {}
 /// | `data.chunks(n)`, `data.chunks_mut(n)` | `&[T]`, `&mut [T]` |
 /// | `a..b`, `..` | `usize` |
 ///
-/// `data` is a `Vec`, an array or a boxed slice, tracked or plain. If it is a `&mut` already, pass
-/// `&mut *data` to use it again afterwards: only a `#[job]` function reborrows by itself.
+/// `data` is a `Vec`, an array or a boxed slice, tracked or plain, or a [`TempVec`]. If it is a
+/// `&mut` already, pass `&mut *data` to use it again afterwards: only a `#[job]` function reborrows
+/// by itself.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an argument of `for_each`",
     label = "expected a reference to a `Vec`, array or slice, its chunks, \
@@ -97,6 +99,10 @@ impl<T> Container for Box<[T]> {
 }
 
 impl<T> Container for [T] {
+    type Element = T;
+}
+
+impl<T> Container for TempVec<'_, T> {
     type Element = T;
 }
 
@@ -148,9 +154,9 @@ arguments! { IteratedArguments:
     &'a mut Tracked<C>: ['a, C], InputMut<'a, 'env, [C::Element], Sliced>, Tracked<C>
         => Elements<C::Element, Unique>, where [C: Container<Element: Send> + 'env];
     &'a C: ['a: 'env, C: ?Sized], Input<'env, [C::Element], Sliced>, Self
-        => Elements<C::Element, Shared>, where [C: Container<Element: Sync> + Sync];
+        => Elements<C::Element, Shared>, where [C: Container<Element: Sync>];
     &'a mut C: ['a: 'env, C: ?Sized], InputMut<'a, 'env, [C::Element], Sliced>, C
-        => Elements<C::Element, Unique>, where [C: Container<Element: Send> + Send];
+        => Elements<C::Element, Unique>, where [C: Container<Element: Send>];
     Slice<'a, C>: ['a, C], Input<'env, [C::Element], Sliced>, Self
         => Elements<C::Element, Shared>, where [C: Container<Element: Sync> + 'env];
     &'a mut SliceMut<C>: ['a, C], InputMut<'a, 'env, [C::Element], Sliced>, SliceMut<C>

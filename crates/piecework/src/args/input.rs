@@ -48,6 +48,8 @@ pub trait Gathered<'a, 'env, G> {
 }
 
 /// Lets a `$container`, tracked or plain, be passed for a reference to `$target`.
+///
+/// A plain container stays on its thread, so only what it lends has to be `Send` or `Sync`.
 macro_rules! inputs {
     ($kind:ty: $container:ty => $target:ty, [$($generics:tt)*], unsized [$($unsized:tt)*],
      shared [$($shared:tt)*], unique [$($unique:tt)*]) => {
@@ -85,35 +87,35 @@ macro_rules! inputs {
         }
 
         impl<'a: 'env, 'env, $($generics)*> Input<'env, $target, $kind> for &'a $container
-        where $($unsized)* $container: Sync, $($shared)* {
+        where $($unsized)* $target: Sync + 'env, $($shared)* {
             type Access = ();
-            type Source = &'env $container;
+            type Source = &'env $target;
 
             #[inline]
             fn split(self) -> ((), Self::Source) {
-                ((), self)
+                ((), <$container as Borrow<$target>>::borrow(self))
             }
         }
 
         impl<'a: 'env, 'env, $($generics)*> Input<'env, $target, $kind> for &'a mut $container
-        where $($unsized)* $container: Sync, $($shared)* {
+        where $($unsized)* $target: Sync + 'env, $($shared)* {
             type Access = ();
-            type Source = &'env $container;
+            type Source = &'env $target;
 
             #[inline]
             fn split(self) -> ((), Self::Source) {
-                ((), self)
+                ((), <$container as Borrow<$target>>::borrow(self))
             }
         }
 
         impl<'a: 'env, 'env, $($generics)*> InputMut<'a, 'env, $target, $kind> for $container
-        where $($unsized)* $container: Send + 'env, $($unique)* {
+        where $($unsized)* $container: 'env, $target: Send + 'env, $($unique)* {
             type Access = ();
-            type Source = &'env mut $container;
+            type Source = &'env mut $target;
 
             #[inline]
             fn split(&'a mut self) -> ((), Self::Source) {
-                ((), self)
+                ((), <$container as BorrowMut<$target>>::borrow_mut(self))
             }
         }
 

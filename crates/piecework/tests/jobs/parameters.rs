@@ -201,6 +201,21 @@ fn a_gather_replaces_or_appends_in_index_order() {
 }
 
 #[test]
+fn a_plain_container_need_not_be_send_or_sync() {
+    in_every_pool(|| {
+        Temp::with(|temp| {
+            let mut values = temp.vec();
+            values.extend([3_u64, 1, 2]);
+            piecework::sort::sort(&mut values).run();
+            add(&mut values, &std::rc::Rc::<[u64]>::from([0, 0, 1]), 10).run();
+            for_each(&mut values, |value| *value *= 2).run();
+            assert_eq!(values, [2, 4, 26]);
+            assert_eq!(total(&values).run(), 32);
+        });
+    });
+}
+
+#[test]
 fn temp_memory_is_released_after_each_call() {
     #[job]
     fn place(#[each] address: &mut usize, #[temp] temp: &Temp) {

@@ -160,7 +160,7 @@ impl fmt::Display for AccessError {
             Obstacle::Writer(job) => write!(f, "{job} has yet to write the value; `get` waits"),
             Obstacle::Reader(job) => write!(f, "{job} has yet to read the value; `get_mut` waits"),
             Obstacle::Failed(error) => {
-                write!(f, "{error}; `recover` gives the value as it was left")
+                write!(f, "{error}; `recover` gives the value, if it was ever produced")
             }
         }
     }

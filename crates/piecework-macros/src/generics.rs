@@ -4,12 +4,12 @@
 //! elided lifetime or an `impl Trait` is not allowed. So each is given a name.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident};
+use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     AngleBracketedGenericArguments, GenericArgument, Generics, Lifetime,
-    ParenthesizedGenericArguments, ReturnType, Type, TypeBareFn, TypeParam, TypeParamBound,
-    TypeReference, WherePredicate, parse_quote,
+    ParenthesizedGenericArguments, ReturnType, Type, TypeBareFn, TypeImplTrait, TypeParam,
+    TypeParamBound, TypeReference, WherePredicate, parse_quote,
 };
 
 use crate::model::{bare, option_argument};
@@ -30,7 +30,7 @@ impl Escaping {
             };
             found.visit_type_mut(&mut ty);
         }
-        found.visit_return_type_mut(&mut function.output.clone());
+        Mentioned(&mut found.0).visit_return_type_mut(&mut function.output.clone());
         found.visit_generics_mut(&mut function.generics.clone());
         found
     }
@@ -58,6 +58,15 @@ impl VisitMut for Escaping {
         if !matches!(bound, TypeParamBound::Lifetime(_)) {
             visit_mut::visit_type_param_bound_mut(self, bound);
         }
+    }
+}
+
+/// Collects every lifetime, even the `'a` of `impl Trait + 'a`.
+struct Mentioned<'a>(&'a mut Vec<Ident>);
+
+impl VisitMut for Mentioned<'_> {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        self.0.push(lifetime.ident.clone());
     }
 }
 
@@ -125,6 +134,23 @@ pub(crate) fn is_opaque(output: &ReturnType) -> bool {
     let mut namer = ImplTraitNamer::default();
     namer.visit_return_type_mut(&mut output.clone());
     !namer.named.is_empty()
+}
+
+/// Has each `impl Trait` that it visits capture these generics, less the lifetimes it does not name.
+pub(crate) struct Captures<'a>(pub(crate) &'a Generics);
+
+impl VisitMut for Captures<'_> {
+    fn visit_type_impl_trait_mut(&mut self, opaque: &mut TypeImplTrait) {
+        visit_mut::visit_type_impl_trait_mut(self, opaque);
+        let mut named = Vec::new();
+        Mentioned(&mut named).visit_type_impl_trait_mut(opaque);
+        let lifetimes = (self.0.lifetimes().map(|declared| &declared.lifetime))
+            .filter(|lifetime| named.contains(&lifetime.ident));
+        let types = self.0.type_params().map(|parameter| &parameter.ident);
+        let constants = self.0.const_params().map(|parameter| &parameter.ident);
+        let captures = quote!(use<#(#lifetimes,)* #(#types,)* #(#constants,)*>);
+        opaque.bounds.push(TypeParamBound::Verbatim(captures));
+    }
 }
 
 /// Replaces each `impl Trait` with a new type parameter.

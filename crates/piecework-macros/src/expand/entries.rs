@@ -8,11 +8,13 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Type, parse_quote};
+use syn::visit_mut::VisitMut;
+use syn::{Generics, ReturnType, Type, parse_quote};
 
 use super::arguments::checked;
 use super::private_name;
 use super::signature::Signature;
+use crate::generics::Captures;
 use crate::model::{Borrowed, Job, Role, Shape, is_mark};
 
 /// LLVM neither vectorises nor unrolls a loop that may grow a `Vec`, and one that seldom pushes then
@@ -60,12 +62,13 @@ fn item_names(signature: &Signature) -> Vec<Ident> {
 
 /// The body and the entries.
 pub(super) fn items(job: &Job<'_>, signature: &Signature) -> TokenStream {
-    let (output, block) = (&job.function.output, &job.function.body);
+    let block = &job.function.body;
     let mut generics = signature.generics.clone();
     let where_clause = generics.where_clause.take();
     let entry_generics = generics.clone();
     let after_lifetimes = generics.lifetimes().count();
     generics.params.insert(after_lifetimes, parse_quote!(const __LEVEL: ::core::primitive::u8));
+    let (output, body_output) = (output_of(job, &entry_generics), output_of(job, &generics));
     let declared = job.parameters.iter().zip(&signature.types).map(|(parameter, ty)| {
         let attributes = parameter.declared.attributes.iter().filter(|other| !is_mark(other));
         let pattern = &parameter.declared.pattern;
@@ -94,10 +97,19 @@ pub(super) fn items(job: &Job<'_>, signature: &Signature) -> TokenStream {
     quote! {
         #[inline(always)]
         #[allow(clippy::inline_always, clippy::trivially_copy_pass_by_ref)]
-        fn __piecework_body #generics (#(#declared),*) #output #where_clause #block
+        fn __piecework_body #generics (#(#declared),*) #body_output #where_clause #block
         #baseline
         #(#wider)*
     }
+}
+
+/// Since edition 2024 an `impl Trait` holds on to every lifetime, but no result may keep a lent one.
+fn output_of(job: &Job<'_>, generics: &Generics) -> ReturnType {
+    let mut output = job.function.output.clone();
+    if job.parameters.iter().any(|parameter| !matches!(parameter.role, Role::Value(_))) {
+        Captures(generics).visit_return_type_mut(&mut output);
+    }
+    output
 }
 
 /// Each slice is a parameter of its own, which tells LLVM that they do not overlap.

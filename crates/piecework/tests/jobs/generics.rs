@@ -145,10 +145,15 @@ fn a_result_can_be_opaque() {
         let first = *weights.first()?;
         Some(move |x| x * first)
     }
+    #[job]
+    fn first_bytes<'a>(count: &usize, text: &'a str) -> impl Iterator<Item = u8> + 'a {
+        text.bytes().take(*count)
+    }
 
     in_every_pool(|| {
         let scale = scaler(&Tracked::new(vec![3])).schedule_value();
         assert_eq!(scale.into_inner().map(|scale| scale(2)), Some(6));
+        assert!(first_bytes(&2, &String::from("abc")).run().eq(*b"ab"));
     });
 }
 

@@ -119,7 +119,7 @@ impl Binder<'_> {
             Role::All(inner) => {
                 let ty = self.reference(inner);
                 let function = if inner.is_slice { "all_slices" } else { "all_values" };
-                (quote!(#library::args::All<#ty>), call(function, &inner.target))
+                (quote!(impl #library::args::Inputs<Input = #ty>), call(function, &inner.target))
             }
             Role::Elements(element) => {
                 let ty = self.reference(&Borrowed { is_slice: true, ..element.clone() });

@@ -4,6 +4,7 @@
 //! the parameter decides what may be passed.
 
 use std::borrow::BorrowMut;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
 use std::ops::{Range, RangeFull};
 use std::slice;
 use std::sync::Arc;
@@ -29,7 +30,7 @@ use crate::tracked::{Access, CellPtr, Chunks, ChunksMut, Order, Slice, SliceMut}
 /// | `&mut tracked` | `&mut T` |
 /// | `tracked.slice(..)`, `tracked.slice_mut(..)` | `&[T]`, `&mut [T]` |
 /// | `all(iterator of &tracked)` | `&[&T]` |
-/// | a plain borrow of a `Vec`, array, slice, `Box` or string | that borrow |
+/// | a plain borrow of a number, string, array, slice, `Box`, `Option` or std collection | that borrow |
 /// | an `Option` of these | an `Option` |
 ///
 /// Anything else, the closure can capture.
@@ -112,8 +113,19 @@ impl<T> Plain for Vec<T> {}
 impl<T, const N: usize> Plain for [T; N] {}
 impl<T> Plain for [T] {}
 impl<T: ?Sized> Plain for Box<T> {}
-impl Plain for String {}
-impl Plain for str {}
+impl<T> Plain for Option<T> {}
+impl<T> Plain for VecDeque<T> {}
+impl<T> Plain for BinaryHeap<T> {}
+impl<T> Plain for BTreeSet<T> {}
+impl<K, V> Plain for BTreeMap<K, V> {}
+impl<T, S> Plain for HashSet<T, S> {}
+impl<K, V, S> Plain for HashMap<K, V, S> {}
+
+macro_rules! plain {
+    ($($type:ty)*) => {$(impl Plain for $type {})*};
+}
+
+plain!(String str bool char f32 f64 u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 /// Makes `$argument` a `$parameter` by way of the `$input` trait that `#[job]` uses.
 macro_rules! arguments {

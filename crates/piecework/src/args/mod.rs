@@ -24,7 +24,7 @@ mod source;
 mod whole;
 
 pub use closure::{Arguments, EachArguments};
-pub use several::{All, all};
+pub use several::{All, Inputs, all};
 
 pub use crate::tracked::{Chunks, ChunksMut, Slice, SliceMut};
 

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
 
+use super::closure::Container;
 use super::input::Input;
 use super::parameter::{Batch, Bound, Concurrent, Item, Lend, Lengths, Parameter};
 use super::source::{Shared, Source};
@@ -36,6 +37,40 @@ pub fn all<A>(inputs: impl IntoIterator<Item = A>) -> All<A> {
     All(list)
 }
 
+/// An argument for `x: &[&T]`: [`all`] of some inputs, or a plain slice of references.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to a job's parameter of type `&[&_]`",
+    label = "expected `piecework::all(iterator of references)`, or a plain slice of references"
+)]
+pub trait Inputs: Listed {}
+
+#[diagnostic::do_not_recommend]
+impl<L: Listed> Inputs for L {}
+
+/// Seals [`Inputs`].
+pub trait Listed {
+    /// Each of the inputs.
+    type Input;
+
+    fn into_all(self) -> All<Self::Input>;
+}
+
+impl<A> Listed for All<A> {
+    type Input = A;
+
+    fn into_all(self) -> Self {
+        self
+    }
+}
+
+impl<L: ?Sized + Container<Element: Copy> + AsRef<[L::Element]>> Listed for &L {
+    type Input = L::Element;
+
+    fn into_all(self) -> All<L::Element> {
+        all(self.as_ref().iter().copied())
+    }
+}
+
 impl<A> fmt::Debug for All<A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("All").field("len", &self.0.len()).finish()
@@ -62,16 +97,16 @@ impl<A> All<A> {
 
 /// `x: &[&T]`.
 pub fn all_values<'env, T: ?Sized, A: Reads<'env, T>>(
-    arguments: All<A>,
+    arguments: impl Inputs<Input = A>,
 ) -> BoundSeveral<A::Access, A::Source, T> {
-    arguments.bind(Input::split)
+    arguments.into_all().bind(Input::split)
 }
 
 /// `x: &[&[T]]`.
 pub fn all_slices<'env, T, A: ReadsSlice<'env, T>>(
-    arguments: All<A>,
+    arguments: impl Inputs<Input = A>,
 ) -> BoundSeveral<A::Access, A::Source, [T]> {
-    arguments.bind(Input::split)
+    arguments.into_all().bind(Input::split)
 }
 
 impl<'x, S, T: ?Sized> Lend<'x> for Several<S, T> {

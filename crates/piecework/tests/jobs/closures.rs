@@ -21,6 +21,14 @@ fn job_with_lends_whole_values() {
         .schedule();
         assert_eq!(text.get(), "[3, 2, 5]Some(5)[5]!");
 
+        let (mut total, mut seen) = (0, std::collections::BTreeSet::new());
+        job_with((&mut total, &mut seen, &step, &2), |(total, seen, step, times)| {
+            *total = step * times;
+            seen.insert(*step);
+        })
+        .run();
+        assert_eq!((total, seen.len()), (10, 1));
+
         let mut plain = vec![1];
         job_with((&mut plain, &list), |(plain, list)| plain.extend(list)).run();
         assert_eq!(plain, [1, 1, 3, 2, 5]);

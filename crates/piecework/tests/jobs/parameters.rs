@@ -121,6 +121,24 @@ fn inputs_may_be_absent_or_vary_in_number() {
 }
 
 #[test]
+fn a_varying_number_of_inputs_can_be_a_plain_slice() {
+    #[job]
+    fn total(values: &[&u32], lists: &[&[u32]]) -> u32 {
+        values.iter().copied().chain(lists.iter().copied().flatten()).sum()
+    }
+    #[job]
+    fn twice(values: &[&u32], lists: &[&[u32]]) -> u32 {
+        total(values, lists).run() + total(values, lists).run()
+    }
+
+    in_every_pool(|| {
+        let (one, list) = (Tracked::new(1), Tracked::new(vec![2, 3]));
+        assert_eq!(total(&[&1, &2], &vec![&[3, 4][..]]).run(), 10);
+        assert_eq!(*twice(&[&one, &one], piecework::all([&list])).schedule_value().get(), 14);
+    });
+}
+
+#[test]
 fn rows_are_lent_one_at_a_time_and_the_last_may_be_short() {
     #[job]
     fn mirror(

@@ -235,6 +235,42 @@ fn the_hook_belongs_to_its_pool_and_may_schedule_jobs() {
 }
 
 #[test]
+fn a_job_that_a_late_spares_hook_schedules_runs_before_the_pool_ends() {
+    watchdog(|| {
+        let (late, go, ran) = (Counter::default(), Gate::default(), Counter::default());
+        let hook = sharing!(late, go, ran => move |index| {
+            if index > 3 {
+                late.bump();
+                go.pass();
+                ran.job().priority(Priority::Background).schedule();
+            }
+        });
+        let pool = Pool::builder().workers(2).on_thread_start(hook).build().unwrap();
+        let elsewhere = pool_of(1);
+        let (blocker, waiting) = (elsewhere.enter(Blocker::start), Counter::default());
+        pool.enter(|| {
+            // Both workers and the first spare lend their cores, so the next job starts a thread.
+            let mut handles = Vec::from_iter((1..=3).map(|count| {
+                let awaited = blocker.handle.clone();
+                let wait = sharing!(waiting => move || (waiting.bump(), awaited.complete()).1);
+                let handle = job(wait).schedule();
+                waiting.wait_for(count);
+                handle
+            }));
+            handles.push(job(|| ()).schedule());
+            late.wait_for(1);
+            blocker.release();
+            JobHandle::complete_all(handles);
+        });
+        thread::scope(|scope| {
+            scope.spawn(|| (linger(), go.open()));
+            drop(pool);
+        });
+        assert_eq!(ran.get(), late.get());
+    });
+}
+
+#[test]
 fn a_worker_survives_a_panic_in_its_hook() {
     watchdog(|| {
         let pool = Pool::builder().workers(2).on_thread_start(|_| panic!("no luck"));

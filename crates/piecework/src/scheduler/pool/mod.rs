@@ -64,7 +64,7 @@ impl Shared {
         match pool.start_threads() {
             Ok(()) => Ok(pool),
             Err(error) => {
-                shutdown::close(&pool);
+                shut_down(&pool);
                 Err(error)
             }
         }

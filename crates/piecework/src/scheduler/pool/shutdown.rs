@@ -21,7 +21,11 @@ pub(crate) fn shut_down(pool: &Arc<Shared>) {
     let inside = worker::home_pool() == Some(pool.id)
         || Context::with(|context| context.record.and_then(JobRef::pool) == Some(pool.id));
     if !inside && finish_jobs(pool).is_ok() {
-        return close(pool);
+        join_threads(pool);
+        // A thread that was still in its start hook may have scheduled more.
+        if finish_jobs(pool).is_ok() {
+            return close(pool);
+        }
     }
     let pool = Arc::clone(pool);
     // Where no thread can be had, the pool stays, and waiters can still run its jobs.
@@ -51,12 +55,15 @@ fn pop_any(pool: &Shared) -> Option<JobRef> {
     pool.members().find_map(|member| member.queue.steal_one()).or_else(|| pool.pop_background())
 }
 
-/// Ends the threads of a pool that has no jobs.
-pub(super) fn close(pool: &Shared) {
+fn join_threads(pool: &Shared) {
     for thread in pool.dismiss_threads() {
         // Workers contain their jobs' panics, and the hook has reported any other.
         let _ = thread.join();
     }
+}
+
+/// For a pool that has no jobs and no threads.
+fn close(pool: &Shared) {
     registry::unregister(pool);
     while pop_any(pool).is_some() {}
     Seat::leave_closed_pools();

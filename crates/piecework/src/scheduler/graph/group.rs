@@ -64,16 +64,13 @@ impl Group {
     #[inline]
     pub(crate) fn new(is_shown: bool) -> Self {
         let opener = (!is_shown).then(this_thread);
-        let mut lists = [PooledVec::with_capacity_in(FIRST_SWEEP, Blocks), pooled_vec()];
-        if is_shown {
-            lists.reverse();
-        }
-        let [unshared, added] = lists;
+        let list =
+            |is_used| PooledVec::with_capacity_in(if is_used { FIRST_SWEEP } else { 0 }, Blocks);
         Self {
             sole_adder: AtomicUsize::new(opener.map_or(0, NonZero::get)),
-            unshared: UnsafeCell::new(unshared),
+            unshared: UnsafeCell::new(list(!is_shown)),
             opener,
-            members: Mutex::new(Members { added, awaited: NONE }),
+            members: Mutex::new(Members { added: list(is_shown), awaited: NONE }),
         }
     }
 
@@ -108,8 +105,8 @@ impl Group {
         *added = first;
     }
 
-    /// Calls `wait` with the records added so far, then `done` with each, under the lock, and again with those
-    /// added meanwhile, until there are none. The process aborts if either unwinds.
+    /// Calls `wait` with the records added so far, then `done` with each, under the lock, and again
+    /// with those added meanwhile, until there are none. The process aborts if either unwinds.
     #[inline]
     pub(crate) fn drain(&self, mut wait: impl FnMut(&[JobRef]), mut done: impl FnMut(&JobRef)) {
         let guard = AbortOnUnwind;

@@ -22,15 +22,6 @@ const INSPECTION_FLAGS: [&str; 4] = [
 /// The folder, inside cargo's own, that keeps our flags from making the user's build stale.
 const FOLDER: &str = "piecework";
 
-/// Which build of a program is wanted.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Build {
-    /// Exactly what `cargo build` makes, in the usual folder.
-    Normal,
-    /// The same code with symbols and line tables, in a folder of its own.
-    Inspection,
-}
-
 /// A program that cargo has brought up to date.
 #[derive(Clone, Debug)]
 pub struct Built {
@@ -95,22 +86,38 @@ impl Project {
         self.workspace.target_directory.join(FOLDER).into()
     }
 
-    /// Has cargo bring the program up to date, and returns its path. Cargo's progress and the
-    /// compiler's errors go to standard error.
-    pub fn build(&self, build: Build) -> Result<PathBuf> {
-        Ok(self.build_in_detail(build)?.path)
+    /// Whether cargo runs the program as its child, instead of making way for it.
+    pub fn is_test_or_bench(&self) -> bool {
+        matches!(self.program.kind, Kind::Test | Kind::UnitTests | Kind::Bench)
     }
 
-    /// The same as [`Self::build`], with more of what cargo said.
-    pub fn build_in_detail(&self, build: Build) -> Result<Built> {
+    /// The cargo command that builds the program as usual and runs it; append its arguments.
+    /// Programs rely on what cargo sets up: variables, the library path, the folder and a runner.
+    pub fn runner(&self) -> Result<Command> {
+        let subcommand = match self.program.kind {
+            Kind::Bin | Kind::Example => "run",
+            Kind::Test | Kind::UnitTests => "test",
+            Kind::Bench => "bench",
+            Kind::DynamicLibrary => bail!(
+                "`{}` is a dynamic library, which cannot be run; choose a program, \
+                 or run the one that loads it with PIECEWORK_TRACE=trace.json and open that file",
+                self.name()
+            ),
+        };
+        let mut command = self.command(subcommand, None);
+        command.arg("--").stdin(Stdio::inherit());
+        Ok(command)
+    }
+
+    /// Has cargo bring the inspection build up to date: the usual code with symbols and line tables,
+    /// in a folder of its own. Cargo's progress and the compiler's errors go to standard error.
+    pub fn build(&self) -> Result<Built> {
         let is_unit_tests = self.program.kind == Kind::UnitTests;
         let mut command = self.command(if is_unit_tests { "test" } else { "build" }, None);
         command
             .args(is_unit_tests.then_some("--no-run"))
             .arg("--message-format=json-render-diagnostics");
-        if build == Build::Inspection {
-            self.configure_inspection(&mut command)?;
-        }
+        self.configure_inspection(&mut command)?;
         self.run(command)
     }
 

@@ -3,5 +3,5 @@
 mod build;
 mod selection;
 
-pub use build::{Build, Built, Library, Project};
+pub use build::{Built, Library, Project};
 pub use selection::Selection;

@@ -13,7 +13,7 @@ use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
 use crate::binary::Binary;
-use crate::cargo::{Build, Project, Selection};
+use crate::cargo::{Project, Selection};
 use crate::catalog::Item;
 use crate::inspector::Inspector;
 use crate::llvm::Compiler;
@@ -59,7 +59,7 @@ impl Program {
         if self.verbose {
             tell("note", format_args!("rustflags: {:?}", project.inspection_flags()?));
         }
-        let built = project.build_in_detail(Build::Inspection)?;
+        let built = project.build()?;
         if self.verbose {
             tell("note", format_args!("program: {}", built.path.display()));
         }

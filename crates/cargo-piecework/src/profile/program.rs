@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io, process};
@@ -10,7 +10,7 @@ use std::{fs, io, process};
 use anyhow::{Context, Result, bail};
 use signal_hook::consts::SIGINT;
 
-use crate::cargo::{Build, Project, Selection};
+use crate::cargo::{Project, Selection};
 use crate::output;
 
 pub struct Run {
@@ -21,7 +21,7 @@ pub struct Run {
 /// The trace goes to `save`, or else into cargo's target folder.
 pub fn record(selection: &Selection, arguments: &[OsString], save: Option<&Path>) -> Result<Run> {
     let project = Project::locate(selection)?;
-    let program = project.build(Build::Normal)?;
+    let mut command = project.runner()?;
     let trace = match save {
         Some(path) => path::absolute(path)?,
         None => {
@@ -39,11 +39,13 @@ pub fn record(selection: &Selection, arguments: &[OsString], save: Option<&Path>
         .and_then(|()| fs::remove_file(&fresh))
         .with_context(|| format!("cannot write the trace to {}", trace.display()))?;
 
-    let mut command = Command::new(&program);
     command.args(arguments).env("PIECEWORK_TRACE", &fresh);
     // Standard output is for the report alone, which may be JSON.
-    let status = outlast_interrupt(|| command.stdout(io::stderr()).status());
-    let status = status.with_context(|| format!("cannot run {}", program.display()))?;
+    let status = outlast_interrupt(|| match project.is_test_or_bench() {
+        true => outlast_children(&mut command),
+        false => command.stdout(io::stderr()).status(),
+    });
+    let status = status.context("cannot run cargo")?;
 
     let name = project.name();
     match (fresh.exists(), status.code()) {
@@ -51,7 +53,7 @@ pub fn record(selection: &Selection, arguments: &[OsString], save: Option<&Path>
         (false, Some(0)) => bail!("`{name}` wrote no trace, so it ran no Piecework job"),
         (false, _) => bail!(
             "`{name}` ended ({status}) without writing a trace; \
-             it must run a job, and then return from `main`, exit or panic"
+             it must compile, run a job, and then return from `main`, exit or panic"
         ),
     }
     if !status.success() {
@@ -68,4 +70,15 @@ fn outlast_interrupt<T>(run: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     let outcome = run();
     is_over.store(true, Ordering::SeqCst);
     outcome
+}
+
+/// Ctrl-C ends cargo at once, while its child still saves the trace. The child holds the pipe open.
+fn outlast_children(command: &mut Command) -> io::Result<ExitStatus> {
+    let mut cargo = command.stdout(Stdio::piped()).spawn()?;
+    let mut output = cargo.stdout.take().expect("standard output is piped");
+    // Not `io::copy` alone: the wait must go on even if nobody reads standard error.
+    if io::copy(&mut output, &mut io::stderr()).is_err() {
+        io::copy(&mut output, &mut io::sink())?;
+    }
+    cargo.wait()
 }

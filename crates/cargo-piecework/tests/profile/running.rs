@@ -1,5 +1,6 @@
-//! The command building and running a program: the `bottlenecks` example, in a debug build.
+//! The command building and running a program: mostly the `bottlenecks` example, in a debug build.
 
+use std::fs;
 use std::process::Output;
 
 use serde_json::Value;
@@ -48,4 +49,51 @@ fn a_program_is_built_run_with_its_arguments_and_reported() {
 fn a_trace_and_a_program_are_not_taken_together() {
     let output = profile().args(["trace.json", "--example", "boids"]).output().unwrap();
     assert!(refusal(output).contains("either a saved trace or"));
+}
+
+#[test]
+fn a_program_runs_as_cargo_would_run_it() {
+    // It leaves a ready-made trace, so that it need not depend on the library.
+    let source = r#"fn main() {
+        let variable = |name| std::env::var(name).unwrap();
+        let is_in_package = std::fs::exists("Cargo.toml").unwrap();
+        let arguments: Vec<_> = std::env::args().skip(1).collect();
+        println!("{} {} {is_in_package} {arguments:?}", variable("LEVEL"), variable("CARGO_PKG_NAME"));
+        std::fs::copy(variable("SAMPLE"), variable("PIECEWORK_TRACE")).unwrap();
+    }"#;
+    let manifest = "package = { name = 'app', edition = '2024' }\n\
+                    lib.crate-type = ['cdylib']\n\
+                    test = [{ name = 'rules', harness = false }]\n\
+                    bench = [{ name = 'speed', harness = false }]";
+    let folder = tempfile::tempdir().unwrap();
+    for (path, contents) in [
+        ("Cargo.toml", manifest),
+        (".cargo/config.toml", "env.LEVEL = 'forest'"),
+        ("src/lib.rs", ""),
+        ("src/main.rs", source),
+        ("tests/rules.rs", source),
+        ("benches/speed.rs", source),
+    ] {
+        let path = folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+    let run = |program: &str| {
+        let mut command = profile();
+        command.current_dir(folder.path().join("src")).env_remove("CARGO_TARGET_DIR");
+        command.env("SAMPLE", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/trace-v1.json"));
+        command.args([program, "--format=json", "--", "a b"]).output().unwrap()
+    };
+
+    for (program, expected) in [
+        ("--bin=app", r#"forest app false ["a b"]"#),
+        ("--test=rules", r#"forest app true ["a b"]"#),
+        ("--bench=speed", r#"forest app true ["a b", "--bench"]"#),
+    ] {
+        let output = run(program);
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(said.lines().any(|line| line == expected), "{said}");
+        serde_json::from_str::<Value>(&printed(output)).unwrap();
+    }
+    assert!(refusal(run("--lib")).contains("is a dynamic library"));
 }

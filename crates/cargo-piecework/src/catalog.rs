@@ -194,7 +194,7 @@ impl Item {
 }
 
 /// Each character's offset, and by how much it deepens the nesting of brackets.
-fn brackets(text: &str) -> impl DoubleEndedIterator<Item = (usize, i32)> {
+pub fn brackets(text: &str) -> impl DoubleEndedIterator<Item = (usize, i32)> {
     text.char_indices().map(move |(at, character)| match character {
         '<' | '(' | '[' => (at, 1),
         '>' if text[..at].ends_with('-') => (at, 0),

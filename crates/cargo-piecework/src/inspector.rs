@@ -6,14 +6,11 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::analysis::{Analysis, Callee, Cause, Reason, Returns, Verdict};
+use crate::analysis::{Analysis, Author, Callee, Cause, Reason, Returns, Verdict};
 use crate::binary::{Binary, FunctionId, Lines, Location, demangle};
 use crate::catalog::{Catalog, Entry, Item};
 use crate::isa::{Effect, Flow, Instruction};
 use crate::sources::Sources;
-
-/// A job is not faulted for the loops of the allocator, the formatter or the scheduler.
-const RUNTIME: &[&str] = &["core::", "alloc::", "std::", "piecework::", "__rust"];
 
 #[derive(Debug)]
 pub struct Inspector {
@@ -88,8 +85,8 @@ impl Inspector {
         let mut pending = vec![callee.clone()];
         while let Some(callee) = pending.pop() {
             let Callee::Function(function) = callee else { continue };
-            let name = self.binary.functions[function].name().trim_start_matches('<');
-            if RUNTIME.iter().any(|start| name.starts_with(start)) || !seen.insert(function) {
+            let name = self.binary.functions[function].name();
+            if Author::of(name) == Author::Runtime || !seen.insert(function) {
                 continue;
             }
             let analysis = self.analysis(function);

@@ -2,6 +2,7 @@
 //!
 //! The machine code alone decides. Line tables only say which loops stem from the same source.
 
+mod author;
 mod body;
 mod callee;
 mod causes;
@@ -16,6 +17,7 @@ mod verdict;
 
 use std::ops::Range;
 
+pub use author::Author;
 pub use callee::{Callee, Returns};
 pub use graph::Graph;
 pub use verdict::{Cause, Reason, Verdict, Width};

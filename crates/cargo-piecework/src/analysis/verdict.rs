@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use super::Author;
 use crate::isa::Element;
 
-/// The C library's functions behind `f32` and `f64` methods, less the `f` of their `f32` forms.
+/// The C library's functions that `piecework::math` replaces, less the `f` of their `f32` forms.
 const MATH: &[&str] = &[
     "sin",
     "cos",
@@ -15,23 +16,19 @@ const MATH: &[&str] = &[
     "acos",
     "atan",
     "atan2",
-    "sinh",
-    "cosh",
-    "tanh",
     "exp",
     "exp2",
-    "expm1",
     "log",
     "log2",
-    "log10",
-    "log1p",
     "pow",
-    "cbrt",
-    "hypot",
-    "fmod",
 ];
+/// The same, for those that it does not have.
+const OTHER_MATH: &[&str] =
+    &["sinh", "cosh", "tanh", "expm1", "log10", "log1p", "cbrt", "hypot", "fmod"];
 /// The same, for those that are one instruction from x86-64-v3 on.
 const MATH_OF_V3: &[&str] = &["floor", "ceil", "trunc", "round", "rint", "roundeven", "fma"];
+
+const FIX_FOR_STD_LOOP: &str = "write it as a `for` loop over slices; std's loop was not inlined";
 
 /// How much a vector loop handles per instruction.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -131,6 +128,7 @@ impl Cause {
             Self::IndirectCall => {
                 "take a generic `impl Fn` instead of `dyn` or a function pointer, or choose outside the loop"
             }
+            Self::ScalarCallee(name) if Author::of(name) == Author::StdForUser => FIX_FOR_STD_LOOP,
             Self::ScalarCallee(_) => {
                 "inspect that function for the cause, and mark it `#[inline(always)]`"
             }
@@ -195,8 +193,14 @@ fn fix_for_call(name: &str) -> &'static str {
             [*known, &format!("{known}f")].contains(&name) || name.replace("f_", "_") == *known
         })
     };
-    if is_among(MATH) {
+    if MATH.contains(&name) {
+        "use `piecework::math` if `f32` is precise enough; it has nothing for `f64`"
+    } else if is_among(MATH) {
         "use `piecework::math`, whose functions are inlined and have no branches"
+    } else if is_among(OTHER_MATH) {
+        "`piecework::math` lacks this one; write it with those that it has, or with plain arithmetic"
+    } else if matches!(name, "__powisf2" | "__powidf2") {
+        "give `powi` a constant exponent, or use `piecework::math::powf`"
     } else if is_among(MATH_OF_V3) {
         "this is one instruction from x86-64-v3 on; at the baseline, use plain arithmetic or `piecework::math`"
     } else if ["alloc::raw_vec", "__rust_alloc", "__rust_dealloc", "__rust_realloc"]
@@ -207,7 +211,14 @@ fn fix_for_call(name: &str) -> &'static str {
     } else if super::is_memory_routine(name) {
         "copy or compare arrays of a fixed size, which needs no call"
     } else {
-        "mark it `#[inline(always)]`, or move the call out of the loop"
+        match Author::of(name) {
+            Author::StdForUser => FIX_FOR_STD_LOOP,
+            // A name without a path is the C library's or the compiler's.
+            Author::User if name.contains("::") => {
+                "mark it `#[inline(always)]`, or move the call out of the loop"
+            }
+            _ => "move the call out of the loop",
+        }
     }
 }
 
@@ -327,5 +338,30 @@ impl fmt::Display for Verdict {
             Self::Partly(width, _) => write!(formatter, "only partly vectorised, {width}"),
             _ => formatter.write_str(&self.brief()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fix_for_a_call_is_one_that_the_user_can_make() {
+        let collect = "<alloc::vec::Vec<f32>>::from_iter::<core::iter::adapters::map::Map<I, F>>";
+        for (name, start) in [
+            ("sinf", "use `piecework::math`, whose"),
+            ("__sincosf_stret", "use `piecework::math`, whose"),
+            ("sin", "use `piecework::math` if `f32`"),
+            ("fmodf", "`piecework::math` lacks"),
+            ("__powisf2", "give `powi` a constant"),
+            ("__udivti3", "move the call"),
+            ("std::time::Instant::now", "move the call"),
+            (collect, "write it as a `for` loop"),
+            ("game::falloff", "mark it `#[inline(always)]`"),
+        ] {
+            let fix = Cause::Call(name.into()).fix();
+            assert!(fix.starts_with(start), "{name}: {fix}");
+        }
+        assert_eq!(Cause::ScalarCallee(collect.into()).fix(), FIX_FOR_STD_LOOP);
     }
 }

@@ -156,6 +156,13 @@ impl<'a> Body<'a> {
         self.nodes.iter().any(|node| node.at == at && node.is_data)
     }
 
+    /// Whether `node` reads or writes at an address that depends on what the loop loads.
+    pub fn is_lookup(&self, node: &Node) -> bool {
+        let is_data =
+            |input: &Input| input.usage == Usage::Address && self.nodes[input.node].is_data;
+        node.stream.is_some() && node.inputs.iter().any(is_data)
+    }
+
     /// For each node, the nodes that take its result as a value.
     pub fn users(&self) -> Vec<Vec<usize>> {
         let mut users = vec![Vec::new(); self.nodes.len()];

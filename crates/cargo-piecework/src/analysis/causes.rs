@@ -33,11 +33,6 @@ pub fn of_loop(binary: &Binary, graph: &Graph, cycle: &Cycle, body: &Body) -> Ve
 }
 
 pub fn of_instruction(binary: &Binary, graph: &Graph, body: &Body, node: &Node) -> Option<Cause> {
-    let is_addressed_by_data = || {
-        node.inputs
-            .iter()
-            .any(|input| input.usage == Usage::Address && body.nodes[input.node].is_data)
-    };
     let instruction = node.instruction;
     Some(match (instruction.flow, instruction.work, instruction.op) {
         (Flow::Call(_), ..) => match graph.callees[&node.at].name(binary) {
@@ -50,7 +45,7 @@ pub fn of_instruction(binary: &Binary, graph: &Graph, body: &Body, node: &Node) 
         (_, _, Op::Atomic) => Cause::Atomic,
         (_, Work::Integer, Op::Divide) => Cause::Division,
         (_, Work::Scalar(_), Op::ToInteger) => Cause::SaturatingCast,
-        _ if node.stream.is_some() && is_addressed_by_data() => Cause::Lookup,
+        _ if body.is_lookup(node) => Cause::Lookup,
         _ => return None,
     })
 }

@@ -13,7 +13,7 @@ pub const PACKED_PER_SCALAR: usize = 4;
 /// `forks` is the number of branches that stay inside the body either way.
 pub fn judge(body: &Body, forks: usize, mut reasons: Vec<Reason>) -> Verdict {
     let count = |test: fn(&Node) -> bool| body.nodes.iter().filter(|node| test(node)).count();
-    let (packed, scalar) = (count(is_packed), count(is_scalar) + forks);
+    let (packed, scalar) = (count(is_packed), count(is_scalar) + single_lookups(body) + forks);
     let widest_access = body.nodes.iter().filter_map(|node| Some(node.stream?.bytes)).max();
     let has = |test: fn(&Cause) -> bool| reasons.iter().any(|reason| test(&reason.cause));
 
@@ -64,11 +64,18 @@ pub fn is_scalar(node: &Node) -> bool {
     }
 }
 
+/// Without a gather or a scatter, each lane's lookup is an instruction of its own.
+fn single_lookups(body: &Body) -> usize {
+    let singles = body.nodes.iter().filter(|node| !node.stream.is_some_and(is_wide));
+    singles.filter(|node| body.is_lookup(node) && !is_scalar(node)).count()
+}
+
+fn is_wide(memory: Memory) -> bool {
+    memory.bytes >= VECTOR_BYTES || memory.index.is_some_and(Register::is_vector)
+}
+
 /// The width of a body without arithmetic, if it moves whole vectors and no single elements.
 fn moved_bytes(body: &Body) -> Option<u8> {
-    let is_wide = |memory: Memory| {
-        memory.bytes >= VECTOR_BYTES || memory.index.is_some_and(Register::is_vector)
-    };
     let streams = body.nodes.iter().filter(|node| node.stream.is_some());
     let (wide, narrow): (Vec<_>, Vec<_>) =
         streams.partition(|node| node.stream.is_some_and(is_wide));

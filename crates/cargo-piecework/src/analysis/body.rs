@@ -172,6 +172,26 @@ impl<'a> Body<'a> {
         users
     }
 
+    /// For each node, whether it only works out addresses, or flags that become an AVX-512 mask.
+    pub fn steering(&self) -> Vec<bool> {
+        let (nodes, count) = (&self.nodes, self.nodes.len());
+        let makes_mask = |node: &Node| {
+            node.instruction.work == Work::Shuffle
+                && node.instruction.writes.iter().any(Register::is_mask)
+        };
+        let steered = nodes.iter().flat_map(|node| {
+            node.inputs
+                .iter()
+                .filter(move |input| input.usage == Usage::Address || makes_mask(node))
+        });
+        let steers = reachable(count, steered.map(|input| input.node), |node| nodes[node].values());
+        let others = (0..count).filter(|&node| !steers[node]);
+        let does_more = reachable(count, others, |node| {
+            nodes[node].values().filter(move |_| !makes_mask(&nodes[node]))
+        });
+        does_more.into_iter().map(|does_more| !does_more).collect()
+    }
+
     fn trace_data(&mut self) {
         let (nodes, users) = (&self.nodes, self.users());
         let those =

@@ -17,14 +17,14 @@ pub fn judge(body: &Body, forks: usize, mut reasons: Vec<Reason>) -> Verdict {
     let widest_access = body.nodes.iter().filter_map(|node| Some(node.stream?.bytes)).max();
     let has = |test: fn(&Cause) -> bool| reasons.iter().any(|reason| test(&reason.cause));
 
-    let Some((element, lanes)) = commonest_shape(body) else {
+    let Some((element, lanes)) = commonest_shape(&body.nodes) else {
         return match moved_bytes(body).filter(|_| scalar == 0 && !has(Cause::is_call)) {
             Some(bytes) => Verdict::Vectorized(Width::Bytes(bytes)),
             None => Verdict::Scalar(reasons),
         };
     };
 
-    let width = Width::Lanes(lanes, element);
+    let width = data_width(body).unwrap_or(Width::Lanes(lanes, element));
     // Scalar code borrows packed instructions for some conversions and for counting bits.
     let moves_single_values = widest_access.is_some_and(|bytes| bytes <= element.bytes());
     if has(Cause::is_call) || scalar >= 2 * packed || (scalar >= packed && moves_single_values) {
@@ -89,11 +89,25 @@ fn moved_bytes(body: &Body) -> Option<u8> {
         .filter(|_| narrow.is_empty() || changes_size)
 }
 
+/// The width of the work on the data. Integers that only steer it have a type of their own: the
+/// offsets of a gather are `i64`, and `bool`s are shifted as `i16`.
+fn data_width(body: &Body) -> Option<Width> {
+    let is_float =
+        |node: &Node| matches!(node.instruction.work, Work::Packed(element) if element.is_float());
+    let nodes = body.nodes.iter().zip(body.steering());
+    let telling = nodes.filter(|&(node, steers)| !steers || is_float(node)).map(|(node, _)| node);
+    let shape = commonest_shape(telling).map(|(element, lanes)| Width::Lanes(lanes, element));
+    shape.or_else(|| {
+        let moves = body.nodes.iter().filter(|node| node.stream.is_some_and(is_wide));
+        moves.map(|node| node.instruction.bytes).max().map(Width::Bytes)
+    })
+}
+
 /// The element type and lane count of most of the packed arithmetic. Floats go first, because
 /// float code does much of its work on the bits.
-fn commonest_shape(body: &Body) -> Option<(Element, u8)> {
+fn commonest_shape<'a>(nodes: impl IntoIterator<Item = &'a Node<'a>>) -> Option<(Element, u8)> {
     let mut counts = BTreeMap::new();
-    for node in body.nodes.iter().filter(|node| node.lanes() > 1) {
+    for node in nodes.into_iter().filter(|node| node.lanes() > 1) {
         if let Work::Packed(element) = node.instruction.work {
             *counts.entry((element, node.lanes())).or_insert(0) += 1;
         }

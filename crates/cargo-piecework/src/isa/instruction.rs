@@ -31,6 +31,10 @@ impl Register {
         (32..64).contains(&self.0)
     }
 
+    pub fn is_mask(self) -> bool {
+        (64..72).contains(&self.0)
+    }
+
     pub fn index(self) -> u8 {
         self.0
     }

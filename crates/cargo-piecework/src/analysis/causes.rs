@@ -45,6 +45,13 @@ pub fn of_instruction(binary: &Binary, graph: &Graph, body: &Body, node: &Node) 
         (_, _, Op::Atomic) => Cause::Atomic,
         (_, Work::Integer, Op::Divide) => Cause::Division,
         (_, Work::Scalar(_), Op::ToInteger) => Cause::SaturatingCast,
+        // On x86-64 a `u32` is converted by the same instruction, once it has been extended.
+        (_, _, Op::FromLong)
+            if node.values().all(|input| body.nodes[input].instruction.bytes >= 8)
+                && !node.inputs.is_empty() =>
+        {
+            Cause::WideCast
+        }
         _ if body.is_lookup(node) => Cause::Lookup,
         _ => return None,
     })

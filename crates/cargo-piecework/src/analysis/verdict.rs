@@ -73,6 +73,7 @@ pub enum Cause {
     SaturatingCast,
     Lookup,
     Branch,
+    WideCast,
     SmallVectors,
     OuterWork,
     ShortInnerLoop,
@@ -110,6 +111,7 @@ impl Cause {
             Self::SaturatingCast => "saturating-cast",
             Self::Lookup => "lookup",
             Self::Branch => "branch",
+            Self::WideCast => "wide-cast",
             Self::SmallVectors => "small-vectors",
             Self::OuterWork => "outer-work",
             Self::ShortInnerLoop => "short-inner-loop",
@@ -163,6 +165,7 @@ impl Cause {
             Self::Branch => {
                 "compute both sides, choose with `if` as an expression, and store the result either way"
             }
+            Self::WideCast => "go through 32 bits if the values fit: `i as i32 as f32`",
             Self::SmallVectors => {
                 "keep each field in an array of its own, so that lanes hold different elements"
             }
@@ -241,6 +244,7 @@ impl fmt::Display for Cause {
             Self::SaturatingCast => "it casts floats to integers, and `as` saturates",
             Self::Lookup => "it reads or writes at an index that comes from the data",
             Self::Branch => "it branches on the data",
+            Self::WideCast => "it casts 64-bit integers to floats, one at a time",
             Self::SmallVectors => "it packs only two fields of one element",
             Self::OuterWork => "it does much scalar work on each turn of an outer loop",
             Self::ShortInnerLoop => "its vector loop is too short to outweigh that",

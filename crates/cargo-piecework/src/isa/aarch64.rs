@@ -69,6 +69,12 @@ fn translate(word: &[u8], address: u64) -> Instruction {
             None => effect(&name, &operands),
         };
     }
+    if instruction.work == Work::Scalar(Element::F32)
+        && name.ends_with("cvtf")
+        && instruction.bytes == 8
+    {
+        instruction.op = Op::FromLong;
+    }
     match (instruction.work, instruction.memory) {
         (Work::Move, Some(memory)) => instruction.bytes = memory.bytes,
         (Work::Scalar(element), _) => instruction.bytes = element.bytes(),

@@ -160,6 +160,8 @@ pub enum Op {
     /// A conversion to another type than integer.
     Convert,
     ToInteger,
+    /// One 64-bit integer becomes a float, in a way that vectors lack without AVX-512.
+    FromLong,
     Atomic,
     /// Only some lanes' bits are read: a mask or one lane leaves the vector registers.
     Extract,

@@ -100,6 +100,10 @@ fn translate(decoded: &Decoded, info: &InstructionInfo) -> Instruction {
         (instruction.work, instruction.op) = (Work::Integer, Op::Atomic);
     }
     let general_bytes = operands().filter(|r| r.is_gpr()).map(|r| r.size() as u8).max();
+    let source_bytes = instruction.memory.map(|memory| memory.bytes).or(general_bytes);
+    if name.contains("cvtsi2") && source_bytes == Some(8) {
+        instruction.op = Op::FromLong;
+    }
     instruction.bytes = match (instruction.work, instruction.memory) {
         (Work::Scalar(element), _) => element.bytes(),
         (Work::Move, Some(memory)) if !memory.index.is_some_and(Register::is_vector) => {

@@ -57,7 +57,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     match (marked.len(), failed) {
         (0, _) => tell(
             "warning",
-            "no job in this program is marked `#[job(expect_vectorized)]`, so nothing was checked",
+            "no job in this program is marked `#[job(expect_vectorized)]`, so nothing was checked\n\
+             a job has code only in a program that runs it; choose one with `--bin`, `--example` or `--test`",
         ),
         (_, 0) => tell("ok", format_args!("{jobs} marked `expect_vectorized`, all vectorised")),
         _ => tell(

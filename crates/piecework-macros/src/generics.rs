@@ -9,14 +9,14 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{
     AngleBracketedGenericArguments, GenericArgument, Generics, Lifetime,
     ParenthesizedGenericArguments, ReturnType, Type, TypeBareFn, TypeImplTrait, TypeParam,
-    TypeParamBound, TypeReference, WherePredicate, parse_quote,
+    TypeParamBound, TypeReference, TypeTraitObject, WherePredicate, parse_quote,
 };
 
 use crate::model::{bare, option_argument};
 use crate::syntax::Function;
 
 /// The lifetimes that mean more than "for this call": those that appear anywhere but as the
-/// outermost lifetime of a parameter or as a type parameter's own bound.
+/// outermost lifetime of a parameter, or as the bound of a type parameter or of a lent trait object.
 pub(crate) struct Escaping(Vec<Ident>);
 
 impl Escaping {
@@ -28,7 +28,12 @@ impl Escaping {
                 Type::Reference(reference) => (*reference.elem).clone(),
                 _ => ty.clone(),
             };
-            found.visit_type_mut(&mut ty);
+            if let Type::TraitObject(object) = bare(&ty) {
+                // Its bound is shortened along with the reference.
+                visit_mut::visit_type_trait_object_mut(&mut found, &mut object.clone());
+            } else {
+                found.visit_type_mut(&mut ty);
+            }
         }
         Mentioned(&mut found.0).visit_return_type_mut(&mut function.output.clone());
         found.visit_generics_mut(&mut function.generics.clone());
@@ -58,6 +63,10 @@ impl VisitMut for Escaping {
         if !matches!(bound, TypeParamBound::Lifetime(_)) {
             visit_mut::visit_type_param_bound_mut(self, bound);
         }
+    }
+
+    fn visit_type_trait_object_mut(&mut self, object: &mut TypeTraitObject) {
+        Mentioned(&mut self.0).visit_type_trait_object_mut(object);
     }
 }
 

@@ -178,3 +178,24 @@ fn a_trait_object_has_the_lifetime_that_it_would_have_in_a_function() {
         assert_eq!(log, "Some(7)!");
     });
 }
+
+#[test]
+fn a_reference_that_a_trait_object_may_keep_is_passed_as_a_value() {
+    #[job]
+    fn enlist<'a>(list: &mut Vec<Box<dyn Display + Send + 'a>>, word: &'a str) {
+        list.push(Box::new(word));
+    }
+    #[job]
+    fn show<'a>(value: &'a (dyn Display + Send + Sync + 'a), unit: &'a str) -> String {
+        format!("{value}{unit}")
+    }
+
+    in_every_pool(|| {
+        let (word, mut list) = (String::from("kept"), Vec::new());
+        enlist(&mut list, &word).run();
+        assert_eq!(list[0].to_string(), "kept");
+        // An object that is lent itself keeps nothing, so these are still tracked arguments.
+        let value = Tracked::new(Box::new(3) as Box<dyn Display + Send + Sync>);
+        assert_eq!(*show(&value, &Tracked::new(String::from("m"))).schedule_value().get(), "3m");
+    });
+}

@@ -64,6 +64,10 @@ pub use sum::Sum;
 )]
 pub trait Gather: Send + Sized {
     /// An empty value that is shaped like this one, so that a histogram can size itself.
+    ///
+    /// A [`Tracked`](crate::Tracked) gather keeps its batches' values for the next job. So change
+    /// its shape through `get_mut`, or in a job that takes an unmarked `&mut`. After a change in
+    /// `merge`, in `finish` or through a lock, later batches would keep the old shape.
     #[must_use]
     fn empty(&self) -> Self;
 

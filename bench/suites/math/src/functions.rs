@@ -1,7 +1,16 @@
 //! Each function, three ways.
 
 use piecework::{Job, job, math};
-use wide::f32x8;
+
+/// wide's widest vector that this build has registers for.
+#[cfg(target_feature = "avx512f")]
+type Vector = wide::f32x16;
+#[cfg(not(target_feature = "avx512f"))]
+type Vector = wide::f32x8;
+
+const LANES: usize = size_of::<Vector>() / size_of::<f32>();
+/// The running sums of `math::dot`.
+const SUMS: usize = 32;
 
 /// Fills the last slice from the first two.
 pub type Kernel = fn(&[f32], &[f32], &mut [f32]);
@@ -45,7 +54,7 @@ macro_rules! binary {
             arguments: $arguments,
             ours: per_value!(math::$function),
             std: per_value!(f32::$function),
-            wide: |xs, ys, out| per_vector(xs, ys, out, f32x8::$wide),
+            wide: |xs, ys, out| per_vector(xs, ys, out, Vector::$wide),
         }
     };
 }
@@ -74,8 +83,13 @@ pub static FUNCTIONS: [Function; 14] = [
     },
 ];
 
-fn per_vector(xs: &[f32], ys: &[f32], out: &mut [f32], function: impl Fn(f32x8, f32x8) -> f32x8) {
-    let arguments = xs.as_chunks::<8>().0.iter().zip(ys.as_chunks::<8>().0);
+fn per_vector(
+    xs: &[f32],
+    ys: &[f32],
+    out: &mut [f32],
+    function: impl Fn(Vector, Vector) -> Vector,
+) {
+    let arguments = xs.as_chunks::<LANES>().0.iter().zip(ys.as_chunks::<LANES>().0);
     for ((&x, &y), out) in arguments.zip(out.as_chunks_mut().0) {
         *out = function(x.into(), y.into()).to_array();
     }
@@ -91,14 +105,14 @@ fn dot_in_order(xs: &[f32], ys: &[f32]) -> f32 {
     xs.iter().zip(ys).map(|(x, y)| x * y).sum()
 }
 
-/// With as many running sums as `math::dot`.
 fn dot_in_vectors(xs: &[f32], ys: &[f32]) -> f32 {
-    let [xs, ys] = [xs, ys].map(|values| values.as_chunks::<8>().0.as_chunks::<4>().0);
-    let mut sums = [f32x8::ZERO; 4];
+    let [xs, ys] =
+        [xs, ys].map(|values| values.as_chunks::<LANES>().0.as_chunks::<{ SUMS / LANES }>().0);
+    let mut sums = [Vector::ZERO; SUMS / LANES];
     for (xs, ys) in xs.iter().zip(ys) {
         for ((sum, &x), &y) in sums.iter_mut().zip(xs).zip(ys) {
-            *sum = f32x8::from(x).mul_add(y.into(), *sum);
+            *sum = Vector::from(x).mul_add(y.into(), *sum);
         }
     }
-    (sums[0] + sums[1] + sums[2] + sums[3]).reduce_add()
+    sums.into_iter().sum::<Vector>().reduce_add()
 }

@@ -99,3 +99,15 @@ impl Spin {
         in_time
     }
 }
+
+#[cfg(all(test, not(piecework_loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spin_ends_when_the_clock_steps_back() {
+        let hour = Time::from_micros(3_600_000_000);
+        assert!(Spin::at_most(hour).pause());
+        assert!(!Spin { start: Time::now() + hour, limit: hour }.pause());
+    }
+}

@@ -98,3 +98,18 @@ impl Pacing {
         })
     }
 }
+
+#[cfg(all(test, not(piecework_loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pause_ends_when_the_clock_steps_back() {
+        let hour = Time::from_micros(3_600_000_000);
+        let remaining = |pause| {
+            Pacing { pause, next_steal: Time::now() + hour, ..Pacing::default() }.remaining_pause()
+        };
+        assert!(remaining(hour + hour) > Time::ZERO);
+        assert_eq!(remaining(LONGEST_PAUSE), Time::ZERO);
+    }
+}

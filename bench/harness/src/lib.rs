@@ -30,6 +30,7 @@
 //! suite.finish();
 //! ```
 
+mod effort;
 mod format;
 mod outcome;
 mod process;

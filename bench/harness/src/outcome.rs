@@ -4,13 +4,14 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::effort::Effort;
 use crate::{Target, format};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SuiteOutcome {
     pub title: String,
     pub threads: usize,
-    pub quick: bool,
+    pub effort: Effort,
     pub notes: Vec<String>,
     pub rows: Vec<RowOutcome>,
 }

@@ -3,17 +3,12 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use crate::effort::Budget;
 use crate::outcome::{Role, RowOutcome, SideOutcome, Summary};
 use crate::process::Process;
 use crate::{Suite, Target, Timer, quiet};
 
 const OURS: &str = "piecework";
-const DEFAULT_BUDGET: Duration = Duration::from_secs(2);
-const DEFAULT_MIN_ROUNDS: usize = 7;
-/// More would not move a median.
-const MAX_ROUNDS: usize = 101;
-const QUICK_DIVISOR: u32 = 4;
-const QUICK_MIN_ROUNDS: usize = 3;
 const TUNING_ROUNDS: usize = 3;
 
 type Sampler<'a> = Box<dyn FnMut(&mut Timer, usize) + 'a>;
@@ -64,8 +59,7 @@ pub struct Row<'a> {
     suite: &'a Suite,
     outcome: RowOutcome,
     items: f64,
-    budget: Duration,
-    min_rounds: usize,
+    budget: Budget,
     sides: Vec<Side<'a>>,
 }
 
@@ -75,8 +69,7 @@ impl<'a> Row<'a> {
             suite,
             outcome: RowOutcome::named(name),
             items: 1.0,
-            budget: DEFAULT_BUDGET,
-            min_rounds: DEFAULT_MIN_ROUNDS,
+            budget: Budget::default(),
             sides: Vec::new(),
         }
     }
@@ -97,8 +90,8 @@ impl<'a> Row<'a> {
     /// Samples in rounds, one sample per side, until there are `min_rounds` and `seconds` have
     /// passed. The default is 7 rounds and 2 seconds. Warming up and tuning come on top.
     pub fn budget(mut self, min_rounds: usize, seconds: f64) -> Self {
-        self.min_rounds = min_rounds;
-        self.budget = Duration::from_secs_f64(seconds);
+        self.budget.min_rounds = min_rounds;
+        self.budget.time = Duration::from_secs_f64(seconds);
         self
     }
 
@@ -153,10 +146,6 @@ impl<'a> Row<'a> {
 
     /// Measures the sides and prints the result.
     pub fn run(mut self) {
-        if self.suite.is_quick() {
-            self.budget /= QUICK_DIVISOR;
-            self.min_rounds = self.min_rounds.min(QUICK_MIN_ROUNDS);
-        }
         self.sides.iter_mut().for_each(Side::prepare);
         let timers = self.sample_in_rounds();
         for (side, timer) in self.sides.into_iter().zip(timers) {
@@ -173,11 +162,8 @@ impl<'a> Row<'a> {
 
     fn sample_in_rounds(&mut self) -> Vec<Timer> {
         let mut timers: Vec<_> = self.sides.iter().map(|_| Timer::default()).collect();
-        let start = Instant::now();
-        for round in 0..MAX_ROUNDS.max(self.min_rounds) {
-            if round >= self.min_rounds && start.elapsed() >= self.budget {
-                break;
-            }
+        let (budget, start) = (self.budget.at(self.suite.effort()), Instant::now());
+        for round in (0..).take_while(|&rounds| !budget.is_spent(rounds, start.elapsed())) {
             let mut turns: Vec<_> = self.sides.iter_mut().zip(&mut timers).collect();
             // So that no side always inherits the caches of the same neighbour.
             if round % 2 == 1 {

@@ -7,6 +7,7 @@ use std::{env, fs, process, thread};
 use lexopt::prelude::*;
 
 use crate::Row;
+use crate::effort::Effort;
 use crate::outcome::{RowOutcome, SuiteOutcome};
 
 const USAGE: &str = "\
@@ -15,6 +16,7 @@ Usage: SUITE [OPTIONS] [FILTER]...
 Runs the rows whose names contain any FILTER, or all of them.
 
   --quick        take fewer samples
+  --thorough     take four times as many, on a machine whose speed varies
   --long         add the rows that are too slow for the usual run
   --only SIDE    run only the sides whose names contain SIDE; repeatable
   --list         print the rows' names
@@ -33,7 +35,7 @@ pub fn threads() -> usize {
 struct Options {
     filters: Vec<String>,
     sides: Vec<String>,
-    quick: bool,
+    effort: Effort,
     long: bool,
     list: bool,
     save: Option<PathBuf>,
@@ -45,7 +47,8 @@ impl Options {
         let mut parser = lexopt::Parser::from_env();
         while let Some(argument) = parser.next()? {
             match argument {
-                Long("quick") => options.quick = true,
+                Long("quick") => options.effort = Effort::Quick,
+                Long("thorough") => options.effort = Effort::Thorough,
                 Long("long") => options.long = true,
                 Long("list") => options.list = true,
                 Long("only") => options.sides.push(parser.value()?.string()?),
@@ -86,7 +89,7 @@ impl Suite {
         let outcome = SuiteOutcome {
             title: title.to_owned(),
             threads: threads(),
-            quick: options.quick,
+            effort: options.effort,
             notes: Vec::new(),
             rows: Vec::new(),
         };
@@ -103,11 +106,6 @@ impl Suite {
             return None;
         }
         Some(Row::new(self, name))
-    }
-
-    /// Whether `--quick` was given. Rows take fewer samples by themselves.
-    pub fn is_quick(&self) -> bool {
-        self.options.quick
     }
 
     /// Whether `--long` was given.
@@ -137,6 +135,10 @@ impl Suite {
             }
             None => {}
         }
+    }
+
+    pub(crate) fn effort(&self) -> Effort {
+        self.options.effort
     }
 
     pub(crate) fn wants_side(&self, name: &str) -> bool {

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{CHART, escape};
+use crate::effort::Effort;
 use crate::outcome::{RowOutcome, SideOutcome, SuiteOutcome};
 
 pub(super) fn page(setting: &str, suites: &[SuiteOutcome]) -> Result<String, fmt::Error> {
@@ -11,8 +12,10 @@ pub(super) fn page(setting: &str, suites: &[SuiteOutcome]) -> Result<String, fmt
         writeln!(page, "- {}", escape(fact))?;
     }
     writeln!(page, "- Threads for every side, the caller included: {}", suites[0].threads)?;
-    if suites.iter().any(|suite| suite.quick) {
-        writeln!(page, "- A quick run, with few samples")?;
+    match suites[0].effort {
+        Effort::Quick => writeln!(page, "- Samples: few, with `--quick`")?,
+        Effort::Usual => {}
+        Effort::Thorough => writeln!(page, "- Samples: four times the usual, with `--thorough`")?,
     }
     let rows = suites.iter().flat_map(|suite| &suite.rows);
     let verdicts: Vec<_> =

@@ -2,9 +2,11 @@
 
 mod ours;
 mod peers;
+mod round_trip;
 mod rows;
 
 use harness::Suite;
+use round_trip::RoundTrips;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -12,11 +14,20 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() {
     let suite = Suite::from_args("Scheduler");
     peers::start(&suite);
-    rows::graphs::run(&suite);
-    rows::task_bench::run(&suite);
-    rows::fork_join::run(&suite);
-    rows::frames::run(&suite);
-    rows::loops::run(&suite);
-    rows::crowded::run(&suite);
+    let mut round_trips = RoundTrips::default();
+    for run in [
+        rows::graphs::run,
+        rows::task_bench::run,
+        rows::fork_join::run,
+        rows::frames::run,
+        rows::loops::run,
+        rows::crowded::run,
+    ] {
+        round_trips.sample();
+        run(&suite);
+    }
+    if let Some(sentence) = round_trips.sentence() {
+        suite.note(sentence);
+    }
     suite.finish();
 }

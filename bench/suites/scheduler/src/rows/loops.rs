@@ -23,8 +23,6 @@ const LENGTHS: [(usize, &str); 7] = [
 ];
 /// A longer loop is run beside rayon alone, unless `--long` is given.
 const ALL_PEERS_NANOSECONDS: f64 = 5e6;
-/// A longer loop is run only if `--long` is given.
-const USUAL_NANOSECONDS: f64 = 1e9;
 
 pub fn run(suite: &Suite) {
     small(suite, "loop of 1,000 elements, pool warm", Pace::warm::<Light>(1000, 1));
@@ -105,9 +103,6 @@ fn compute_bound(suite: &Suite) {
 fn sweep<E: Element>(suite: &Suite) {
     for (len, label) in LENGTHS {
         let cost = len as f64 * E::NANOSECONDS;
-        if cost > USUAL_NANOSECONDS && !suite.is_long() {
-            continue;
-        }
         let Some(row) = suite.row(&format!("{} loop of {label}", E::NAME)) else { continue };
         let work = &Loop::<E>::new(len, Pace::warm::<E>(len, 1));
         let target = Target::times_best_of(1.0 / 1.1, &[PLAIN, Rayon::NAME]).or_behind_by(50.0);

@@ -7,9 +7,10 @@ use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream};
+use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, Error, Generics, Lifetime, LitStr, Result, ReturnType, Token, Type, Visibility,
-    parenthesized, token,
+    Attribute, Error, Generics, Lifetime, LitStr, Result, ReturnType, Token, Type, TypeReference,
+    Visibility, parenthesized, parse_quote, token,
 };
 
 pub(crate) struct Function {
@@ -58,7 +59,19 @@ impl Parse for Function {
             ));
         }
         let parameters = list.parse_terminated(Declared::parse, Token![,])?.into_iter().collect();
-        let output = input.parse()?;
+        let output = match input.parse() {
+            // Without its `full` feature, syn stops at the `use` of `impl Trait + use<..>`.
+            Err(_) if input.peek(Token![use]) => {
+                fault.get_or_insert(input.error(
+                    "a job's result cannot have a `use<..>` bound; write `'static` in its place",
+                ));
+                while !input.peek(token::Brace) {
+                    input.parse::<TokenTree>()?;
+                }
+                ReturnType::Default
+            }
+            output => output?,
+        };
         generics.where_clause = input.parse()?;
         if !input.peek(token::Brace) {
             return Err(input.error("a job needs a body, so a trait cannot declare one"));
@@ -133,7 +146,25 @@ impl Parse for Declared {
             pattern.extend([input.parse::<TokenTree>()?]);
         }
         input.parse::<Token![:]>()?;
-        Ok(Self { attributes, pattern, ty: input.parse()? })
+        let mut ty = input.parse()?;
+        Parenthesizer.visit_type_mut(&mut ty);
+        Ok(Self { attributes, pattern, ty })
+    }
+}
+
+/// A declarative macro may write `&$ty` for `&(dyn A + B)`, but rustc does not see that grouping in
+/// what this macro writes.
+struct Parenthesizer;
+
+impl VisitMut for Parenthesizer {
+    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+        self.visit_type_mut(&mut reference.elem);
+        if let Type::Group(group) = &*reference.elem
+            && let Type::TraitObject(object) = &*group.elem
+            && object.bounds.len() > 1
+        {
+            reference.elem = parse_quote!((#object));
+        }
     }
 }
 

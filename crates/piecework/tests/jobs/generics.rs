@@ -199,3 +199,22 @@ fn a_reference_that_a_trait_object_may_keep_is_passed_as_a_value() {
         assert_eq!(*show(&value, &Tracked::new(String::from("m"))).schedule_value().get(), "3m");
     });
 }
+
+#[test]
+fn a_declarative_macro_can_supply_a_trait_object_with_several_bounds() {
+    macro_rules! declare {
+        ($sink:ty, $value:ty) => {
+            #[job]
+            fn write_all(sink: Option<&mut $sink>, first: &$value, rest: Vec<&$value>) {
+                let sink = sink.unwrap();
+                std::iter::once(first).chain(rest).for_each(|x| write!(sink, "{x}").unwrap());
+            }
+        };
+    }
+    declare!(dyn std::fmt::Write + Send, dyn Display + Sync);
+
+    let mut text = String::new();
+    let sink: &mut (dyn std::fmt::Write + Send) = &mut text;
+    write_all(Some(sink), &1 as &(dyn Display + Sync), vec![&2, &'3']).run();
+    assert_eq!(text, "123");
+}

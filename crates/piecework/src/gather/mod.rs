@@ -64,10 +64,6 @@ pub use sum::Sum;
 )]
 pub trait Gather: Send + Sized {
     /// An empty value that is shaped like this one, so that a histogram can size itself.
-    ///
-    /// A [`Tracked`](crate::Tracked) gather keeps its batches' values for the next job. So change
-    /// its shape through `get_mut`, or in a job that takes an unmarked `&mut`. After a change in
-    /// `merge`, in `finish` or through a lock, later batches would keep the old shape.
     #[must_use]
     fn empty(&self) -> Self;
 
@@ -75,8 +71,13 @@ pub trait Gather: Send + Sized {
     fn merge(&mut self, later: &mut Self);
 
     /// Empties the value. Override it to keep capacity.
+    ///
+    /// If you do, a [`Tracked`](crate::Tracked) gather keeps its batches' values for the next job.
+    /// Then change its shape only through `get_mut`, or in a job that takes an unmarked `&mut`:
+    /// those values would not follow a change in `merge`, in `finish` or through a lock.
     fn reset(&mut self) {
         *self = self.empty();
+        parts::note_default_reset(self);
     }
 
     /// Is called once per job, on the merged value. It may run jobs.

@@ -4,6 +4,7 @@ mod collections;
 mod filter;
 mod multi_map;
 mod prefix_sum;
+mod shapes;
 #[path = "../support/mod.rs"]
 mod support;
 mod wrappers;

@@ -7,12 +7,49 @@ mod allocations;
 
 use std::collections::{HashMap, VecDeque};
 
-use piecework::Pool;
 use piecework::gather::{Histogram, KeepLast, MultiMap, filter, prefix_sum};
 use piecework::prelude::*;
+use piecework::{Gather, Pool};
 
 /// Large enough for every merge to take its parallel path.
 const LEN: usize = 70_000;
+
+/// Its `reset` keeps the list's capacity, and leaves `Bounds` to the default one.
+struct Track(Bounds, Vec<usize>);
+
+struct Bounds(usize);
+
+impl Gather for Bounds {
+    fn empty(&self) -> Self {
+        Self(0)
+    }
+
+    fn merge(&mut self, later: &mut Self) {
+        self.0 = self.0.max(later.0);
+    }
+}
+
+impl Gather for Track {
+    fn empty(&self) -> Self {
+        Self(self.0.empty(), Vec::new())
+    }
+
+    fn merge(&mut self, later: &mut Self) {
+        self.0.merge(&mut later.0);
+        self.1.append(&mut later.1);
+    }
+
+    fn reset(&mut self) {
+        self.1.clear();
+        self.0.reset();
+    }
+}
+
+#[job]
+fn fill_own(#[each] i: usize, #[gather] track: &mut Track, #[gather] bounds: &mut Bounds) {
+    track.1.push(i);
+    bounds.0 = i;
+}
 
 #[job]
 fn fill(
@@ -37,7 +74,10 @@ fn warm_gathers_and_ready_jobs_allocate_nothing() {
     let mut histogram = Tracked::new(Histogram::new(1024));
     let mut latest = Tracked::new(KeepLast::default());
     let mut groups = Tracked::new(MultiMap::new());
+    let mut track = Tracked::new(Track(Bounds(0), Vec::new()));
+    let mut bounds = Tracked::new(Bounds(0));
     let mut frame = || {
+        fill_own(0..LEN, &mut track, &mut bounds).run();
         fill(0..LEN, &mut list, &mut queue, &mut histogram, &mut latest, &mut groups).schedule();
         filter(&list, &mut even, |i| i % 2 == 0).schedule();
         prefix_sum(even.slice_mut(..20_000)).schedule();

@@ -86,6 +86,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::args::bind::*;
+    pub use crate::cpu::stride::{NoElements, Stride};
     pub use crate::jobs::{batched, each, keep_apart, once};
     #[cfg(piecework_counters)]
     pub use crate::sync::counted::take_counts;

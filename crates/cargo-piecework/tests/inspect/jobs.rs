@@ -51,6 +51,33 @@ fn every_specialisation_is_listed_with_its_place_and_levels() {
 }
 
 #[test]
+fn a_job_over_large_elements_has_no_copy_for_avx_512() {
+    let report = run("list --bin strides --format json").json();
+    let with_levels = |count| -> Vec<_> {
+        let jobs = names(&report).into_iter().zip(report["items"].as_array().unwrap());
+        jobs.filter(|(_, job)| job["levels"].as_array().unwrap().len() == count)
+            .map(|(name, _)| name.strip_prefix("strides::").unwrap())
+            .collect()
+    };
+    assert_eq!(
+        with_levels(2),
+        ["read<9>", "write<256>", "write<5>", "write_bytes<9>", "write_list<5>"]
+    );
+    assert_eq!(
+        with_levels(3),
+        [
+            "look_up",
+            "read<8>",
+            "write<257>",
+            "write<4>",
+            "write_bytes<8>",
+            "write_list<4>",
+            "write_one_large_value"
+        ]
+    );
+}
+
+#[test]
 fn two_specialisations_with_equal_code_are_both_listed_as_sharing_it() {
     for level in 0..3 {
         assert_eq!(

@@ -24,22 +24,26 @@ const GROUP: usize = 4;
 
 struct Level {
     name: &'static str,
-    /// The variant of `cpu::Level`, whose detection must check each of `features`.
-    variant: &'static str,
+    /// The variants of `cpu::Level` whose detection checks each of `features`.
+    variants: &'static [&'static str],
     features: &'static str,
+    /// Whether LLVM reaches the fields of large elements with gathers and scatters.
+    needs_short_strides: bool,
 }
 
 /// Everything above the baseline. AVX-512 implies AVX2, FMA and F16C.
 const WIDER_LEVELS: [Level; 2] = [
     Level {
         name: "x86_64_v3",
-        variant: "X86_64V3",
+        variants: &["X86_64V3", "X86_64V4"],
         features: "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt",
+        needs_short_strides: false,
     },
     Level {
         name: "x86_64_v4",
-        variant: "X86_64V4",
+        variants: &["X86_64V4"],
         features: "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt",
+        needs_short_strides: true,
     },
 ];
 
@@ -205,6 +209,30 @@ fn passed_item(role: &Role, name: &Ident) -> TokenStream {
     quote!(match #name { #option::Some(#name) => #option::Some(#name), #option::None => #option::None })
 }
 
+/// It is a constant, so a copy that it rules out is not compiled.
+fn short_strides_guard(job: &Job<'_>, signature: &Signature) -> TokenStream {
+    let library = &job.options.library;
+    let strides = signature.roles.iter().filter_map(|role| {
+        let (Borrowed { target, is_mut, .. }, is_slice) = match role {
+            Role::Elements(element) | Role::Rows(element) => (element, true),
+            // What a parallel job reads whole is a table, which its loop does not step through.
+            _ if job.shape != Shape::Once => return None,
+            Role::Whole(whole) | Role::Optional(whole) | Role::All(whole) => {
+                (whole, whole.is_slice)
+            }
+            Role::Value(_) | Role::Indexes | Role::Gather { .. } | Role::Temp => return None,
+        };
+        let pointee = if is_slice { quote!([#target]) } else { quote!(#target) };
+        Some(quote!(#library::__private::Stride::<#pointee, #is_mut>))
+    });
+    quote! {
+        if const {
+            use #library::__private::NoElements as _;
+            true #(&& #strides::IS_SHORT)*
+        }
+    }
+}
+
 /// The closure that the library calls with each batch's items.
 pub(super) fn dispatch(job: &Job<'_>, signature: &Signature) -> TokenStream {
     let (library, generics) = (&job.options.library, signature.turbofish());
@@ -218,10 +246,12 @@ pub(super) fn dispatch(job: &Job<'_>, signature: &Signature) -> TokenStream {
     };
 
     let condition = where_wider_levels_exist();
-    let wider = wider_levels(job).iter().map(|level| {
-        let (variant, call) = (format_ident!("{}", level.variant), call(level.name));
+    let wider = wider_levels(job).iter().rev().map(|level| {
+        let variants = level.variants.iter().map(|variant| format_ident!("{variant}"));
+        let guard = level.needs_short_strides.then(|| short_strides_guard(job, signature));
+        let call = call(level.name);
         // Sound because the CPU has the level's features. None of the user's code is in the block.
-        quote!(#condition #library::cpu::Level::#variant => unsafe { #call },)
+        quote!(#condition #(#library::cpu::Level::#variants)|* #guard => unsafe { #call },)
     });
     let baseline = call("baseline");
     let mut code = if job.options.baseline_only {

@@ -3,6 +3,13 @@
 //! In a release build for x86-64, [`#[job]`](macro@crate::job) compiles a loop once per [`Level`].
 //! The highest level that the CPU has is chosen on first use, and `PIECEWORK_CPU` can cap it.
 //! Results are the same at every level, because Rust never fuses or reorders float operations.
+//!
+//! A job over structs of more than a few fields has no copy for x86-64-v4, and runs the one for
+//! x86-64-v3 there: the compiler's AVX-512 code for those is often far slower. `cargo piecework
+//! list` shows which copies a job has.
+
+#[allow(missing_debug_implementations, reason = "users cannot name the type")]
+pub(crate) mod stride;
 
 use std::fmt;
 use std::sync::LazyLock;

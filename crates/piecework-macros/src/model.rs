@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Error, GenericArgument, Meta, PathArguments, Result, ReturnType, Type};
 
 use crate::generics::{self, Escaping};
-use crate::options::Options;
+use crate::options::{Highest, Options};
 use crate::syntax::{Declared, Function};
 
 pub(crate) const MARKS: [&str; 4] = ["each", "batch", "gather", "temp"];
@@ -77,7 +77,9 @@ impl<'a> Job<'a> {
         let parameters = function.parameters.iter().map(classify).collect::<Result<_>>()?;
         check_output(&function.output, shape)?;
         // Each level's copy of the body would return a type of its own.
-        options.baseline_only |= generics::is_opaque(&function.output);
+        if generics::is_opaque(&function.output) {
+            options.highest = Highest::Baseline;
+        }
         Ok(Self { function, options, parameters, shape })
     }
 }

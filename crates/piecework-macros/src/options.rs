@@ -6,8 +6,16 @@ use syn::{Error, Ident, LitStr, Path, Result, Token, parse_quote};
 
 const VALID: &str = "`levels = \"baseline\"`, `crate = path` and `expect_vectorized`";
 
+/// The highest CPU level that a job is compiled for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Highest {
+    Baseline,
+    X86_64V3,
+    Any,
+}
+
 pub(crate) struct Options {
-    pub(crate) baseline_only: bool,
+    pub(crate) highest: Highest,
     pub(crate) expect_vectorized: bool,
     pub(crate) library: Path,
 }
@@ -15,7 +23,7 @@ pub(crate) struct Options {
 impl Parse for Options {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let library = parse_quote!(::piecework);
-        let mut options = Self { baseline_only: false, expect_vectorized: false, library };
+        let mut options = Self { highest: Highest::Any, expect_vectorized: false, library };
         let mut seen = Vec::new();
         while !input.is_empty() {
             let name = Ident::parse_any(input).map_err(|error| {
@@ -44,14 +52,15 @@ impl Options {
                 Error::new(error.span(), "expected a path without quotes: `crate = engine::jobs`")
             })?;
         } else if name == "levels" {
-            let problem = "the only choice is `levels = \"baseline\"`; \
-                           without it, a job is compiled for every level";
+            let problem = "the highest level can be `levels = \"baseline\"` or \
+                           `levels = \"x86-64-v3\"`; without it, there is no limit";
             let levels = (input.parse::<Token![=]>().and_then(|_| input.parse::<LitStr>()))
                 .map_err(|_| Error::new(name.span(), problem))?;
-            if levels.value() != "baseline" {
-                return Err(Error::new(levels.span(), problem));
-            }
-            self.baseline_only = true;
+            self.highest = match &*levels.value() {
+                "baseline" => Highest::Baseline,
+                "x86-64-v3" => Highest::X86_64V3,
+                _ => return Err(Error::new(levels.span(), problem)),
+            };
         } else {
             let problem = format!("unknown option `{name}`; a job's options are {VALID}");
             return Err(Error::new(name.span(), problem));

@@ -188,3 +188,15 @@ fn closures() {
     for_each(&mut pos, |p| p.y = 2.0).schedule();
     assert_eq!(*pos.get(), [Vec3::new(1.0, 2.0, 0.0)]);
 }
+
+#[test]
+fn a_job_can_stop_at_avx2() {
+    #[job(levels = "x86-64-v3")]
+    fn halve(#[each] x: &mut f32) {
+        *x /= 2.0;
+    }
+
+    let mut values = [3.0];
+    halve(&mut values).run();
+    assert_eq!(values, [1.5]);
+}

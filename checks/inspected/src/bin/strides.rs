@@ -35,6 +35,11 @@ fn look_up(#[each] value: &mut u32, table: &[[u32; 16]]) {
     *value = table[*value as usize].iter().sum();
 }
 
+#[job(levels = "x86-64-v3")]
+fn capped(#[batch] values: &mut [f32]) {
+    values.as_chunks_mut::<16>().0.iter_mut().for_each(|chunk| *chunk = chunk.map(|x| x * 0.5));
+}
+
 fn data<T>() -> &'static mut [T] {
     black_box(&mut [])
 }
@@ -50,6 +55,7 @@ fn main() {
     write_bytes::<9>(data()).run();
     write_list::<4>(black_box(&mut Vec::new())).run();
     write_list::<5>(black_box(&mut Vec::new())).run();
+    capped(data()).run();
     look_up(data(), &*data()).run();
     write_one_large_value(black_box(&mut [0.0; 64])).run();
 }

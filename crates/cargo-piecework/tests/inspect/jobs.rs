@@ -61,7 +61,7 @@ fn a_job_over_large_elements_has_no_copy_for_avx_512() {
     };
     assert_eq!(
         with_levels(2),
-        ["read<9>", "write<256>", "write<5>", "write_bytes<9>", "write_list<5>"]
+        ["capped", "read<9>", "write<256>", "write<5>", "write_bytes<9>", "write_list<5>"]
     );
     assert_eq!(
         with_levels(3),

@@ -16,6 +16,7 @@ use super::private_name;
 use super::signature::Signature;
 use crate::generics::Captures;
 use crate::model::{Borrowed, Job, Role, Shape, is_mark};
+use crate::options::Highest;
 
 /// LLVM neither vectorises nor unrolls a loop that may grow a `Vec`, and one that seldom pushes then
 /// runs at half speed if it happens to straddle two cache lines. So such a loop goes through groups
@@ -48,7 +49,11 @@ const WIDER_LEVELS: [Level; 2] = [
 ];
 
 fn wider_levels(job: &Job<'_>) -> &'static [Level] {
-    if job.options.baseline_only { &[] } else { &WIDER_LEVELS }
+    match job.options.highest {
+        Highest::Baseline => &[],
+        Highest::X86_64V3 => &WIDER_LEVELS[..1],
+        Highest::Any => &WIDER_LEVELS,
+    }
 }
 
 fn where_wider_levels_exist() -> TokenStream {
@@ -254,7 +259,7 @@ pub(super) fn dispatch(job: &Job<'_>, signature: &Signature) -> TokenStream {
         quote!(#condition #(#library::cpu::Level::#variants)|* #guard => unsafe { #call },)
     });
     let baseline = call("baseline");
-    let mut code = if job.options.baseline_only {
+    let mut code = if job.options.highest == Highest::Baseline {
         baseline
     } else {
         quote!(match #library::cpu::Level::current() { #(#wider)* _ => #baseline })

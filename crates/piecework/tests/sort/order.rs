@@ -54,7 +54,7 @@ fn every_pattern_matches_std() {
 #[test]
 fn lengths_around_every_threshold_match_std() {
     in_pool(1, || {
-        for threshold in [2048, 3072, 4096, 8192, 32_768, 65_536] {
+        for threshold in [2048, 3072, 4096, 8192, 16_384, 32_768, 65_536] {
             for len in threshold - 1..=threshold + 1 {
                 for pattern in ONE_PER_PLAN {
                     check(pattern, len);

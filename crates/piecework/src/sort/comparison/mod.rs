@@ -50,6 +50,11 @@ const fn min_per_task<T>() -> usize {
     if needs_drop::<T>() { 1024 } else { 4096 }
 }
 
+/// Halving an unstable sort adds a merge, so it takes more to gain than a merge sort does.
+const fn max_per_quicksort<T>() -> usize {
+    if needs_drop::<T>() { 2047 } else { 16_383 }
+}
+
 pub(super) fn sort_stable<T: Send>(data: &mut [T], less: &impl Less<T>) {
     sort::<T, true>(data, less);
 }
@@ -84,7 +89,7 @@ fn sort<T: Send, const STABLE: bool>(data: &mut [T], less: &impl Less<T>) {
             return data.sort_unstable_by(for_std(less));
         }
         Shape::FewValues if !STABLE && sort_few_values(data, tasks, less) => return,
-        Shape::FewValues | Shape::Disorder => Leaves::Quicksorted(2 * min_per_task::<T>() - 1),
+        Shape::FewValues | Shape::Disorder => Leaves::Quicksorted(max_per_quicksort::<T>()),
     };
     let sorter = Sorter::<_, STABLE> { less, tasks, leaves };
     Span::with(data, tasks, |span| match leaves {

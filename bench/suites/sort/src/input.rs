@@ -6,7 +6,7 @@ use harness::{Row, Suite, Timer};
 
 use crate::element::Element;
 
-const LENS: [usize; 5] = [1_000, 10_000, 100_000, 1_000_000, 10_000_000];
+const LENS: [usize; 6] = [1_000, 4_000, 10_000, 100_000, 1_000_000, 10_000_000];
 const FEW_VALUES: u64 = 16;
 /// Short inputs take turns among this many elements, more than a branch predictor can learn.
 const MIN_ELEMENTS: usize = 200_000;

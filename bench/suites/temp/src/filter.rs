@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use harness::{Suite, Target, Timer};
+use harness::{Row, Suite, Target, Timer};
 use piecework::gather::filter;
 use piecework::prelude::*;
 use rayon::prelude::*;
@@ -63,6 +63,23 @@ impl Case {
         let numbers = self.numbers.par_iter().with_min_len(grain).copied();
         self.sample(timer, |kept| kept.par_extend(numbers.filter(move |&number| number < limit)));
     }
+
+    /// The loop of the plainer form is several times slower in some builds, where the compiler
+    /// copies rayon's `Vec` for each element. This one does not depend on that.
+    fn rayon_by_chunks(&self, timer: &mut Timer, grain: usize) {
+        let (limit, chunks) = (self.limit, self.numbers.par_chunks(grain));
+        let numbers =
+            chunks.flat_map_iter(|chunk| chunk.iter().copied().filter(move |&n| n < limit));
+        self.sample(timer, |kept| kept.par_extend(numbers));
+    }
+
+    fn add_rayon<'a>(&'a self, row: Row<'a>) -> Row<'a> {
+        row.tuned_peer("rayon", GRAINS, |timer, grain| self.rayon(timer, grain)).tuned_peer(
+            "rayon by chunks",
+            GRAINS,
+            |timer, grain| self.rayon_by_chunks(timer, grain),
+        )
+    }
 }
 
 fn filter_job(suite: &Suite, percent: u32) {
@@ -70,10 +87,10 @@ fn filter_job(suite: &Suite, percent: u32) {
     let case = Case::new(percent);
     let limit = case.limit;
     let keep = move |number: &u32| *number < limit;
-    row.per(LEN, "element")
-        .target(Target::times(2.0, "rayon"))
+    case.add_rayon(row)
+        .per(LEN, "element")
+        .target(Target::times_best_peer(2.0))
         .ours(|timer| case.sample(timer, |kept| filter(&case.numbers, kept, keep).run()))
-        .tuned_peer("rayon", GRAINS, |timer, grain| case.rayon(timer, grain))
         .reference("reading the input once", |timer| {
             let total = AtomicU32::new(0);
             timer.time(|| add_up(&case.numbers, &total).run());
@@ -90,12 +107,12 @@ fn gather_loop(suite: &Suite, percent: u32) {
     let Some(row) = suite.row(&name) else { return };
     let case = Case::new(percent);
     let mut kept = Tracked::new(Vec::new());
-    row.per(LEN, "element")
-        .target(Target::times(1.0, "rayon"))
+    case.add_rayon(row)
+        .per(LEN, "element")
+        .target(Target::times_best_peer(1.0))
         .ours(|timer| {
             timer.time(|| push_below(&case.numbers, case.limit, &mut kept).run());
             assert!(*kept.get() == case.expected);
         })
-        .tuned_peer("rayon", GRAINS, |timer, grain| case.rayon(timer, grain))
         .run();
 }

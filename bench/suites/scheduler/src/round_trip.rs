@@ -6,7 +6,9 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::thread;
 use std::time::{Duration, Instant};
 
-const TRIPS: u32 = 2000;
+const TRIPS: u32 = 200;
+/// A sample is its fastest stretch, since a new thread may share its maker's CPU for a while.
+const STRETCHES: u32 = 10;
 const SAMPLES: usize = 20;
 /// Long enough for the cores to go idle, as they do between two sides' samples.
 const REST: Duration = Duration::from_millis(5);
@@ -45,10 +47,12 @@ fn round_trip() -> f64 {
         line.0.store(count + 1, Release);
     };
     thread::scope(|scope| {
-        scope.spawn(|| (0..=TRIPS).for_each(|trip| answer(2 * trip)));
-        answer(1);
-        let start = Instant::now();
-        (1..=TRIPS).for_each(|trip| answer(2 * trip + 1));
-        start.elapsed().as_nanos() as f64 / f64::from(TRIPS)
+        scope.spawn(|| (0..STRETCHES * TRIPS).for_each(|trip| answer(2 * trip)));
+        let time = |stretch| {
+            let start = Instant::now();
+            (stretch * TRIPS..(stretch + 1) * TRIPS).for_each(|trip| answer(2 * trip + 1));
+            start.elapsed().as_nanos() as f64 / f64::from(TRIPS)
+        };
+        (0..STRETCHES).map(time).fold(f64::INFINITY, f64::min)
     })
 }

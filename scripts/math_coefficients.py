@@ -2,7 +2,7 @@
 """Derives the polynomials and split constants of `piecework::math`.
 
     pip install mpmath
-    scripts/math_coefficients.py            rewrites crates/piecework/src/math/coefficients.rs
+    scripts/math_coefficients.py            rewrites crates/piecework-math/src/coefficients.rs
     scripts/math_coefficients.py --check    fails if that file is not what this script derives
 
 Each polynomial minimises the largest relative error of the function that it is part of, by Remez's
@@ -20,7 +20,7 @@ import mpmath as mp
 
 mp.mp.dps = 60
 
-OUTPUT = Path(__file__).resolve().parent.parent / "crates/piecework/src/math/coefficients.rs"
+OUTPUT = Path(__file__).resolve().parent.parent / "crates/piecework-math/src/coefficients.rs"
 PRECISION = {"f32": 24, "f64": 53}
 GRID_POINTS = 400
 # Rounding in a range reduction can leave its result just outside the ideal interval.

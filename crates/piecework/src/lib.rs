@@ -42,6 +42,9 @@
 // Lets `#[job]` be used in this crate as in any other.
 extern crate self as piecework;
 
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
 #[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
 pub mod args;
 mod blocks;
@@ -52,7 +55,6 @@ pub mod gather;
 mod handle;
 #[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
 mod jobs;
-pub mod math;
 mod pool;
 #[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
 mod scheduler;
@@ -71,6 +73,8 @@ pub use handle::JobHandle;
 pub use jobs::{Job, Priority, for_each, job, job_with};
 #[doc = include_str!("jobs/attribute.md")]
 pub use piecework_macros::job;
+#[doc(inline)]
+pub use piecework_math as math;
 pub use pool::{Pool, PoolBuilder, thread_index, worker_count};
 pub use scope::{Scope, scope};
 pub use temp::Temp;
@@ -80,14 +84,4 @@ pub use tracked::Tracked;
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{Job, JobHandle, Priority, Temp, Tracked, for_each, job, job_with};
-}
-
-/// What generated code calls. It is no part of the API, and changes without notice.
-#[doc(hidden)]
-pub mod __private {
-    pub use crate::args::bind::*;
-    pub use crate::cpu::stride::{NoElements, Stride};
-    pub use crate::jobs::{batched, each, keep_apart, once};
-    #[cfg(piecework_counters)]
-    pub use crate::sync::counted::take_counts;
 }

@@ -5,7 +5,7 @@
 //! the compiler inlines them and vectorises the loop around them.
 //!
 //! ```
-//! use piecework::math;
+//! # use piecework_math as math;
 //!
 //! let (sin, cos) = math::sin_cos(0.5);
 //! assert!((math::atan2(sin, cos) - 0.5).abs() < 1e-6);

@@ -1,0 +1,7 @@
+//! What generated code calls. It is no part of the API, and changes without notice.
+
+pub use crate::args::bind::*;
+pub use crate::cpu::stride::{NoElements, Stride};
+pub use crate::jobs::{batched, each, keep_apart, once};
+#[cfg(piecework_counters)]
+pub use crate::sync::counted::take_counts;

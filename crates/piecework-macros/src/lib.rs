@@ -3,8 +3,10 @@
 //! A declaration is parsed (`syntax`, `options`), checked and classified (`model`), and then
 //! expanded (`expand`).
 
+mod calls;
 mod expand;
 mod generics;
+mod lanes;
 mod model;
 mod options;
 mod stand_in;

@@ -71,6 +71,13 @@ impl<'a> Job<'a> {
             return Err(fault.clone());
         }
         let shape = shape_of(&function.parameters)?;
+        if let Some(span) = options.lanes.filter(|_| shape != Shape::Each) {
+            return Err(Error::new(
+                span,
+                "`lanes` runs the calls of an `#[each]` job side by side; mark a parameter \
+                 `#[each]`, or remove the option",
+            ));
+        }
         let escaping = Escaping::in_signature(function);
         let classify =
             |declared| Ok(Parameter { declared, role: role_of(declared, shape, &escaping)? });

@@ -1,10 +1,11 @@
 //! What goes between the parentheses of `#[job(..)]`.
 
+use proc_macro2::Span;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Ident, LitStr, Path, Result, Token, parse_quote};
 
-const VALID: &str = "`levels = \"baseline\"`, `crate = path` and `expect_vectorized`";
+const VALID: &str = "`lanes`, `levels = \"baseline\"`, `crate = path` and `expect_vectorized`";
 
 /// The highest CPU level that a job is compiled for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,6 +17,8 @@ pub(crate) enum Highest {
 
 pub(crate) struct Options {
     pub(crate) highest: Highest,
+    /// Where `lanes` was written.
+    pub(crate) lanes: Option<Span>,
     pub(crate) expect_vectorized: bool,
     pub(crate) library: Path,
 }
@@ -23,7 +26,8 @@ pub(crate) struct Options {
 impl Parse for Options {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let library = parse_quote!(::piecework);
-        let mut options = Self { highest: Highest::Any, expect_vectorized: false, library };
+        let mut options =
+            Self { highest: Highest::Any, lanes: None, expect_vectorized: false, library };
         let mut seen = Vec::new();
         while !input.is_empty() {
             let name = Ident::parse_any(input).map_err(|error| {
@@ -46,6 +50,8 @@ impl Options {
     fn parse_value(&mut self, name: &Ident, input: ParseStream<'_>) -> Result<()> {
         if name == "expect_vectorized" {
             self.expect_vectorized = true;
+        } else if name == "lanes" {
+            self.lanes = Some(name.span());
         } else if name == "crate" {
             input.parse::<Token![=]>()?;
             self.library = Path::parse_mod_style(input).map_err(|error| {

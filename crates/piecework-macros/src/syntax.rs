@@ -1,16 +1,15 @@
 //! The function under the attribute.
 //!
-//! Only its signature is parsed. Patterns and the body pass through as tokens, which keeps syn's
-//! `full` feature, and seconds of every user's clean build, out of the picture.
+//! The body passes through as the tokens that it came in, so rustc reports a mistake in it just as
+//! it would in a plain function. It is parsed only for those who ask.
 
-use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
-use quote::quote;
-use syn::parse::discouraged::Speculative;
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
-use syn::visit_mut::VisitMut;
+use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Error, Generics, Lifetime, LitStr, Result, ReturnType, Token, Type, TypeReference,
-    Visibility, parenthesized, parse_quote, token,
+    Attribute, Block, Error, Expr, ExprParen, FnArg, Generics, Pat, PatType, Result, ReturnType,
+    Signature, Type, TypeParamBound, TypeReference, Visibility, parse_quote, token,
 };
 
 pub(crate) struct Function {
@@ -30,7 +29,7 @@ pub(crate) struct Function {
 /// A parameter as it was written.
 pub(crate) struct Declared {
     pub(crate) attributes: Vec<Attribute>,
-    pub(crate) pattern: TokenStream,
+    pub(crate) pattern: Pat,
     pub(crate) ty: Type,
 }
 
@@ -38,41 +37,11 @@ impl Parse for Function {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let attributes = input.call(Attribute::parse_outer)?;
         let visibility = input.parse()?;
-        let mut fault = (!input.peek(Token![fn])).then(|| input.error(why_not_a_job(input)));
-        while !input.peek(Token![fn]) {
-            if !at_qualifier(input) {
-                return Err(fault.expect("only a function starts with `fn`"));
-            }
-            input.parse::<TokenTree>()?;
-        }
-        input.parse::<Token![fn]>()?;
-        let name = input.parse()?;
-        let mut generics: Generics = input.parse()?;
-        let list;
-        parenthesized!(list in input);
-        let receiver = parse_receiver(&list)?;
-        if let Some(receiver) = &receiver {
-            fault.get_or_insert(Error::new_spanned(
-                receiver,
-                "a job cannot take `self`; make it a free function that takes `&T` or `&mut T`, \
-                 and call that from the method",
-            ));
-        }
-        let parameters = list.parse_terminated(Declared::parse, Token![,])?.into_iter().collect();
-        let output = match input.parse() {
-            // Without its `full` feature, syn stops at the `use` of `impl Trait + use<..>`.
-            Err(_) if input.peek(Token![use]) => {
-                fault.get_or_insert(input.error(
-                    "a job's result cannot have a `use<..>` bound; write `'static` in its place",
-                ));
-                while !input.peek(token::Brace) {
-                    input.parse::<TokenTree>()?;
-                }
-                ReturnType::Default
-            }
-            output => output?,
+        let start = input.span();
+        let Ok(mut signature) = input.parse::<Signature>() else {
+            return Err(Error::new(start, "`#[job]` goes on a function"));
         };
-        generics.where_clause = input.parse()?;
+        Regrouper.visit_signature_mut(&mut signature);
         if !input.peek(token::Brace) {
             return Err(input.error("a job needs a body, so a trait cannot declare one"));
         }
@@ -84,6 +53,17 @@ impl Parse for Function {
             TokenTree::Group(group) => group,
             other => return Err(Error::new(other.span(), "expected the job's body")),
         };
+        let fault = fault_in(&signature);
+        let receiver = signature.receiver().map(ToTokens::to_token_stream);
+        let parameters = (signature.inputs.into_iter())
+            .filter_map(|input| match input {
+                FnArg::Typed(PatType { attrs, pat, ty, .. }) => {
+                    Some(Declared { attributes: attrs, pattern: *pat, ty: *ty })
+                }
+                FnArg::Receiver(_) => None,
+            })
+            .collect();
+        let Signature { ident: name, generics, output, .. } = signature;
         Ok(Self {
             attributes,
             visibility,
@@ -98,65 +78,68 @@ impl Parse for Function {
     }
 }
 
-fn at_qualifier(input: ParseStream<'_>) -> bool {
-    input.peek(Token![async])
-        || input.peek(Token![unsafe])
-        || input.peek(Token![const])
-        || input.peek(Token![extern])
-        || input.peek(LitStr)
+impl Function {
+    /// The body's syntax, unless it has a mistake, which is rustc's to report.
+    pub(crate) fn parsed_body(&self) -> Option<Block> {
+        let mut block = syn::parse2(self.body.to_token_stream()).ok()?;
+        Regrouper.visit_block_mut(&mut block);
+        Some(block)
+    }
 }
 
-/// Takes `self`, `&mut self`, `self: Box<Self>` or the like, and its comma.
-fn parse_receiver(list: ParseStream<'_>) -> Result<Option<TokenStream>> {
-    let ahead = list.fork();
-    ahead.call(Attribute::parse_outer)?;
-    let reference: Option<Token![&]> = ahead.parse()?;
-    let lifetime: Option<Lifetime> = ahead.parse()?;
-    let mutability: Option<Token![mut]> = ahead.parse()?;
-    let Ok(this) = ahead.parse::<Token![self]>() else { return Ok(None) };
-    let colon: Option<Token![:]> = ahead.parse()?;
-    let ty = colon.map(|_| ahead.parse::<Type>()).transpose()?;
-    ahead.parse::<Option<Token![,]>>()?;
-    list.advance_to(&ahead);
-    Ok(Some(quote!(#reference #lifetime #mutability #this #colon #ty)))
-}
-
-fn why_not_a_job(input: ParseStream<'_>) -> &'static str {
-    if input.peek(Token![async]) {
-        "a job cannot be `async`; remove this, and `.await` the handle that scheduling it returns"
-    } else if input.peek(Token![unsafe]) && input.peek2(Token![fn]) {
-        "a job cannot be `unsafe`; remove this, and put an `unsafe` block in its body"
-    } else if input.peek(Token![const]) && input.peek2(Token![fn]) {
-        "a job cannot be `const`; remove this"
-    } else if input.peek(Token![extern]) {
-        "a job cannot be `extern`; schedule it from a separate `extern` function"
+fn fault_in(signature: &Signature) -> Option<Error> {
+    let (span, problem) = if let Some(word) = signature.constness {
+        (word.span, "a job cannot be `const`; remove this")
+    } else if let Some(word) = signature.asyncness {
+        (
+            word.span,
+            "a job cannot be `async`; remove this, and `.await` the handle that scheduling it returns",
+        )
+    } else if let Some(word) = signature.unsafety {
+        (word.span, "a job cannot be `unsafe`; remove this, and put an `unsafe` block in its body")
+    } else if let Some(abi) = &signature.abi {
+        let problem = "a job cannot be `extern`; schedule it from a separate `extern` function";
+        (abi.extern_token.span, problem)
+    } else if let Some(receiver) = signature.receiver() {
+        return Some(Error::new_spanned(
+            receiver,
+            "a job cannot take `self`; make it a free function that takes `&T` or `&mut T`, \
+             and call that from the method",
+        ));
     } else {
-        "`#[job]` goes on a function"
-    }
+        let mut captures = FirstCapture(None);
+        captures.visit_return_type_mut(&mut signature.output.clone());
+        (captures.0?, "a job's result cannot have a `use<..>` bound; write `'static` in its place")
+    };
+    Some(Error::new(span, problem))
 }
 
-impl Parse for Declared {
-    fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let attributes = input.call(Attribute::parse_outer)?;
-        let mut pattern = TokenStream::new();
-        while !at_type_colon(input) {
-            if input.peek(Token![::]) {
-                pattern.extend([input.parse::<TokenTree>()?]);
-            }
-            pattern.extend([input.parse::<TokenTree>()?]);
+struct FirstCapture(Option<Span>);
+
+impl VisitMut for FirstCapture {
+    fn visit_type_param_bound_mut(&mut self, bound: &mut TypeParamBound) {
+        match bound {
+            TypeParamBound::PreciseCapture(capture) => self.0 = Some(capture.use_token.span),
+            _ => visit_mut::visit_type_param_bound_mut(self, bound),
         }
-        input.parse::<Token![:]>()?;
-        let mut ty = input.parse()?;
-        Parenthesizer.visit_type_mut(&mut ty);
-        Ok(Self { attributes, pattern, ty })
     }
 }
 
-/// A declarative macro may write `&$ty` for `&(dyn A + B)`, but rustc does not see that grouping in
-/// what this macro writes.
-struct Parenthesizer;
+/// A declarative macro's `$n * 2` means `(1 + 2) * 2`, and its `&$ty` may mean `&(dyn A + B)`. rustc
+/// does not see that grouping in what this macro writes, so it is spelt out.
+struct Regrouper;
 
-impl VisitMut for Parenthesizer {
+impl VisitMut for Regrouper {
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expression);
+        if let Expr::Group(group) = expression
+            && !matches!(*group.expr, Expr::Lit(_) | Expr::Path(_) | Expr::Block(_))
+        {
+            let (attrs, expr) = (group.attrs.clone(), group.expr.clone());
+            *expression = ExprParen { attrs, paren_token: token::Paren::default(), expr }.into();
+        }
+    }
+
     fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
         self.visit_type_mut(&mut reference.elem);
         if let Type::Group(group) = &*reference.elem
@@ -168,18 +151,13 @@ impl VisitMut for Parenthesizer {
     }
 }
 
-fn at_type_colon(input: ParseStream<'_>) -> bool {
-    input.cursor().punct().is_some_and(|(colon, _)| {
-        colon.as_char() == ':' && (colon.spacing() == Spacing::Alone || !input.peek(Token![::]))
-    })
-}
-
 impl Declared {
     /// The name that the pattern binds, if it is a plain one.
     pub(crate) fn name(&self) -> Option<Ident> {
-        let plain =
-            |input: ParseStream<'_>| input.parse::<Option<Token![mut]>>().and(input.parse());
-        syn::parse::Parser::parse2(plain, self.pattern.clone()).ok()
+        match &self.pattern {
+            Pat::Ident(binding) if binding.subpat.is_none() => Some(binding.ident.clone()),
+            _ => None,
+        }
     }
 
     pub(crate) fn has_attribute(&self, name: &str) -> bool {

@@ -14,6 +14,7 @@ use syn::{Generics, ReturnType, Type, parse_quote};
 use super::arguments::checked;
 use super::private_name;
 use super::signature::Signature;
+use crate::calls::{Calls, Passed, Passing};
 use crate::generics::Captures;
 use crate::model::{Borrowed, Job, Role, Shape, is_mark};
 use crate::options::Highest;
@@ -69,8 +70,46 @@ fn item_names(signature: &Signature) -> Vec<Ident> {
     (0..signature.roles.len()).map(|position| private_name(&format!("item_{position}"))).collect()
 }
 
+/// The statements that make the calls in lanes, if the job asks for that and its body allows it.
+pub(super) fn laned_code(job: &Job<'_>, signature: &Signature) -> Option<TokenStream> {
+    job.options.lanes?;
+    let (count, mut trims, mut parameters) = (private_name("count"), Vec::new(), Vec::new());
+    for ((parameter, ty), item) in
+        job.parameters.iter().zip(&signature.types).zip(item_names(signature))
+    {
+        let passing = match &parameter.role {
+            Role::Rows(_) => return None,
+            Role::Elements(element) => {
+                let mutability = element.is_mut.then(|| quote!(mut));
+                trims.push(quote!(let #item = &#mutability #item[..#count];));
+                Passing::Element { is_mut: element.is_mut }
+            }
+            Role::Indexes => Passing::Index,
+            Role::Gather { .. } => Passing::Gather,
+            Role::Temp => Passing::Temp,
+            _ => Passing::Uniform,
+        };
+        let declared = parameter.declared;
+        let attributes = declared.attributes.iter().filter(|other| !is_mark(other)).collect();
+        parameters.push(Passed { attributes, pattern: &declared.pattern, ty, item, passing });
+    }
+    let generics = signature.turbofish();
+    let code = crate::lanes::code(&Calls {
+        library: &job.options.library,
+        body: job.function.parsed_body()?,
+        function: quote!(__piecework_body::<__LEVEL, #(#generics),*>),
+        count,
+        parameters,
+    })?;
+    Some(quote!(#(#trims)* #code))
+}
+
 /// The body and the entries.
-pub(super) fn items(job: &Job<'_>, signature: &Signature) -> TokenStream {
+pub(super) fn items(
+    job: &Job<'_>,
+    signature: &Signature,
+    laned: Option<&TokenStream>,
+) -> TokenStream {
     let block = &job.function.body;
     let mut generics = signature.generics.clone();
     let where_clause = generics.where_clause.take();
@@ -87,7 +126,13 @@ pub(super) fn items(job: &Job<'_>, signature: &Signature) -> TokenStream {
     let inputs = entry_inputs(job, signature);
     let (library, arguments) = (&job.options.library, signature.turbofish());
     let entry = |number: u8, level: &str, attributes: TokenStream| {
-        let (name, code) = (entry_name(job, level), entry_code(job, signature, number));
+        let (name, code) = if laned.is_some() {
+            let (name, count) = (entry_name(job, &format!("{level}_lanes")), private_name("count"));
+            let items = item_names(signature);
+            (name, quote!(__piecework_lanes::<#number, #(#arguments),*>(#count, #(#items),*)))
+        } else {
+            (entry_name(job, level), entry_code(job, signature, number))
+        };
         quote! {
             #attributes
             #[inline(never)]
@@ -103,7 +148,11 @@ pub(super) fn items(job: &Job<'_>, signature: &Signature) -> TokenStream {
     let wider = (1..).zip(wider_levels(job)).map(|(number, Level { name, features, .. })| {
         entry(number, name, quote!(#condition #[target_feature(enable = #features)]))
     });
+    let laned = laned.map(|code| {
+        quote!(#[inline(always)] fn __piecework_lanes #generics (#(#inputs),*) #where_clause { #code })
+    });
     quote! {
+        #laned
         #[inline(always)]
         #[allow(clippy::inline_always, clippy::trivially_copy_pass_by_ref)]
         fn __piecework_body #generics (#(#declared),*) #body_output #where_clause #block
@@ -239,21 +288,22 @@ fn short_strides_guard(job: &Job<'_>, signature: &Signature) -> TokenStream {
 }
 
 /// The closure that the library calls with each batch's items.
-pub(super) fn dispatch(job: &Job<'_>, signature: &Signature) -> TokenStream {
+pub(super) fn dispatch(job: &Job<'_>, signature: &Signature, laned: bool) -> TokenStream {
     let (library, generics) = (&job.options.library, signature.turbofish());
     let (names, count) = (item_names(signature), private_name("count"));
     let passed_count = (job.shape == Shape::Each).then(|| quote!(#count,));
     let items = signature.roles.iter().zip(&names).map(|(role, name)| passed_item(role, name));
     let items = quote!(#(#items),*);
     let call = |level| {
-        let entry = entry_name(job, level);
+        let entry = entry_name(job, &format!("{level}{}", if laned { "_lanes" } else { "" }));
         quote!(#entry::<#(#generics),*>(#passed_count #items))
     };
 
     let condition = where_wider_levels_exist();
     let wider = wider_levels(job).iter().rev().map(|level| {
         let variants = level.variants.iter().map(|variant| format_ident!("{variant}"));
-        let guard = level.needs_short_strides.then(|| short_strides_guard(job, signature));
+        let guard =
+            (level.needs_short_strides && !laned).then(|| short_strides_guard(job, signature));
         let call = call(level.name);
         // Sound because the CPU has the level's features. None of the user's code is in the block.
         quote!(#condition #(#library::cpu::Level::#variants)|* #guard => unsafe { #call },)

@@ -29,13 +29,15 @@ pub(crate) fn job(job: &Job<'_>) -> TokenStream {
     let (generics, inputs, bound) = (&arguments.generics, &arguments.inputs, &arguments.bound);
     let (env, where_clause) = (&arguments.env, &arguments.generics.where_clause);
     let (output, borrows) = (&arguments.output, &arguments.borrows);
-    let (entries, dispatch) = (entries::items(job, &signature), entries::dispatch(job, &signature));
+    let laned = entries::laned_code(job, &signature);
+    let entries = entries::items(job, &signature, laned.as_ref());
+    let dispatch = entries::dispatch(job, &signature, laned.is_some());
 
     let job_name = name.unraw().to_string();
     let iterated_names = (job.parameters.iter().filter(|parameter| parameter.role.is_iterated()))
         .map(|parameter| {
             let declared = parameter.declared;
-            declared.name().map_or(declared.pattern.to_string(), |name| name.unraw().to_string())
+            declared.name().map_or(tidy(&declared.pattern), |name| name.unraw().to_string())
         });
     let construct = match job.shape {
         Shape::Once => quote!(once(#job_name, #bound, #dispatch)),

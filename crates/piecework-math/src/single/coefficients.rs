@@ -11,25 +11,21 @@ pub(super) const SIN: [f32; 3] = [
     -1.9518286e-4,
 ];
 
-/// `cos x = 1 + x^2 P(x^2)` for `|x| <= 0.7854`, within 1.2e-10.
+/// `cos x = 1 + x^2 P(x^2)` for `|x| <= 0.7854`, within 3.9e-08.
 #[rustfmt::skip]
-pub(super) const COS: [f32; 4] = [
-    -5e-1,
-    4.1666646e-2,
-    -1.388731e-3,
-    2.4432327e-5,
+pub(super) const COS: [f32; 3] = [
+    -4.9999884e-1,
+    4.1655716e-2,
+    -1.3591017e-3,
 ];
 
-/// `tan x = x + x^3 P(x^2)` for `|x| <= 0.7854`, within 1.3e-09.
+/// `x cot x = 1 + x^2 P(x^2)` for `|x| <= 0.7854`, within 6.0e-09.
 #[rustfmt::skip]
-pub(super) const TAN: [f32; 7] = [
-    3.333335e-1,
-    1.3332675e-1,
-    5.4058913e-2,
-    2.1286206e-2,
-    1.08274575e-2,
-    9.821381e-5,
-    4.3727206e-3,
+pub(super) const COT: [f32; 4] = [
+    -3.3333305e-1,
+    -2.2226537e-2,
+    -2.09628e-3,
+    -2.481941e-4,
 ];
 
 /// `asin x = x + x^3 P(x^2)` for `|x| <= 0.5`, within 4.9e-09.
@@ -42,17 +38,20 @@ pub(super) const ASIN: [f32; 5] = [
     4.2162307e-2,
 ];
 
-/// `atan x = x + x^3 P(x^2)` for `|x| <= 1.0`, within 1.7e-08.
+/// `atan x = x + x^3 P(x^2) / Q(x^2)` for `|x| <= 1.0`, within 3.1e-08.
 #[rustfmt::skip]
-pub(super) const ATAN: [f32; 8] = [
-    -3.3333153e-1,
-    1.9993767e-1,
-    -1.4211002e-1,
-    1.06657684e-1,
-    -7.551656e-2,
-    4.3204635e-2,
-    -1.6363101e-2,
-    2.919391e-3,
+pub(super) const ATAN: [f32; 3] = [
+    -1.2077338e0,
+    -6.7457604e-1,
+    -1.05799055e-2,
+];
+
+/// The `Q` of [`ATAN`].
+#[rustfmt::skip]
+pub(super) const ATAN_DIVISOR: [f32; 3] = [
+    3.6232226e0,
+    4.1972494e0,
+    1e0,
 ];
 
 /// `e^x = 1 + x P(x)` for `|x| <= 0.3466`, within 3.1e-09.
@@ -77,6 +76,14 @@ pub(super) const EXP2: [f32; 6] = [
     1.5326482e-4,
 ];
 
+/// `ln((1 + x) / (1 - x)) = 2x + x^3 P(x^2)` for `|x| <= 0.1716`, within 8.1e-10.
+#[rustfmt::skip]
+pub(super) const LN: [f32; 3] = [
+    6.6666776e-1,
+    3.9977583e-1,
+    2.987083e-1,
+];
+
 /// `2^x = 1 + x P(x)` for `|x| <= 0.5`, within 4.7e-11.
 #[rustfmt::skip]
 pub(super) const EXP2_WIDE: [f64; 7] = [
@@ -89,14 +96,6 @@ pub(super) const EXP2_WIDE: [f64; 7] = [
     1.5196132629638927e-5,
 ];
 
-/// `ln((1 + x) / (1 - x)) = 2x + x^3 P(x^2)` for `|x| <= 0.1716`, within 8.1e-10.
-#[rustfmt::skip]
-pub(super) const LN: [f32; 3] = [
-    6.6666776e-1,
-    3.9977583e-1,
-    2.987083e-1,
-];
-
 /// `log2((1 + x) / (1 - x)) = x P(x^2)` for `|x| <= 0.1716`, within 4.2e-12.
 #[rustfmt::skip]
 pub(super) const LOG2_WIDE: [f64; 5] = [
@@ -107,12 +106,16 @@ pub(super) const LOG2_WIDE: [f64; 5] = [
     3.4073222861525765e-1,
 ];
 
-/// The first 27 bits of `pi / 2`.
-pub(super) const HALF_PI_HIGH: f64 = 1.570796325802803e0;
-/// The rest of `pi / 2`.
-pub(super) const HALF_PI_LOW: f64 = 9.920935796805404e-10;
+/// `pi / 2` as a sum: 27 bits, and the rest.
+#[rustfmt::skip]
+pub(super) const HALF_PI_PARTS: [f64; 2] = [
+    1.570796325802803e0,
+    9.920935796805404e-10,
+];
 
-/// The first 16 bits of `ln 2`.
-pub(super) const LN_2_HIGH: f32 = 6.9314575e-1;
-/// The rest of `ln 2`.
-pub(super) const LN_2_LOW: f32 = 1.4286068e-6;
+/// `ln 2` as a sum: 16 bits, and the rest.
+#[rustfmt::skip]
+pub(super) const LN_2_PARTS: [f32; 2] = [
+    6.9314575e-1,
+    1.4286068e-6,
+];

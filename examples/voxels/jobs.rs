@@ -1,15 +1,25 @@
-//! Generating a chunk, and meshing it. Both work by column, so they yield and cancel promptly.
+//! Surveying a chunk, filling it and meshing it. All work by column, so they yield and cancel promptly.
 
 use glam::{IVec2, IVec3, Vec3Swizzles};
 use piecework::prelude::*;
 
-use crate::terrain::{self, Block, Face, HEIGHT, NORMALS, SIDE, column_position};
+use crate::terrain::{self, Block, Face, HEIGHT, NORMALS, OCTAVES, SIDE, column_position};
+
+/// The body has a loop of its own, so it takes `lanes` to put a column in each lane of a vector.
+#[job(lanes)]
+pub fn survey(#[each] i: usize, #[each] ground: &mut i32, chunk: IVec2) {
+    let at = column_position(chunk, i);
+    let mut hills = 0.0;
+    for octave in 0..OCTAVES {
+        hills += terrain::hills(at, octave);
+    }
+    *ground = terrain::ground(hills);
+}
 
 #[job]
-pub fn generate(#[each] i: usize, #[each] column: &mut [Block], chunk: IVec2) {
-    let ground = terrain::ground(column_position(chunk, i));
+pub fn generate(#[each] ground: &i32, #[each] column: &mut [Block]) {
     for (z, block) in (0..).zip(column) {
-        *block = terrain::block(ground, z);
+        *block = terrain::block(*ground, z);
     }
 }
 

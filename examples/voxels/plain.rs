@@ -2,7 +2,11 @@
 
 use glam::{IVec2, Vec3Swizzles};
 
-use crate::terrain::{Block, Face, HEIGHT, NORMALS, SIDE, block, column_position, ground};
+use crate::terrain::{self, Block, Face, HEIGHT, NORMALS, OCTAVES, SIDE, block, column_position};
+
+fn ground(at: IVec2) -> i32 {
+    terrain::ground((0..OCTAVES).map(|octave| terrain::hills(at, octave)).sum())
+}
 
 pub fn mesh(chunk: IVec2) -> Vec<Face> {
     let mut faces = Vec::new();

@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use glam::IVec2;
 use piecework::prelude::*;
 
-use crate::jobs::{generate, mesh};
+use crate::jobs::{generate, mesh, survey};
 use crate::terrain::{Block, Face, HEIGHT, SIDE};
+
+const COLUMNS: usize = (SIDE * SIDE) as usize;
 
 type Chunks<T> = HashMap<IVec2, Tracked<Vec<T>>>;
 
@@ -37,8 +39,11 @@ impl World {
 
         for chunk in square(camera, self.reach + 1) {
             self.blocks.entry(chunk).or_insert_with(|| {
-                let mut blocks = Tracked::new(vec![Block::Air; (SIDE * SIDE) as usize * HEIGHT]);
-                generate(.., blocks.chunks_mut(HEIGHT), chunk)
+                // `grounds` lives on until both jobs are done with it.
+                let mut grounds = Tracked::new([0; COLUMNS]);
+                survey(.., &mut grounds, chunk).priority(Priority::Background).schedule();
+                let mut blocks = Tracked::new(vec![Block::Air; COLUMNS * HEIGHT]);
+                generate(&grounds, blocks.chunks_mut(HEIGHT))
                     .priority(Priority::Background)
                     .schedule();
                 blocks

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::{UVec2, Vec2};
+use piecework::math;
 
 use super::Bird;
 
@@ -35,13 +36,11 @@ impl Grid {
         cell.y * self.cells.x + cell.x
     }
 
-    /// `as u32` has no vector form, since it must saturate. Adding 2²³ has one: it rounds to a whole
-    /// number, and leaves that in the low bits. A boid on a border may go to either cell.
+    /// `as u32` would keep the loop around this scalar.
     #[inline]
     fn coordinates(self, position: Vec2) -> UVec2 {
-        const ROUNDER: f32 = (1 << 23) as f32;
-        let rounded = (position - 0.5).max(Vec2::ZERO).min(self.size() - 1.0) + ROUNDER;
-        UVec2::from(rounded.to_array().map(f32::to_bits)) - ROUNDER.to_bits()
+        let inside = position.min(self.size() - 1.0);
+        UVec2::new(math::to_u32(inside.x), math::to_u32(inside.y))
     }
 
     /// A counting sort. Afterwards the boids of cell `c` are `sorted[starts[c]..starts[c + 1]]`.

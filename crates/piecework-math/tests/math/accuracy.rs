@@ -79,6 +79,15 @@ fn angles_next_to_multiples_of_a_quarter_turn_keep_their_accuracy() {
 }
 
 #[test]
+fn f64_sines_past_the_limit_fade_as_documented() {
+    let mut random = Random::new(2, 0);
+    for x in (0..SAMPLES).map(|_| 10_f64.powf(random.range(8.0..15.0))) {
+        let (sin, cos) = piecework_math::double::sin_cos(x);
+        assert!((sin - x.sin()).abs().max((cos - x.cos()).abs()) <= x * 2e-16, "{x:e}");
+    }
+}
+
+#[test]
 fn powers_from_underflow_to_overflow_keep_their_accuracy() {
     for precision in [Single, Double] {
         check(precision.function("powf"), large_powers(precision).take(SAMPLES));

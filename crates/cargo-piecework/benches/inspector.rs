@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use anyhow::{Result, ensure};
-use cargo_piecework::binary::Binary;
-use cargo_piecework::inspector::Inspector;
-use cargo_piecework::listing::{Listing, Options, Query, Search, View};
-use cargo_piecework::style::Palette;
-use cargo_piecework::viewer::{Start, Viewer};
+use cargo_piecework::inspect::binary::Binary;
+use cargo_piecework::inspect::inspector::Inspector;
+use cargo_piecework::inspect::listing::{Listing, Options, Query, Search, View};
+use cargo_piecework::inspect::style::Palette;
+use cargo_piecework::inspect::viewer::{Start, Viewer};
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use memchr::memmem;
 

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, inspect, list};
+use crate::inspect::commands::{check, inspect, list};
 use crate::{output, profile};
 
 /// See the machine code of Piecework jobs, and where a frame's time went.

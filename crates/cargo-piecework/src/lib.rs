@@ -5,23 +5,12 @@
 #![doc(hidden)]
 #![forbid(unsafe_code)]
 
-pub mod analysis;
-pub mod binary;
 pub mod cargo;
-pub mod catalog;
 mod cli;
-mod commands;
 pub mod html;
-pub mod inspector;
-pub mod isa;
-pub mod listing;
-pub mod llvm;
+pub mod inspect;
 pub mod output;
 mod profile;
-mod report;
-pub mod sources;
-pub mod style;
 pub mod text;
-pub mod viewer;
 
 pub use cli::main;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::analysis::spread::Spread;
 use super::analysis::{Analysis, ratio};
-use super::report::{self, JobSummary};
+use super::jobs::{self, JobSummary};
 use super::trace::Nanos;
 
 #[derive(Debug, Serialize)]
@@ -51,7 +51,7 @@ impl Comparison {
     pub fn new(old: &Analysis, new: &Analysis) -> Self {
         let mut by_name = BTreeMap::<&str, [Vec<JobSummary<'_>>; 2]>::new();
         for (side, analysis) in [old, new].into_iter().enumerate() {
-            let mut jobs = report::jobs(analysis);
+            let mut jobs = jobs::summaries(analysis);
             jobs.sort_by_key(|job| source_order(job.at));
             jobs.into_iter().for_each(|job| by_name.entry(job.name).or_default()[side].push(job));
         }

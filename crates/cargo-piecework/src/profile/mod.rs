@@ -6,7 +6,9 @@
 mod advice;
 mod analysis;
 mod comparison;
+mod concurrency;
 mod dot;
+mod jobs;
 mod page;
 mod program;
 mod report;
@@ -20,7 +22,6 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::str::FromStr;
-use std::{panic, thread};
 
 use anyhow::{Context, Result, ensure};
 
@@ -137,14 +138,6 @@ fn analyse(path: &Path) -> Result<Analysis> {
         );
     }
     Ok(Analysis::new(trace))
-}
-
-/// Runs both at once. Most passes over a large trace only read it, and need no other's result.
-fn side_by_side<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
-    thread::scope(|scope| {
-        let b = scope.spawn(b);
-        (a(), b.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
-    })
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

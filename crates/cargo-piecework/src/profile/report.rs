@@ -12,8 +12,9 @@ use super::analysis::load::ThreadTime;
 use super::analysis::spread::Spread;
 use super::analysis::{Analysis, ratio};
 use super::comparison::Comparison;
-use super::side_by_side;
-use super::trace::{Dropped, Interval, JobId, Kind, Label, LabelId, Nanos, Trace, Why};
+use super::concurrency::side_by_side;
+use super::jobs::{self, JobSummary};
+use super::trace::{Dropped, Interval, JobId, Kind, Label, Nanos, Trace, Why};
 
 /// Raised when a field changes its meaning or goes. New fields may come at any time.
 const VERSION: u32 = 1;
@@ -65,21 +66,6 @@ pub struct Row<'a> {
     pub total_ns: Nanos,
     pub self_ns: Nanos,
     pub share: f64,
-}
-
-#[derive(Debug, Serialize)]
-pub struct JobSummary<'a> {
-    pub name: &'a str,
-    pub at: &'a str,
-    pub calls: usize,
-    /// Summed over calls and threads.
-    pub total_ns: Nanos,
-    /// Of one call, from its first start to its last end.
-    #[serde(flatten)]
-    pub spread: Spread,
-    /// Summed over all frames' critical paths.
-    pub critical_ns: Nanos,
-    pub temp_bytes: u64,
 }
 
 #[derive(Debug, Serialize)]
@@ -149,7 +135,7 @@ impl<'a> Report<'a> {
     pub fn new(analysis: &'a Analysis, frame: usize) -> Self {
         let trace = &analysis.trace;
         let times_ns: Vec<_> = analysis.frames.iter().map(|frame| frame.time.len()).collect();
-        let details = || (jobs(analysis), FrameDetail::new(analysis, frame));
+        let details = || (jobs::summaries(analysis), FrameDetail::new(analysis, frame));
         let (advice, (jobs, frame)) = side_by_side(|| advise(analysis), details);
         Self {
             version: VERSION,
@@ -251,45 +237,6 @@ fn hierarchy(analysis: &Analysis) -> Vec<Row<'_>> {
         pending.extend(below(Some(id), depth + 1));
     }
     listed
-}
-
-pub fn jobs(analysis: &Analysis) -> Vec<JobSummary<'_>> {
-    #[derive(Clone, Default)]
-    struct Sums {
-        times: Vec<Nanos>,
-        total: Nanos,
-        critical: Nanos,
-        temp_bytes: u64,
-    }
-
-    let trace = &analysis.trace;
-    let mut by_label = vec![Sums::default(); trace.labels.len()];
-    for job in &trace.jobs {
-        let (Some(label), Some(run)) = (job.label, job.run) else { continue };
-        let sums = &mut by_label[label as usize];
-        sums.times.push(run.len());
-        sums.total += trace.work(job);
-        sums.temp_bytes = sums.temp_bytes.max(job.temp_bytes);
-    }
-    for link in analysis.paths.iter().flat_map(|path| &path.links) {
-        if let Some(label) = trace.enclosing_job(link.slice).and_then(|job| trace.job(job).label) {
-            by_label[label as usize].critical += link.time.len();
-        }
-    }
-
-    let ran = by_label.into_iter().zip(0..).filter(|(sums, _)| !sums.times.is_empty());
-    let summarise = |(sums, label): (Sums, LabelId)| JobSummary {
-        name: &trace.label(label).name,
-        at: &trace.label(label).at,
-        calls: sums.times.len(),
-        total_ns: sums.total,
-        spread: Spread::of(sums.times),
-        critical_ns: sums.critical,
-        temp_bytes: sums.temp_bytes,
-    };
-    let mut jobs: Vec<_> = ran.map(summarise).collect();
-    jobs.sort_by_key(|job| (Reverse(job.total_ns), job.name, job.at));
-    jobs
 }
 
 fn failures(analysis: &Analysis) -> Vec<Failure<'_>> {

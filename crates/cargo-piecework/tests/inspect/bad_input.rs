@@ -4,9 +4,9 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use cargo_piecework::binary::Binary;
-use cargo_piecework::inspector::Inspector;
-use cargo_piecework::listing::{Listing, Options};
+use cargo_piecework::inspect::binary::Binary;
+use cargo_piecework::inspect::inspector::Inspector;
+use cargo_piecework::inspect::listing::{Listing, Options};
 
 use crate::formats::{TARGETS, X86_ELF};
 use crate::support::{

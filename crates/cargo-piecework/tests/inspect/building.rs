@@ -3,7 +3,7 @@
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
 
-use cargo_piecework::binary::Binary;
+use cargo_piecework::inspect::binary::Binary;
 
 use crate::support::{DOUBLE, Outcome, Package, assert_has, assert_lacks};
 

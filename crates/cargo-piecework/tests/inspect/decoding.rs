@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::process::Command;
 
-use cargo_piecework::binary::Binary;
-use cargo_piecework::isa::{Arch, Flow, Printer, Syntax, Target, Work};
+use cargo_piecework::inspect::binary::Binary;
+use cargo_piecework::inspect::isa::{Arch, Flow, Printer, Syntax, Target, Work};
 
 use crate::support::{CORPUS, Outcome};
 

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use cargo_piecework::viewer::Terminal;
+use cargo_piecework::inspect::viewer::Terminal;
 
 use crate::support::{COMMAND, DOUBLE, Outcome, Package, assert_has, assert_lacks};
 

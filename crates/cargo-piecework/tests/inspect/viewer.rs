@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use cargo_piecework::binary::Binary;
-use cargo_piecework::inspector::Inspector;
-use cargo_piecework::listing::{Options, View};
-use cargo_piecework::style::Palette;
+use cargo_piecework::inspect::binary::Binary;
+use cargo_piecework::inspect::inspector::Inspector;
+use cargo_piecework::inspect::listing::{Options, View};
+use cargo_piecework::inspect::style::Palette;
+use cargo_piecework::inspect::viewer::{Start, Viewer};
 use cargo_piecework::text::width;
-use cargo_piecework::viewer::{Start, Viewer};
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };

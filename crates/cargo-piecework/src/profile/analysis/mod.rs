@@ -13,7 +13,7 @@ use hierarchy::Hierarchy;
 use load::Load;
 use path::{CriticalPath, Pathfinder};
 
-use super::side_by_side;
+use super::concurrency::side_by_side;
 use super::trace::{Interval, Nanos, Trace};
 
 #[derive(Debug)]

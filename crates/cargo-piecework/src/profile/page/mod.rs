@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::analysis::Analysis;
 use super::analysis::graph::Graph;
+use super::concurrency::side_by_side;
 use super::report::Report;
-use super::side_by_side;
 use super::trace::{Kind, Label, Nanos, Trace, Why};
 use crate::html::Page;
 use table::Table;

@@ -1,0 +1,270 @@
+//! The jobs and functions of a program, read from its symbols.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+use crate::inspect::binary::{Binary, FunctionId};
+
+const ENTRY: &str = "::__piecework_entry_";
+const CLOSURE_ENTRY: &str = "::__piecework_closure_entry";
+const MARK: &str = "_expect_vectorized";
+
+/// A set of CPU features that a job is compiled for.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize, ValueEnum)]
+pub enum Level {
+    #[serde(rename = "baseline")]
+    Baseline,
+    #[serde(rename = "x86-64-v3")]
+    #[value(name = "x86-64-v3", alias = "v3")]
+    V3,
+    #[serde(rename = "x86-64-v4")]
+    #[value(name = "x86-64-v4", alias = "v4")]
+    V4,
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.to_possible_value().expect("no level is skipped").get_name())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Job,
+    Closure,
+    Function,
+}
+
+/// An item's code at one level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entry {
+    /// None for a function that is not a job.
+    pub level: Option<Level>,
+    pub function: FunctionId,
+}
+
+/// One specialisation of a job, or one name of a function.
+#[derive(Debug)]
+pub struct Item {
+    /// With its generic arguments.
+    pub name: String,
+    pub kind: Kind,
+    pub expects_vectorized: bool,
+    /// From the lowest level up; never empty.
+    pub entries: Vec<Entry>,
+}
+
+impl Item {
+    /// The entry for `level`, or the best one below it. Most x86-64 CPUs run v3, so that is the default.
+    pub fn entry(&self, level: Option<Level>) -> Entry {
+        let ceiling = Some(level.unwrap_or(Level::V3));
+        *self.entries.iter().rfind(|entry| entry.level <= ceiling).unwrap_or(&self.entries[0])
+    }
+
+    pub fn functions(&self) -> Vec<FunctionId> {
+        self.entries.iter().map(|entry| entry.function).collect()
+    }
+
+    pub fn is_job(&self) -> bool {
+        self.kind != Kind::Function
+    }
+}
+
+/// Jobs first, then the program's own functions, then those of its libraries; each part by name.
+#[derive(Debug)]
+pub struct Catalog {
+    pub items: Vec<Item>,
+    own_crate: String,
+}
+
+impl Catalog {
+    pub fn new(binary: &Binary, program: &str) -> Self {
+        let mut items: Vec<Item> = Vec::new();
+        let mut jobs = HashMap::<String, Vec<usize>>::new();
+        for (function, code) in binary.functions.iter().enumerate() {
+            for symbol in &code.symbols {
+                let item = Item::from_symbol(&symbol.name, function);
+                if item.kind == Kind::Job {
+                    // Two crates may each hold a copy of one specialisation. Both stay in view.
+                    let copies = jobs.entry(item.name.clone()).or_default();
+                    let lacks_level = |copy: &&usize| {
+                        items[**copy]
+                            .entries
+                            .iter()
+                            .all(|entry| entry.level != item.entries[0].level)
+                    };
+                    if let Some(&copy) = copies.iter().find(lacks_level) {
+                        items[copy].entries.extend(item.entries);
+                        items[copy].entries.sort_by_key(|entry| entry.level);
+                        continue;
+                    }
+                    copies.push(items.len());
+                }
+                items.push(item);
+            }
+        }
+        let own_crate = format!("{}::", program.replace('-', "_"));
+        let part = |item: &Item| (item.kind, !is_in(&own_crate, item));
+        items.sort_by(|a, b| (part(a), &a.name).cmp(&(part(b), &b.name)));
+        Self { items, own_crate }
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().take_while(|item| item.is_job())
+    }
+
+    /// The index of the first item that has `function` as an entry.
+    pub fn item_of(&self, function: FunctionId) -> Option<usize> {
+        self.items
+            .iter()
+            .position(|item| item.entries.iter().any(|entry| entry.function == function))
+    }
+
+    /// What a user means by `filter`: items whose path ends with it, or else contains it in any case;
+    /// and of those the jobs, if there are any. Without a filter, the jobs or the program's own functions.
+    pub fn select(&self, filter: Option<&str>) -> Vec<&Item> {
+        let mut items = self.containing(filter.unwrap_or_default());
+        match filter {
+            Some(filter) => {
+                prefer(&mut items, |item| {
+                    item.is_job() || !self.jobs().any(|job| is_named(job, filter))
+                });
+                prefer(&mut items, |item| is_named(item, filter));
+                prefer(&mut items, Item::is_job);
+            }
+            None => {
+                prefer(&mut items, Item::is_job);
+                prefer(&mut items, |item| item.is_job() || is_in(&self.own_crate, item));
+            }
+        }
+        items
+    }
+
+    /// Every item whose name holds `filter`, in any case.
+    pub fn containing(&self, filter: &str) -> Vec<&Item> {
+        let filter = filter.to_lowercase();
+        self.items.iter().filter(|item| item.name.to_lowercase().contains(&filter)).collect()
+    }
+}
+
+fn prefer(items: &mut Vec<&Item>, test: impl Fn(&Item) -> bool) {
+    if items.iter().any(|item| test(item)) {
+        items.retain(|item| test(item));
+    }
+}
+
+fn is_in(own_crate: &str, item: &Item) -> bool {
+    item.name.trim_start_matches('<').starts_with(own_crate)
+}
+
+fn is_named(item: &Item, filter: &str) -> bool {
+    [&item.name, split_arguments(&item.name).0].iter().any(|name| {
+        name.strip_suffix(filter).is_some_and(|before| before.is_empty() || before.ends_with("::"))
+    })
+}
+
+impl Item {
+    fn from_symbol(symbol: &str, function: FunctionId) -> Self {
+        let item = |name, kind, level, expects_vectorized| Self {
+            name,
+            kind,
+            expects_vectorized,
+            entries: vec![Entry { level, function }],
+        };
+        let (path, arguments) = split_arguments(symbol);
+        if path.ends_with(CLOSURE_ENTRY) {
+            let name = arguments.map_or("{closure}", first_argument);
+            return item(name.to_owned(), Kind::Closure, Some(Level::Baseline), false);
+        }
+        let (job, suffix) = path.rsplit_once(ENTRY).unwrap_or_default();
+        let level = match suffix.strip_suffix(MARK).unwrap_or(suffix) {
+            "baseline" => Level::Baseline,
+            "x86_64_v3" => Level::V3,
+            "x86_64_v4" => Level::V4,
+            _ => return item(symbol.to_owned(), Kind::Function, None, false),
+        };
+        let name =
+            arguments.map_or_else(|| job.to_owned(), |arguments| format!("{job}<{arguments}>"));
+        item(name, Kind::Job, Some(level), suffix.ends_with(MARK))
+    }
+}
+
+/// Each character's offset, and by how much it deepens the nesting of brackets.
+pub fn brackets(text: &str) -> impl DoubleEndedIterator<Item = (usize, i32)> {
+    text.char_indices().map(move |(at, character)| match character {
+        '<' | '(' | '[' => (at, 1),
+        '>' if text[..at].ends_with('-') => (at, 0),
+        '>' | ')' | ']' => (at, -1),
+        _ => (at, 0),
+    })
+}
+
+/// Splits `path::<A, B>`, or a PDB's `path<A,B>`, into the path and the arguments.
+pub fn split_arguments(name: &str) -> (&str, Option<&str>) {
+    let mut depth = 0;
+    let closes = |&(_, change): &(usize, i32)| {
+        depth += change;
+        depth == 0
+    };
+    match brackets(name).rev().find(closes) {
+        Some((open, _)) if name.ends_with('>') && name[open..].starts_with('<') => {
+            (name[..open].trim_end_matches("::"), Some(name[open + 1..name.len() - 1].trim_end()))
+        }
+        _ => (name, None),
+    }
+}
+
+fn first_argument(arguments: &str) -> &str {
+    let mut depth = 0;
+    let separates = |&(at, change): &(usize, i32)| {
+        depth += change;
+        depth == 0 && arguments[at..].starts_with(',')
+    };
+    brackets(arguments).find(separates).map_or(arguments, |(comma, _)| &arguments[..comma])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(symbol: &str) -> (String, Kind, Option<Level>, bool) {
+        let item = Item::from_symbol(symbol, 0);
+        (item.name, item.kind, item.entries[0].level, item.expects_vectorized)
+    }
+
+    #[test]
+    fn an_entry_names_its_job_level_and_arguments() {
+        assert_eq!(
+            read(
+                "a::blend::__piecework_entry_x86_64_v3_expect_vectorized::<fn(u8) -> b::C<u8>, 3>"
+            ),
+            ("a::blend<fn(u8) -> b::C<u8>, 3>".into(), Kind::Job, Some(Level::V3), true)
+        );
+        assert_eq!(
+            read("a::blend::__piecework_entry_baseline<b::C<u8> >"),
+            ("a::blend<b::C<u8>>".into(), Kind::Job, Some(Level::Baseline), false)
+        );
+        assert_eq!(
+            read(
+                "piecework::job::__piecework_closure_entry::<a::f<(u8, u8), 1>::{closure#0}, (&u8, &u8)>"
+            ),
+            ("a::f<(u8, u8), 1>::{closure#0}".into(), Kind::Closure, Some(Level::Baseline), false)
+        );
+    }
+
+    #[test]
+    fn a_symbol_that_only_mentions_an_entry_is_no_job() {
+        for symbol in [
+            "a::f::__piecework_entry_baseline::{closure#0}",
+            "core::ptr::drop_in_place::<a::f::__piecework_entry_baseline>",
+            "<a::f::__piecework_entry_baseline as core::ops::FnOnce<()>>::call_once",
+            "operator>",
+        ] {
+            assert_eq!(read(symbol), (symbol.into(), Kind::Function, None, false));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! `cargo piecework check`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::{Format, Program};
+use crate::inspect::analysis::Verdict;
+use crate::inspect::catalog::{Entry, Item, Level};
+use crate::inspect::inspector::Inspector;
+use crate::inspect::report::diagnostic;
+use crate::inspect::report::json::Report;
+use crate::inspect::style::Palette;
+use crate::output::{is_closed_pipe, stdout, tell};
+use crate::text::counted;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// How to report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    program: Program,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let (inspector, _) = args.program.open()?;
+    let marked: Vec<_> = inspector.catalog.jobs().filter(|job| job.expects_vectorized).collect();
+    args.program.warn_of_newer_sources(&inspector, &marked);
+
+    let mut failed = 0;
+    for job in &marked {
+        let failures = failures(&inspector, job);
+        failed += usize::from(!failures.is_empty());
+        for (verdict, entries) in failures.iter().filter(|_| args.format == Format::Text) {
+            let error = diagnostic::render(
+                &inspector,
+                job,
+                entries,
+                verdict,
+                Palette::for_stream(&io::stderr()),
+            );
+            // The exit code must say that the check failed even if nobody reads why.
+            let _ = writeln!(io::stderr(), "{error}");
+        }
+    }
+    if args.format == Format::Json {
+        let mut report = Report::new(&inspector, &marked, None, None);
+        report.passed = Some(failed == 0);
+        report
+            .write(stdout())
+            .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
+    }
+
+    let jobs = counted(marked.len(), "job");
+    match (marked.len(), failed) {
+        (0, _) => tell(
+            "warning",
+            "no job in this program is marked `#[job(expect_vectorized)]`, so nothing was checked\n\
+             a job has code only in a program that runs it; choose one with `--bin`, `--example` or `--test`",
+        ),
+        (_, 0) => tell("ok", format_args!("{jobs} marked `expect_vectorized`, all vectorised")),
+        _ => tell(
+            "error",
+            format_args!("{failed} of {jobs} marked `expect_vectorized` failed the check"),
+        ),
+    }
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The levels at which `job` fails, grouped where they fail alike. The baseline counts only where
+/// there is no other level.
+fn failures(inspector: &Inspector, job: &Item) -> Vec<(Verdict, Vec<Entry>)> {
+    let is_alike = |a: &Verdict, b: &Verdict| {
+        a.code() == b.code()
+            && a.reasons()
+                .iter()
+                .map(|reason| &reason.cause)
+                .eq(b.reasons().iter().map(|reason| &reason.cause))
+    };
+    let mut failures: Vec<(Verdict, Vec<Entry>)> = Vec::new();
+    for &entry in job
+        .entries
+        .iter()
+        .filter(|entry| job.entries.len() == 1 || entry.level > Some(Level::Baseline))
+    {
+        let verdict = inspector.verdict(entry);
+        match failures.iter_mut().find(|(known, _)| is_alike(known, &verdict)) {
+            Some((_, entries)) => entries.push(entry),
+            None if verdict.passes() => {}
+            None => failures.push((verdict, vec![entry])),
+        }
+    }
+    failures
+}

@@ -1,0 +1,211 @@
+//! The JSON report of `list`, `inspect` and `check`. Within a version, fields are only ever added.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::inspect::analysis::{self, Role, Width};
+use crate::inspect::binary::{self, FunctionId};
+use crate::inspect::catalog::{self, Kind, Level};
+use crate::inspect::inspector::Inspector;
+use crate::inspect::isa::{Arch, Element, Printer, Syntax};
+use crate::inspect::listing::Printed;
+
+const FORMAT: &str = "piecework-inspection";
+const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub struct Report<'a> {
+    format: &'static str,
+    version: u32,
+    program: String,
+    architecture: Arch,
+    /// Only from `check`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passed: Option<bool>,
+    items: Vec<Item<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct Item<'a> {
+    name: &'a str,
+    kind: Kind,
+    location: Option<Location>,
+    expect_vectorized: bool,
+    levels: Vec<Entry<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct Entry<'a> {
+    level: Option<Level>,
+    symbol: &'a str,
+    address: u64,
+    size: u64,
+    shares_code_with: Vec<&'a str>,
+    verdict: Verdict,
+    loops: Vec<Loop>,
+    /// Only from `inspect`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<Vec<Instruction>>,
+}
+
+#[derive(Debug, Serialize)]
+struct Verdict {
+    kind: &'static str,
+    bits: Option<u32>,
+    lanes: Option<u8>,
+    element: Option<Element>,
+    reasons: Vec<Reason>,
+}
+
+#[derive(Debug, Serialize)]
+struct Reason {
+    kind: &'static str,
+    message: String,
+    fix: &'static str,
+    location: Option<Location>,
+}
+
+#[derive(Debug, Serialize)]
+struct Loop {
+    address: u64,
+    depth: usize,
+    role: &'static str,
+    location: Option<Location>,
+    verdict: Option<Verdict>,
+}
+
+#[derive(Debug, Serialize)]
+struct Instruction {
+    address: u64,
+    mnemonic: String,
+    operands: String,
+    is_panic_path: bool,
+    location: Option<Location>,
+}
+
+#[derive(Debug, Serialize)]
+struct Location {
+    file: String,
+    line: u32,
+    column: u32,
+}
+
+impl<'a> Report<'a> {
+    /// With a `syntax`, the report holds the instructions too. With a `level`, it holds no other.
+    pub fn new(
+        inspector: &'a Inspector,
+        items: &[&'a catalog::Item],
+        level: Option<Level>,
+        syntax: Option<Syntax>,
+    ) -> Self {
+        let builder = Builder { inspector, syntax };
+        let item = |item: &&'a catalog::Item| Item {
+            name: &item.name,
+            kind: item.kind,
+            location: builder.location(inspector.location(item.entry(None).function)),
+            expect_vectorized: item.expects_vectorized,
+            levels: (item.entries.iter())
+                .filter(|&&entry| level.is_none() || entry == item.entry(level))
+                .map(|&entry| builder.entry(item, entry))
+                .collect(),
+        };
+        Self {
+            format: FORMAT,
+            version: VERSION,
+            program: inspector.binary.path.to_string_lossy().into_owned(),
+            architecture: inspector.binary.arch,
+            passed: None,
+            items: items.iter().map(item).collect(),
+        }
+    }
+
+    pub fn write(&self, mut out: impl Write) -> Result<()> {
+        serde_json::to_writer_pretty(&mut out, self)?;
+        writeln!(out)?;
+        Ok(out.flush()?)
+    }
+}
+
+struct Builder<'a> {
+    inspector: &'a Inspector,
+    syntax: Option<Syntax>,
+}
+
+impl<'a> Builder<'a> {
+    fn entry(&self, item: &catalog::Item, entry: catalog::Entry) -> Entry<'a> {
+        let Self { inspector, syntax } = *self;
+        let (function, analysis) =
+            (&inspector.binary.functions[entry.function], inspector.analysis(entry.function));
+        let describe = |found: &analysis::Loop| Loop {
+            address: analysis.graph.instructions[found.first_instruction()].address,
+            depth: found.depth,
+            role: match found.role {
+                Role::Main(_) => "main",
+                Role::Remainder(_) => "remainder",
+                Role::Leftover => "leftover",
+                Role::Outer(_) => "outer",
+            },
+            location: self.location(found.location.clone()),
+            verdict: found.role.verdict().map(|verdict| self.verdict(verdict, entry.function)),
+        };
+        Entry {
+            level: entry.level,
+            symbol: &function.symbols[0].mangled,
+            address: function.addresses.start,
+            size: function.size(),
+            shares_code_with: inspector.sharers(item, entry),
+            verdict: self.verdict(&inspector.verdict(entry), entry.function),
+            loops: analysis.loops.iter().map(describe).collect(),
+            instructions: syntax.map(|syntax| self.instructions(&analysis.graph, syntax)),
+        }
+    }
+
+    fn verdict(&self, verdict: &analysis::Verdict, function: FunctionId) -> Verdict {
+        let (lanes, element) = match verdict.width() {
+            Some(Width::Lanes(lanes, element)) => (Some(lanes), Some(element)),
+            _ => (None, None),
+        };
+        let reason = |reason: &analysis::Reason| Reason {
+            kind: reason.cause.code(),
+            message: reason.cause.to_string(),
+            fix: reason.cause.fix(),
+            location: self.location(self.inspector.location_of(reason, function)),
+        };
+        let bits = verdict.width().map(|width| u32::from(width.bytes()) * 8);
+        Verdict {
+            kind: verdict.code(),
+            bits,
+            lanes,
+            element,
+            reasons: verdict.reasons().iter().map(reason).collect(),
+        }
+    }
+
+    fn instructions(&self, graph: &analysis::Graph, syntax: Syntax) -> Vec<Instruction> {
+        let Inspector { binary, lines, .. } = self.inspector;
+        let mut printer = Printer::new(binary.arch, syntax);
+        let describe = |at: usize| {
+            let Printed { mnemonic, operands } = Printed::new(binary, graph, at, &mut printer);
+            let (address, is_panic_path) =
+                (graph.instructions[at].address, graph.blocks[graph.block_of(at)].is_cold);
+            Instruction {
+                address,
+                mnemonic,
+                operands,
+                is_panic_path,
+                location: self.location(lines.user_location(address)),
+            }
+        };
+        (0..graph.instructions.len()).map(describe).collect()
+    }
+
+    fn location(&self, location: Option<binary::Location>) -> Option<Location> {
+        location.map(|at| Location {
+            file: self.inspector.sources.path(&at).to_owned(),
+            line: at.line,
+            column: at.column,
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! Listings and tables as text.
+
+use std::io::{self, Write};
+
+use crate::inspect::catalog::Item;
+use crate::inspect::inspector::Inspector;
+use crate::inspect::listing::{Listing, RowKind, Tone};
+use crate::inspect::style::Palette;
+use crate::text;
+
+/// The address to show beside a row, padded to `digits`.
+pub fn address(listing: &Listing, row: usize, digits: usize) -> String {
+    match listing.rows[row].kind {
+        RowKind::Instruction { .. } => format!("{:digits$x}", listing.rows[row].address),
+        _ => " ".repeat(digits),
+    }
+}
+
+/// How many digits the listing's addresses take.
+pub fn address_digits(listing: &Listing) -> usize {
+    listing
+        .rows
+        .last()
+        .and_then(|row| row.address.checked_ilog(16))
+        .map_or(0, |digits| digits as usize + 1)
+}
+
+pub fn write_listing(out: &mut impl Write, listing: &Listing, palette: Palette) -> io::Result<()> {
+    let digits = address_digits(listing);
+    for row in 0..listing.rows.len() {
+        let mut line = String::new();
+        if listing.rows[row].address != 0 {
+            let margin: String = listing
+                .margin_of(row..row + 1, None)
+                .into_iter()
+                .map(|(character, _)| character)
+                .collect();
+            palette.paint(
+                &mut line,
+                Tone::Faint,
+                &format!("{} {margin}", address(listing, row, digits)),
+            );
+        }
+        for token in listing.tokens(row) {
+            palette.paint(&mut line, token.tone, &listing.text(row)[token.range]);
+        }
+        writeln!(out, "{line}")?;
+    }
+    Ok(())
+}
+
+/// One row per item, with a column for each level that any of them has.
+pub fn write_table(out: &mut impl Write, inspector: &Inspector, items: &[&Item]) -> io::Result<()> {
+    let mut levels: Vec<_> =
+        items.iter().flat_map(|item| &item.entries).map(|entry| entry.level).collect();
+    levels.sort();
+    levels.dedup();
+
+    let subject = if items.iter().all(|item| item.is_job()) { "job" } else { "function" };
+    let mut header = vec![subject.to_owned(), "source".to_owned()];
+    header.extend(
+        levels.iter().map(|level| level.map_or("verdict".to_owned(), |level| level.to_string())),
+    );
+    let mut rows = vec![header];
+    for item in items {
+        let usual = item.entry(None);
+        let place =
+            inspector.location(usual.function).map(|location| inspector.sources.place(&location));
+        let mut row = vec![item.name.clone(), place.unwrap_or_else(|| "-".to_owned())];
+        row.extend(levels.iter().map(|&level| {
+            match item.entries.iter().find(|entry| entry.level == level) {
+                Some(&entry) => format!(
+                    "{}, {} B",
+                    inspector.verdict(entry).brief(),
+                    inspector.binary.functions[entry.function].size()
+                ),
+                None => "-".to_owned(),
+            }
+        }));
+        let sharers = inspector.sharers(item, usual);
+        let mark = item.expects_vectorized.then(|| "expect_vectorized".to_owned());
+        let sharing =
+            (!sharers.is_empty()).then(|| format!("shares its code with {}", sharers.join(", ")));
+        row.push(mark.into_iter().chain(sharing).collect::<Vec<_>>().join("; "));
+        rows.push(row);
+    }
+    text::table(&rows).iter().try_for_each(|line| writeln!(out, "{line}"))
+}

@@ -69,7 +69,7 @@ fn viewer(inspector: &Inspector) -> Viewer<'_> {
     let start = Start {
         item,
         filter: String::new(),
-        level: None,
+        copy: None,
         view: View::Asm,
         options: Options::default(),
     };

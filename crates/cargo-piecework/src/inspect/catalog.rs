@@ -8,9 +8,13 @@ use serde::Serialize;
 
 use crate::inspect::binary::{Binary, FunctionId};
 
+/// An entry is named `{ENTRY}{level}{LANES}{MARK}`, inside its job. A method's stands beside the
+/// job, and its name goes on with `{OF}{job}`.
 const ENTRY: &str = "::__piecework_entry_";
-const CLOSURE_ENTRY: &str = "::__piecework_closure_entry";
+const LANES: &str = "_lanes";
+const OF: &str = "_of_";
 const MARK: &str = "_expect_vectorized";
+const CLOSURE_ENTRY: &str = "::__piecework_closure_entry";
 
 /// A set of CPU features that a job is compiled for.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize, ValueEnum)]
@@ -31,6 +35,29 @@ impl fmt::Display for Level {
     }
 }
 
+/// One of the copies of a job's loop. The greater is the wider.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub struct CopyId {
+    pub level: Level,
+    pub has_lanes: bool,
+}
+
+impl CopyId {
+    /// What is shown unless the user chooses: most x86-64 CPUs run v3.
+    pub const USUAL: Self = Self { level: Level::V3, has_lanes: true };
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        let levels = Level::value_variants().iter();
+        levels.flat_map(|&level| [false, true].map(|has_lanes| Self { level, has_lanes }))
+    }
+}
+
+impl fmt::Display for CopyId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}{}", self.level, if self.has_lanes { " with lanes" } else { "" })
+    }
+}
+
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -39,12 +66,22 @@ pub enum Kind {
     Function,
 }
 
-/// An item's code at one level.
+/// An item's code, in one copy.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
     /// None for a function that is not a job.
-    pub level: Option<Level>,
+    pub copy: Option<CopyId>,
     pub function: FunctionId,
+}
+
+impl Entry {
+    pub fn level(self) -> Option<Level> {
+        self.copy.map(|copy| copy.level)
+    }
+
+    pub fn has_lanes(self) -> bool {
+        self.copy.is_some_and(|copy| copy.has_lanes)
+    }
 }
 
 /// One specialisation of a job, or one name of a function.
@@ -54,15 +91,22 @@ pub struct Item {
     pub name: String,
     pub kind: Kind,
     pub expects_vectorized: bool,
-    /// From the lowest level up; never empty.
+    /// From the narrowest copy up; never empty.
     pub entries: Vec<Entry>,
 }
 
 impl Item {
-    /// The entry for `level`, or the best one below it. Most x86-64 CPUs run v3, so that is the default.
-    pub fn entry(&self, level: Option<Level>) -> Entry {
-        let ceiling = Some(level.unwrap_or(Level::V3));
-        *self.entries.iter().rfind(|entry| entry.level <= ceiling).unwrap_or(&self.entries[0])
+    /// The entry for `copy`, or the widest one below it.
+    pub fn entry(&self, copy: Option<CopyId>) -> Entry {
+        let ceiling = copy.unwrap_or(CopyId::USUAL);
+        let fits = |entry: &&Entry| {
+            entry.copy <= Some(ceiling) && (ceiling.has_lanes || !entry.has_lanes())
+        };
+        *self.entries.iter().rfind(fits).unwrap_or(&self.entries[0])
+    }
+
+    pub fn has_lanes(&self) -> bool {
+        self.entries.iter().any(|entry| entry.has_lanes())
     }
 
     pub fn functions(&self) -> Vec<FunctionId> {
@@ -89,20 +133,17 @@ impl Catalog {
             for symbol in &code.symbols {
                 let item = Item::from_symbol(&symbol.name, function);
                 if item.kind == Kind::Job {
-                    // Two crates may each hold a copy of one specialisation. Both stay in view.
-                    let copies = jobs.entry(item.name.clone()).or_default();
-                    let lacks_level = |copy: &&usize| {
-                        items[**copy]
-                            .entries
-                            .iter()
-                            .all(|entry| entry.level != item.entries[0].level)
+                    // Two crates may each have compiled one specialisation. Both stay in view.
+                    let namesakes = jobs.entry(item.name.clone()).or_default();
+                    let lacks_copy = |other: &&usize| {
+                        items[**other].entries.iter().all(|it| it.copy != item.entries[0].copy)
                     };
-                    if let Some(&copy) = copies.iter().find(lacks_level) {
-                        items[copy].entries.extend(item.entries);
-                        items[copy].entries.sort_by_key(|entry| entry.level);
+                    if let Some(&other) = namesakes.iter().find(lacks_copy) {
+                        items[other].entries.extend(item.entries);
+                        items[other].entries.sort_by_key(|entry| entry.copy);
                         continue;
                     }
-                    copies.push(items.len());
+                    namesakes.push(items.len());
                 }
                 items.push(item);
             }
@@ -146,8 +187,11 @@ impl Catalog {
 
     /// Every item whose name holds `filter`, in any case.
     pub fn containing(&self, filter: &str) -> Vec<&Item> {
-        let filter = filter.to_lowercase();
-        self.items.iter().filter(|item| item.name.to_lowercase().contains(&filter)).collect()
+        let filter = filter.replace("r#", "").to_lowercase();
+        let holds = |name: &str| name.to_lowercase().contains(&filter);
+        let fits =
+            |item: &&Item| holds(&item.name) || as_written(&item.name).is_some_and(|it| holds(&it));
+        self.items.iter().filter(fits).collect()
     }
 }
 
@@ -162,35 +206,61 @@ fn is_in(own_crate: &str, item: &Item) -> bool {
 }
 
 fn is_named(item: &Item, filter: &str) -> bool {
-    [&item.name, split_arguments(&item.name).0].iter().any(|name| {
-        name.strip_suffix(filter).is_some_and(|before| before.is_empty() || before.ends_with("::"))
+    let (filter, written) = (filter.replace("r#", ""), as_written(&item.name));
+    let names = [Some(&*item.name), written.as_deref()].into_iter().flatten();
+    names.flat_map(|name| [name, split_arguments(name).0]).any(|name| {
+        name.strip_suffix(&filter).is_some_and(|before| before.is_empty() || before.ends_with("::"))
     })
 }
 
 impl Item {
     fn from_symbol(symbol: &str, function: FunctionId) -> Self {
-        let item = |name, kind, level, expects_vectorized| Self {
+        let item = |name, kind, copy, expects_vectorized| Self {
             name,
             kind,
             expects_vectorized,
-            entries: vec![Entry { level, function }],
+            entries: vec![Entry { copy, function }],
         };
         let (path, arguments) = split_arguments(symbol);
         if path.ends_with(CLOSURE_ENTRY) {
             let name = arguments.map_or("{closure}", first_argument);
-            return item(name.to_owned(), Kind::Closure, Some(Level::Baseline), false);
+            return item(name.to_owned(), Kind::Closure, CopyId::all().next(), false);
         }
-        let (job, suffix) = path.rsplit_once(ENTRY).unwrap_or_default();
-        let level = match suffix.strip_suffix(MARK).unwrap_or(suffix) {
-            "baseline" => Level::Baseline,
-            "x86_64_v3" => Level::V3,
-            "x86_64_v4" => Level::V4,
-            _ => return item(symbol.to_owned(), Kind::Function, None, false),
+        let Some((job, copy, is_marked)) = read_entry(path) else {
+            return item(symbol.to_owned(), Kind::Function, None, false);
         };
-        let name =
-            arguments.map_or_else(|| job.to_owned(), |arguments| format!("{job}<{arguments}>"));
-        item(name, Kind::Job, Some(level), suffix.ends_with(MARK))
+        let name = arguments.map_or_else(|| job.clone(), |arguments| format!("{job}<{arguments}>"));
+        item(name, Kind::Job, Some(copy), is_marked)
     }
+}
+
+/// The job whose entry this is, the copy, and whether the job is marked `expect_vectorized`.
+fn read_entry(path: &str) -> Option<(String, CopyId, bool)> {
+    let (parent, name) = path.rsplit_once(ENTRY)?;
+    let (job, name) = match name.split_once(OF) {
+        Some((name, method)) if method.chars().all(|c| c == '_' || c.is_alphanumeric()) => {
+            (format!("{parent}::{method}"), name)
+        }
+        _ => (parent.to_owned(), name),
+    };
+    let (unmarked, is_marked) = name.strip_suffix(MARK).map_or((name, false), |it| (it, true));
+    let copy = CopyId::all().find(|copy| {
+        let level = copy.level.to_string().replace('-', "_");
+        unmarked.strip_prefix(&level) == Some(if copy.has_lanes { LANES } else { "" })
+    })?;
+    Some((job, copy, is_marked))
+}
+
+/// `name` as a user would write it: `game::World::step` for `<game::World<f32>>::step`.
+fn as_written(name: &str) -> Option<String> {
+    let mut depth = 0;
+    let closes = |&(_, change): &(usize, i32)| {
+        depth += change;
+        depth == 0
+    };
+    let (end, _) = brackets(name).find(closes).filter(|_| name.starts_with('<'))?;
+    let owner = name[1..end].split(" as ").next()?;
+    Some(format!("{}{}", split_arguments(owner).0, &name[end + 1..]))
 }
 
 /// Each character's offset, and by how much it deepens the nesting of brackets.
@@ -233,7 +303,7 @@ mod tests {
 
     fn read(symbol: &str) -> (String, Kind, Option<Level>, bool) {
         let item = Item::from_symbol(symbol, 0);
-        (item.name, item.kind, item.entries[0].level, item.expects_vectorized)
+        (item.name, item.kind, item.entries[0].level(), item.expects_vectorized)
     }
 
     #[test]
@@ -257,11 +327,24 @@ mod tests {
     }
 
     #[test]
+    fn a_method_is_named_by_its_entry_and_found_as_it_is_written() {
+        let symbol = "<a::Grid<f32>>::__piecework_entry_x86_64_v4_lanes_of_sum_of_lanes::<3>";
+        let item = Item::from_symbol(symbol, 0);
+        assert_eq!(item.name, "<a::Grid<f32>>::sum_of_lanes<3>");
+        assert_eq!(item.entries[0].copy, Some(CopyId { level: Level::V4, has_lanes: true }));
+        for filter in ["Grid::sum_of_lanes", "a::Grid::r#sum_of_lanes<3>", "sum_of_lanes"] {
+            assert!(is_named(&item, filter), "{filter}");
+        }
+        assert!(!is_named(&item, "rid::sum_of_lanes"));
+    }
+
+    #[test]
     fn a_symbol_that_only_mentions_an_entry_is_no_job() {
         for symbol in [
             "a::f::__piecework_entry_baseline::{closure#0}",
             "core::ptr::drop_in_place::<a::f::__piecework_entry_baseline>",
             "<a::f::__piecework_entry_baseline as core::ops::FnOnce<()>>::call_once",
+            "<a::B>::__piecework_entry_baseline_of_f::{closure#0}",
             "operator>",
         ] {
             assert_eq!(read(symbol), (symbol.into(), Kind::Function, None, false));

@@ -34,7 +34,7 @@ impl<'a> Screen<'a> {
         let start = Start {
             item,
             filter: job.to_owned(),
-            level: None,
+            copy: None,
             view: View::Asm,
             options: Options::default(),
         };

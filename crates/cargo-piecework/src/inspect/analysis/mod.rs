@@ -60,11 +60,18 @@ pub struct Loop {
     pub depth: usize,
     pub location: Option<Location>,
     pub role: Role,
+    /// Whether it is the loop that `#[job]` writes for a job that takes rows.
+    pub is_over_rows: bool,
 }
 
 impl Loop {
     pub fn first_instruction(&self) -> usize {
         self.instructions[0].start
+    }
+
+    /// Whether `other` is this loop, or inside it.
+    pub fn contains(&self, other: &Self) -> bool {
+        self.instructions.iter().any(|range| range.contains(&other.first_instruction()))
     }
 
     pub fn size(&self) -> usize {

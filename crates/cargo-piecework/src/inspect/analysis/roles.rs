@@ -12,11 +12,14 @@ use super::nest::Cycle;
 use super::verdict::{Cause, Reason, Verdict, Width};
 use super::{Loop, Role, causes, judge, outer};
 use crate::inspect::binary::{Binary, Lines, Location};
-use crate::inspect::isa::{Flow, Op, Work};
+use crate::inspect::isa::{Flow, Instruction, Op, Work};
 
 /// Hand-written vector code ends with a loop over what is left of a chunk, which has at most this
 /// many elements.
 const MAX_LEFTOVER_TURNS: u64 = 64;
+
+/// The type from which a job's entry takes its rows.
+const ROWS: &str = "RowBatch";
 
 /// An innermost loop, with what tells it from others.
 struct Candidate {
@@ -68,7 +71,10 @@ pub fn assign(binary: &Binary, lines: &Lines, graph: &Graph, cycles: &[Cycle]) -
     candidates.iter().for_each(|inner| inner_sources[inner.index] = Some(&inner.stacks));
     let nest = outer::Nest { binary, lines, graph, cycles, roles: &roles, inner_sources };
     for (index, verdict) in nest.faults() {
-        roles[index] = Role::Outer(Some(verdict));
+        // A row is long, so what is done once for each does not count.
+        if !is_over_rows(lines, graph, &cycles[index]) {
+            roles[index] = Role::Outer(Some(verdict));
+        }
     }
 
     let describe = |(cycle, role): (&Cycle, Role)| Loop {
@@ -80,6 +86,7 @@ pub fn assign(binary: &Binary, lines: &Lines, graph: &Graph, cycles: &[Cycle]) -
         depth: cycle.depth,
         location: location(lines, graph, cycle),
         role,
+        is_over_rows: is_over_rows(lines, graph, cycle),
     };
     in_address_order(cycles.iter().zip(roles).map(describe).collect())
 }
@@ -175,6 +182,11 @@ fn excuse_leftovers(graph: &Graph, cycles: &[Cycle], roles: &mut [Role]) {
             roles[index] = Role::Leftover;
         }
     }
+}
+
+fn is_over_rows(lines: &Lines, graph: &Graph, cycle: &Cycle) -> bool {
+    let is_from_rows = |at: &Instruction| lines.is_within(at.address, ROWS);
+    cycle.depth == 1 && graph.instructions.iter().any(is_from_rows)
 }
 
 /// The user's line of the branch that ends the loop, or failing that of anything in it.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Author;
+use crate::inspect::binary::demangle;
 use crate::inspect::isa::Element;
 
 /// The C library's functions that `piecework::math` replaces, less the `f` of their `f32` forms.
@@ -27,6 +28,8 @@ const OTHER_MATH: &[&str] =
     &["sinh", "cosh", "tanh", "expm1", "log10", "log1p", "cbrt", "hypot", "fmod"];
 /// The same, for those that are one instruction from x86-64-v3 on.
 const MATH_OF_V3: &[&str] = &["floor", "ceil", "trunc", "round", "rint", "roundeven", "fma"];
+
+const REMARK: &str = "scalar_because_of_";
 
 const FIX_FOR_STD_LOOP: &str = "write it as a `for` loop over slices; std's loop was not inlined";
 
@@ -59,10 +62,14 @@ impl fmt::Display for Width {
 /// An obstacle to vector code. The order is that of weight: the first is the one to mend first.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Cause {
+    /// What kept `lanes` from cutting a piece, in the macro's words: "a destructor".
+    ScalarPiece(String),
     Call(String),
     IndirectCall,
     ScalarCallee(String),
     Atomic,
+    /// The body of an `#[each]` job has a loop, which makes the loop over its calls an outer one.
+    OwnLoop,
     EarlyExit,
     FloatReduction,
     CarriedValue,
@@ -85,6 +92,13 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// Laned code calls an inlined function for each piece that stayed scalar, named for the reason.
+    pub fn of_remark(mangled: &str) -> Option<Self> {
+        let name = mangled.contains(REMARK).then(|| demangle(mangled))?;
+        let reason = name.rsplit("::").next()?.strip_prefix(REMARK)?;
+        Some(Self::ScalarPiece(reason.replace('_', " ")))
+    }
+
     pub fn is_call(&self) -> bool {
         matches!(self, Self::Call(_) | Self::IndirectCall)
     }
@@ -94,13 +108,36 @@ impl Cause {
         matches!(self, Self::Atomic | Self::FloatReduction | Self::CarriedValue | Self::Division)
     }
 
+    /// Whether it is an obstacle only while the lanes of a vector are turns of the body's own loop.
+    pub fn is_lifted_by_lanes(&self) -> bool {
+        use Cause::*;
+        matches!(
+            self,
+            EarlyExit
+                | FloatReduction
+                | CarriedValue
+                | BoundsCheck
+                | Division
+                | SaturatingCast
+                | Lookup
+                | Branch
+                | SmallVectors
+                | OuterWork
+                | ShortInnerLoop
+                | UnknownInnerLength
+                | Unexplained
+        )
+    }
+
     /// The stable name that JSON reports use.
     pub fn code(&self) -> &'static str {
         match self {
+            Self::ScalarPiece(_) => "scalar-piece",
             Self::Call(_) => "call",
             Self::IndirectCall => "indirect-call",
             Self::ScalarCallee(_) => "scalar-callee",
             Self::Atomic => "atomic",
+            Self::OwnLoop => "own-loop",
             Self::EarlyExit => "early-exit",
             Self::FloatReduction => "float-reduction",
             Self::CarriedValue => "carried-value",
@@ -126,6 +163,9 @@ impl Cause {
     /// The usual way out.
     pub fn fix(&self) -> &'static str {
         match self {
+            Self::ScalarPiece(_) => {
+                "move that before the body's first loop or after its last, or into a function of its own"
+            }
             Self::Call(name) => fix_for_call(name),
             Self::IndirectCall => {
                 "take a generic `impl Fn` instead of `dyn` or a function pointer, or choose outside the loop"
@@ -137,6 +177,7 @@ impl Cause {
             Self::Atomic => {
                 "add up locally and update the atomic once per batch, or use `#[gather]`"
             }
+            Self::OwnLoop => "write `#[job(lanes)]`, which runs its calls side by side",
             Self::EarlyExit => {
                 "do a fixed amount of work without `break` or `return`, and test once per chunk"
             }
@@ -228,12 +269,16 @@ fn fix_for_call(name: &str) -> &'static str {
 impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
+            Self::ScalarPiece(reason) => {
+                return write!(formatter, "a piece stayed scalar because of {reason}");
+            }
             Self::Call(name) => return write!(formatter, "it calls `{name}`"),
             Self::IndirectCall => "it calls through a pointer",
             Self::ScalarCallee(name) => {
                 return write!(formatter, "it calls `{name}`, which has a scalar loop");
             }
             Self::Atomic => "it has an atomic operation",
+            Self::OwnLoop => "the body has a loop of its own, so each call runs by itself",
             Self::EarlyExit => "it can end early, depending on the data",
             Self::FloatReduction => "it folds floats into one value, which must be done in order",
             Self::CarriedValue => "each iteration needs a value from the one before",
@@ -320,6 +365,18 @@ impl Verdict {
                     reasons
                 }
             }
+        }
+    }
+
+    /// The same finding, with these reasons for it.
+    pub fn because(&self, mut reasons: Vec<Reason>) -> Self {
+        reasons.sort_by(|a, b| a.cause.cmp(&b.cause));
+        match self {
+            Self::Vectorized(_) | Self::Replaced(_) => self.clone(),
+            Self::Partly(width, _) => Self::Partly(*width, reasons),
+            Self::Scalar(_) => Self::Scalar(reasons),
+            Self::Unsure(_) => Self::Unsure(reasons),
+            Self::NoLoop(_) => Self::NoLoop(reasons),
         }
     }
 

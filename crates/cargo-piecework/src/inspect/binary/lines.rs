@@ -96,6 +96,13 @@ impl Lines {
         self.for_each_frame(address, |frame| frame.function.into_iter().for_each(&mut visit));
     }
 
+    /// Whether the instruction was inlined from, or through, a function with `word` in its path.
+    pub fn is_within(&self, address: u64, word: &str) -> bool {
+        let mut is_within = false;
+        self.for_each_function(address, |mangled| is_within |= mangled.contains(word));
+        is_within
+    }
+
     fn for_each_frame(&self, address: u64, mut visit: impl FnMut(Frame)) {
         match &self.tables {
             Tables::Dwarf(loader) => {

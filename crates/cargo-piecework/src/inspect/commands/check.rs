@@ -70,7 +70,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 /// The levels at which `job` fails, grouped where they fail alike. The baseline counts only where
-/// there is no other level.
+/// there is no other level, and a job that has lanes is judged by those.
 fn failures(inspector: &Inspector, job: &Item) -> Vec<(Verdict, Vec<Entry>)> {
     let is_alike = |a: &Verdict, b: &Verdict| {
         a.code() == b.code()
@@ -80,11 +80,12 @@ fn failures(inspector: &Inspector, job: &Item) -> Vec<(Verdict, Vec<Entry>)> {
                 .eq(b.reasons().iter().map(|reason| &reason.cause))
     };
     let mut failures: Vec<(Verdict, Vec<Entry>)> = Vec::new();
-    for &entry in job
-        .entries
-        .iter()
-        .filter(|entry| job.entries.len() == 1 || entry.level > Some(Level::Baseline))
-    {
+    let has_wider = job.entries.iter().any(|entry| entry.level() > Some(Level::Baseline));
+    let counts = |entry: &&Entry| {
+        entry.has_lanes() == job.has_lanes()
+            && (!has_wider || entry.level() > Some(Level::Baseline))
+    };
+    for &entry in job.entries.iter().filter(counts) {
         let verdict = inspector.verdict(entry);
         match failures.iter_mut().find(|(known, _)| is_alike(known, &verdict)) {
             Some((_, entries)) => entries.push(entry),

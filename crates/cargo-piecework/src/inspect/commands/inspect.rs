@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use super::{Program, select};
-use crate::inspect::catalog::{Item, Level};
+use crate::inspect::catalog::{CopyId, Item, Level};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::isa::Syntax;
 use crate::inspect::listing::{Listing, Options, View};
@@ -43,6 +43,9 @@ pub struct Args {
     /// The CPU level to show [default: x86-64-v3, where there is one]
     #[arg(long, value_enum)]
     level: Option<Level>,
+    /// Show the copy without lanes, of a job that has both
+    #[arg(long)]
+    no_lanes: bool,
     /// How to write x86-64
     #[arg(long, value_enum, default_value_t)]
     syntax: Syntax,
@@ -68,6 +71,13 @@ impl Args {
         self.format.or(by_extension).or((!is_interactive).then_some(Format::Text))
     }
 
+    /// None if the user has not chosen.
+    fn copy(&self) -> Option<CopyId> {
+        let level = self.level.unwrap_or(CopyId::USUAL.level);
+        (self.level.is_some() || self.no_lanes)
+            .then_some(CopyId { level, has_lanes: !self.no_lanes })
+    }
+
     fn options(&self) -> Options {
         Options { syntax: self.syntax, with_source: !self.no_source }
     }
@@ -90,7 +100,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         let start = Start {
             item: items[0],
             filter,
-            level: args.level,
+            copy: args.copy(),
             view: args.view,
             options: args.options(),
         };
@@ -98,8 +108,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let write = |mut out: &mut dyn Write, palette| match format {
-        Format::Json => Report::new(&inspector, &items, args.level, Some(args.syntax)).write(out),
-        Format::Html => page::write(out, &inspector, &items, args.level, args.options()),
+        Format::Json => Report::new(&inspector, &items, args.copy(), Some(args.syntax)).write(out),
+        Format::Html => page::write(out, &inspector, &items, args.copy(), args.options()),
         Format::Text => {
             for (index, item) in items.iter().enumerate() {
                 out.write_all(if index == 0 { b"" } else { b"\n" })?;
@@ -138,7 +148,7 @@ fn listing(
     compiler: Option<&Compiler>,
     item: &Item,
 ) -> Result<Listing> {
-    let entry = item.entry(args.level);
+    let entry = item.entry(args.copy());
     if args.view == View::Asm {
         return Ok(Listing::of_entry(inspector, item, entry, args.options()));
     }

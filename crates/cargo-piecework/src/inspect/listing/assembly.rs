@@ -28,6 +28,11 @@ impl Listing {
         listing.push_title(inspector, item, entry);
         let verdict = inspector.verdict(entry);
         listing.push_text(Tone::of(&verdict), &summary(&verdict));
+        for piece in inspector.scalar_pieces(entry) {
+            let location = inspector.location_of(&piece, entry.function);
+            let place = location.map_or_else(String::new, |it| inspector.sources.place(&it) + ": ");
+            listing.push_text(Tone::Scalar, &format!("{place}{}", piece.cause));
+        }
         let sharers = inspector.sharers(item, entry);
         if !sharers.is_empty() {
             listing.push_text(Tone::Faint, &format!("shares its code with {}", sharers.join(", ")));
@@ -113,7 +118,7 @@ impl Listing {
 }
 
 fn title(item: &Item, entry: Entry) -> String {
-    entry.level.map_or_else(|| item.name.clone(), |level| format!("{} at {level}", item.name))
+    entry.copy.map_or_else(|| item.name.clone(), |copy| format!("{} at {copy}", item.name))
 }
 
 fn summary(verdict: &Verdict) -> String {

@@ -16,8 +16,7 @@ pub fn render(
     verdict: &Verdict,
     palette: Palette,
 ) -> String {
-    let levels: Vec<_> =
-        entries.iter().filter_map(|entry| Some(entry.level?.to_string())).collect();
+    let levels: Vec<_> = entries.iter().filter_map(|entry| Some(entry.copy?.to_string())).collect();
     let finding = match verdict {
         Verdict::Partly(..) => "is only partly vectorised",
         Verdict::Unsure(_) => "cannot be shown to be vectorised",

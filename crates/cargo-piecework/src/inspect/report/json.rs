@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::inspect::analysis::{self, Role, Width};
 use crate::inspect::binary::{self, FunctionId};
-use crate::inspect::catalog::{self, Kind, Level};
+use crate::inspect::catalog::{self, CopyId, Kind, Level};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::isa::{Arch, Element, Printer, Syntax};
 use crate::inspect::listing::Printed;
@@ -39,11 +39,13 @@ struct Item<'a> {
 #[derive(Debug, Serialize)]
 struct Entry<'a> {
     level: Option<Level>,
+    has_lanes: bool,
     symbol: &'a str,
     address: u64,
     size: u64,
     shares_code_with: Vec<&'a str>,
     verdict: Verdict,
+    scalar_pieces: Vec<Reason>,
     loops: Vec<Loop>,
     /// Only from `inspect`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -93,11 +95,11 @@ struct Location {
 }
 
 impl<'a> Report<'a> {
-    /// With a `syntax`, the report holds the instructions too. With a `level`, it holds no other.
+    /// With a `syntax`, the report holds the instructions too. With a `copy`, it holds no other.
     pub fn new(
         inspector: &'a Inspector,
         items: &[&'a catalog::Item],
-        level: Option<Level>,
+        copy: Option<CopyId>,
         syntax: Option<Syntax>,
     ) -> Self {
         let builder = Builder { inspector, syntax };
@@ -107,7 +109,7 @@ impl<'a> Report<'a> {
             location: builder.location(inspector.location(item.entry(None).function)),
             expect_vectorized: item.expects_vectorized,
             levels: (item.entries.iter())
-                .filter(|&&entry| level.is_none() || entry == item.entry(level))
+                .filter(|&&entry| copy.is_none() || entry == item.entry(copy))
                 .map(|&entry| builder.entry(item, entry))
                 .collect(),
         };
@@ -151,12 +153,14 @@ impl<'a> Builder<'a> {
             verdict: found.role.verdict().map(|verdict| self.verdict(verdict, entry.function)),
         };
         Entry {
-            level: entry.level,
+            level: entry.level(),
+            has_lanes: entry.has_lanes(),
             symbol: &function.symbols[0].mangled,
             address: function.addresses.start,
             size: function.size(),
             shares_code_with: inspector.sharers(item, entry),
             verdict: self.verdict(&inspector.verdict(entry), entry.function),
+            scalar_pieces: self.reasons(&inspector.scalar_pieces(entry), entry.function),
             loops: analysis.loops.iter().map(describe).collect(),
             instructions: syntax.map(|syntax| self.instructions(&analysis.graph, syntax)),
         }
@@ -167,20 +171,24 @@ impl<'a> Builder<'a> {
             Some(Width::Lanes(lanes, element)) => (Some(lanes), Some(element)),
             _ => (None, None),
         };
-        let reason = |reason: &analysis::Reason| Reason {
-            kind: reason.cause.code(),
-            message: reason.cause.to_string(),
-            fix: reason.cause.fix(),
-            location: self.location(self.inspector.location_of(reason, function)),
-        };
         let bits = verdict.width().map(|width| u32::from(width.bytes()) * 8);
         Verdict {
             kind: verdict.code(),
             bits,
             lanes,
             element,
-            reasons: verdict.reasons().iter().map(reason).collect(),
+            reasons: self.reasons(verdict.reasons(), function),
         }
+    }
+
+    fn reasons(&self, reasons: &[analysis::Reason], function: FunctionId) -> Vec<Reason> {
+        let reason = |reason: &analysis::Reason| Reason {
+            kind: reason.cause.code(),
+            message: reason.cause.to_string(),
+            fix: reason.cause.fix(),
+            location: self.location(self.inspector.location_of(reason, function)),
+        };
+        reasons.iter().map(reason).collect()
     }
 
     fn instructions(&self, graph: &analysis::Graph, syntax: Syntax) -> Vec<Instruction> {

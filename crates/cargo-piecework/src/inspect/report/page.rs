@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::html::Page;
 use crate::inspect::analysis::Callee;
 use crate::inspect::binary::FunctionId;
-use crate::inspect::catalog::{Entry, Item, Level};
+use crate::inspect::catalog::{CopyId, Entry, Item};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::listing::{Arrow, Link, Listing, Options, RowKind, Tone};
 use crate::text::printable;
@@ -17,7 +17,9 @@ use crate::text::printable;
 #[derive(Serialize)]
 struct Data {
     items: Vec<PageItem>,
-    level: Level,
+    /// The names of all copies, from the narrowest, and that of the one to show first.
+    copies: Vec<String>,
+    copy: String,
     /// Rows name their instruction's description by its index here.
     descriptions: Vec<String>,
 }
@@ -31,7 +33,7 @@ struct PageItem {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct PageListing {
-    level: Option<Level>,
+    copy: Option<String>,
     function: FunctionId,
     verdict: String,
     tone: Tone,
@@ -58,12 +60,12 @@ struct PageRow {
     is_cold: bool,
 }
 
-/// Writes a page with `items` at every level, and the functions that they call outside panic paths.
+/// Writes a page with `items` in every copy, and the functions that they call outside panic paths.
 pub fn write(
     out: impl Write,
     inspector: &Inspector,
     items: &[&Item],
-    level: Option<Level>,
+    copy: Option<CopyId>,
     options: Options,
 ) -> Result<()> {
     let mut builder = Builder { inspector, options, descriptions: HashMap::new() };
@@ -88,7 +90,11 @@ pub fn write(
             include_str!("page/main.js"),
         ],
     };
-    page.write(&Data { items, level: level.unwrap_or(Level::V3), descriptions }, out)
+    let copies = CopyId::all().map(|copy| copy.to_string()).collect();
+    page.write(
+        &Data { items, copies, copy: copy.unwrap_or(CopyId::USUAL).to_string(), descriptions },
+        out,
+    )
 }
 
 fn callees<'a>(inspector: &'a Inspector, items: &[&Item]) -> Vec<&'a Item> {
@@ -126,7 +132,7 @@ impl Builder<'_> {
         let listing = Listing::of_entry(self.inspector, item, entry, self.options);
         let verdict = self.inspector.verdict(entry);
         PageListing {
-            level: entry.level,
+            copy: entry.copy.map(|copy| copy.to_string()),
             function: entry.function,
             verdict: verdict.brief(),
             tone: Tone::of(&verdict),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::inspect::catalog::Item;
+use crate::inspect::catalog::{Item, Level};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::listing::{Listing, RowKind, Tone};
 use crate::inspect::style::Palette;
@@ -49,10 +49,10 @@ pub fn write_listing(out: &mut impl Write, listing: &Listing, palette: Palette) 
     Ok(())
 }
 
-/// One row per item, with a column for each level that any of them has.
+/// One row per item and another for its lanes, with a column for each level that any of them has.
 pub fn write_table(out: &mut impl Write, inspector: &Inspector, items: &[&Item]) -> io::Result<()> {
     let mut levels: Vec<_> =
-        items.iter().flat_map(|item| &item.entries).map(|entry| entry.level).collect();
+        items.iter().flat_map(|item| &item.entries).map(|entry| entry.level()).collect();
     levels.sort();
     levels.dedup();
 
@@ -67,22 +67,40 @@ pub fn write_table(out: &mut impl Write, inspector: &Inspector, items: &[&Item])
         let place =
             inspector.location(usual.function).map(|location| inspector.sources.place(&location));
         let mut row = vec![item.name.clone(), place.unwrap_or_else(|| "-".to_owned())];
-        row.extend(levels.iter().map(|&level| {
-            match item.entries.iter().find(|entry| entry.level == level) {
-                Some(&entry) => format!(
-                    "{}, {} B",
-                    inspector.verdict(entry).brief(),
-                    inspector.binary.functions[entry.function].size()
-                ),
-                None => "-".to_owned(),
-            }
-        }));
+        row.extend(cells(inspector, item, &levels, false));
         let sharers = inspector.sharers(item, usual);
         let mark = item.expects_vectorized.then(|| "expect_vectorized".to_owned());
         let sharing =
             (!sharers.is_empty()).then(|| format!("shares its code with {}", sharers.join(", ")));
         row.push(mark.into_iter().chain(sharing).collect::<Vec<_>>().join("; "));
         rows.push(row);
+        if item.has_lanes() {
+            let start = ["  with lanes".to_owned(), String::new()].into_iter();
+            let pieces = inspector.scalar_pieces(usual).into_iter();
+            let notes: Vec<_> = pieces.map(|piece| piece.cause.to_string()).collect();
+            rows.push(
+                start
+                    .chain(cells(inspector, item, &levels, true))
+                    .chain([notes.join("; ")])
+                    .collect(),
+            );
+        }
     }
     text::table(&rows).iter().try_for_each(|line| writeln!(out, "{line}"))
+}
+
+/// The verdict and the size of the item's entry at each level.
+fn cells(
+    inspector: &Inspector,
+    item: &Item,
+    levels: &[Option<Level>],
+    has_lanes: bool,
+) -> Vec<String> {
+    let cell = |&level| {
+        let entry =
+            *item.entries.iter().find(|it| (it.level(), it.has_lanes()) == (level, has_lanes))?;
+        let size = inspector.binary.functions[entry.function].size();
+        Some(format!("{}, {size} B", inspector.verdict(entry).brief()))
+    };
+    levels.iter().map(|level| cell(level).unwrap_or_else(|| "-".to_owned())).collect()
 }

@@ -108,7 +108,7 @@ impl Viewer<'_> {
         let mut lines = vec![heading_line(&heading, columns, has_keys)];
         for position in self.items.window(self.height()) {
             let item = &self.inspector.catalog.items[self.items.shown[position]];
-            let verdict = self.items.verdicts.get(&item.entry(self.level).function);
+            let verdict = self.items.verdicts.get(&item.entry(self.copy).function);
             let (brief, tone) = verdict.map_or_else(Default::default, |verdict| {
                 (format!(" {}", verdict.brief()), Tone::of(verdict))
             });
@@ -139,16 +139,16 @@ impl Viewer<'_> {
                     .map_or("", |section| self.inspector.binary.functions[section.function].name());
                 format!(" whole program  {name}")
             }
-            Subject::Item { item, level, view } => {
+            Subject::Item { item, copy, view } => {
                 let item = &self.inspector.catalog.items[item];
-                let level =
-                    item.entry(level).level.map_or_else(String::new, |level| format!("{level}  "));
+                let copy =
+                    item.entry(copy).copy.map_or_else(String::new, |copy| format!("{copy}  "));
                 let view = match view {
                     View::Asm => "",
                     View::Ir => "LLVM IR  ",
                     View::Remarks => "remarks  ",
                 };
-                format!(" {level}{view}{}", item.name)
+                format!(" {copy}{view}{}", item.name)
             }
         };
         let rows = pane

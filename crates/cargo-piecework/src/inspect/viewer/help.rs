@@ -10,7 +10,7 @@ pub const KEYS: &[(&str, &str)] = &[
     ("[  ]  .", "previous loop, next loop, hot loop"),
     ("Space  z  Z", "fold or unfold this block; unfold everything, or fold the panic paths again"),
     ("r", "light up the uses of each register of this instruction in turn"),
-    ("c  |", "next CPU level; two levels side by side"),
+    ("c  |", "next CPU level, or its lanes; two side by side"),
     ("1  2  3", "machine code, LLVM's IR, LLVM's remarks"),
     ("s  x", "source lines on or off; Intel or AT&T syntax"),
     ("a", "the whole program in one listing"),

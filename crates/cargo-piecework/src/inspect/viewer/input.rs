@@ -89,7 +89,7 @@ impl Viewer<'_> {
             KeyCode::Char(' ' | 'z') => self.pane().toggle_fold(),
             KeyCode::Char('Z') => self.pane().toggle_all_folds(),
             KeyCode::Char('r') => self.light_next_register(),
-            KeyCode::Char('c') => self.next_level(),
+            KeyCode::Char('c') => self.next_copy(),
             KeyCode::Char('|') => self.toggle_split(),
             KeyCode::Char('1') => self.set_view(View::Asm),
             KeyCode::Char('2') => self.set_view(View::Ir),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use crate::inspect::binary::FunctionId;
-use crate::inspect::catalog::Level;
+use crate::inspect::catalog::CopyId;
 use crate::inspect::inspector::Inspector;
 use crate::inspect::listing::{Listing, Options, Tone, View};
 use crate::inspect::llvm::{Compiler, Dump, NEEDS_CARGO};
@@ -13,7 +13,7 @@ use crate::inspect::llvm::{Compiler, Dump, NEEDS_CARGO};
 /// What a pane shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subject {
-    Item { item: usize, level: Option<Level>, view: View },
+    Item { item: usize, copy: Option<CopyId>, view: View },
     Program,
 }
 
@@ -75,8 +75,8 @@ impl<'a> Loader<'a> {
         let message = |tone, text: &str| Arc::new(Listing::message(arch, tone, text));
         let (outcome, waiting) = match subject {
             Subject::Program => (self.program(options), "reading the whole program…"),
-            Subject::Item { item, level, view } => {
-                (self.item(item, level, view, options), "compiling once more for LLVM's output…")
+            Subject::Item { item, copy, view } => {
+                (self.item(item, copy, view, options), "compiling once more for LLVM's output…")
             }
         };
         match outcome {
@@ -102,13 +102,13 @@ impl<'a> Loader<'a> {
     fn item(
         &mut self,
         index: usize,
-        level: Option<Level>,
+        copy: Option<CopyId>,
         view: View,
         options: Options,
     ) -> Option<Result<Arc<Listing>, String>> {
         let inspector = self.inspector;
         let item = &inspector.catalog.items[index];
-        let entry = item.entry(level);
+        let entry = item.entry(copy);
         if view == View::Asm {
             return Some(Ok(Arc::new(Listing::of_entry(inspector, item, entry, options))));
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::items::Items;
 use super::loader::{Loader, Subject};
 use super::pane::{Bookmark, Pane};
-use crate::inspect::catalog::{Item, Level};
+use crate::inspect::catalog::{CopyId, Item};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::isa::Register;
 use crate::inspect::listing::{Link, Options, Query, RowKind, Search, View};
@@ -22,7 +22,7 @@ const ROWS_PER_LOOK: usize = 1024;
 pub struct Start<'a> {
     pub item: &'a Item,
     pub filter: String,
-    pub level: Option<Level>,
+    pub copy: Option<CopyId>,
     pub view: View,
     pub options: Options,
 }
@@ -49,8 +49,8 @@ pub struct Viewer<'a> {
     pub(super) panes: Vec<Pane>,
     pub(super) active: usize,
     history: Vec<Bookmark>,
-    /// The level and the view that the next item opens in.
-    pub(super) level: Option<Level>,
+    /// The copy and the view that the next item opens in.
+    pub(super) copy: Option<CopyId>,
     view: View,
     pub(super) options: Options,
     pub(super) query: Query,
@@ -69,13 +69,13 @@ pub struct Viewer<'a> {
 
 impl<'a> Viewer<'a> {
     pub fn new(inspector: &'a Inspector, compiler: Option<Compiler>, start: Start) -> Self {
-        let Start { item, filter, level, view, options } = start;
+        let Start { item, filter, copy, view, options } = start;
         let item =
             inspector.catalog.items.element_offset(item).expect("the item is in the catalog");
         let mut items = Items::new(&inspector.catalog, filter);
         items.select(item);
         let mut loader = Loader::new(inspector, compiler);
-        let subject = Subject::Item { item, level, view };
+        let subject = Subject::Item { item, copy, view };
         let panes = vec![Pane::new(subject, loader.load(subject, options))];
         let mode = if items.filter.is_empty() { Mode::List } else { Mode::Code };
         Self {
@@ -87,7 +87,7 @@ impl<'a> Viewer<'a> {
             panes,
             active: 0,
             history: Vec::new(),
-            level,
+            copy,
             view,
             options,
             query: Query::default(),
@@ -126,7 +126,7 @@ impl<'a> Viewer<'a> {
         }
         let in_view = self.items.window(self.height());
         let mut entries = in_view.map(|position| {
-            self.inspector.catalog.items[self.items.shown[position]].entry(self.level)
+            self.inspector.catalog.items[self.items.shown[position]].entry(self.copy)
         });
         let unjudged = entries.find(|entry| !self.items.verdicts.contains_key(&entry.function));
         self.items
@@ -154,16 +154,16 @@ impl<'a> Viewer<'a> {
         self.continue_search();
     }
 
-    /// Shows `subject` in the active pane, and the same item in the other at that pane's own level.
+    /// Shows `subject` in the active pane, and the same item in the other at that pane's own copy.
     fn open(&mut self, subject: Subject) {
         if let Subject::Item { item, view, .. } = subject {
             self.items.select(item);
             self.view = view;
             let other = 1 - self.active;
-            if let Some(&Pane { subject: old @ Subject::Item { level, .. }, .. }) =
+            if let Some(&Pane { subject: old @ Subject::Item { copy, .. }, .. }) =
                 self.panes.get(other)
             {
-                let new = Subject::Item { item, level, view };
+                let new = Subject::Item { item, copy, view };
                 if new != old {
                     self.show(other, new);
                 }
@@ -175,7 +175,7 @@ impl<'a> Viewer<'a> {
     pub(super) fn open_selected(&mut self) {
         let subject = self.items.selected().map(|item| Subject::Item {
             item,
-            level: self.level,
+            copy: self.copy,
             view: self.view,
         });
         if let Some(subject) = subject.filter(|&subject| subject != self.pane().subject) {
@@ -184,18 +184,18 @@ impl<'a> Viewer<'a> {
     }
 
     pub(super) fn set_view(&mut self, view: View) {
-        if let Subject::Item { item, level, .. } = self.pane().subject {
-            self.open(Subject::Item { item, level, view });
+        if let Subject::Item { item, copy, .. } = self.pane().subject {
+            self.open(Subject::Item { item, copy, view });
         }
     }
 
-    /// The active pane's item at the level after the one it has now.
-    fn at_next_level(&mut self) -> Option<Subject> {
+    /// The active pane's item at the copy after the one it has now.
+    fn at_next_copy(&mut self) -> Option<Subject> {
         let found = match self.pane().subject {
-            Subject::Item { item, level, view } => Some((item, level, view)),
+            Subject::Item { item, copy, view } => Some((item, copy, view)),
             Subject::Program => None,
         };
-        let Some((item, level, view)) =
+        let Some((item, copy, view)) =
             found.filter(|found| self.inspector.catalog.items[found.0].entries.len() > 1)
         else {
             self.notice = Some("this has no other CPU level".to_owned());
@@ -205,14 +205,14 @@ impl<'a> Viewer<'a> {
         let next = job
             .entries
             .iter()
-            .find(|entry| entry.level > job.entry(level).level)
+            .find(|entry| entry.copy > job.entry(copy).copy)
             .unwrap_or(&job.entries[0]);
-        Some(Subject::Item { item, level: next.level, view })
+        Some(Subject::Item { item, copy: next.copy, view })
     }
 
-    pub(super) fn next_level(&mut self) {
-        if let Some(subject @ Subject::Item { level, .. }) = self.at_next_level() {
-            self.level = level;
+    pub(super) fn next_copy(&mut self) {
+        if let Some(subject @ Subject::Item { copy, .. }) = self.at_next_copy() {
+            self.copy = copy;
             self.open(subject);
         }
     }
@@ -221,7 +221,7 @@ impl<'a> Viewer<'a> {
         if self.panes.len() > 1 {
             self.panes.remove(1 - self.active);
             self.active = 0;
-        } else if let Some(subject) = self.at_next_level() {
+        } else if let Some(subject) = self.at_next_copy() {
             self.panes.push(Pane::new(subject, self.loader.load(subject, self.options)));
             self.show(1, subject);
         }
@@ -272,12 +272,12 @@ impl<'a> Viewer<'a> {
             Some(Link::Function(function)) => {
                 let Some(item) = self.inspector.catalog.item_of(function as usize) else { return };
                 let entries = &self.inspector.catalog.items[item].entries;
-                let level = entries
+                let copy = entries
                     .iter()
                     .find(|entry| entry.function == function as usize)
-                    .and_then(|entry| entry.level);
+                    .and_then(|entry| entry.copy);
                 self.remember();
-                self.open(Subject::Item { item, level: level.or(self.level), view: View::Asm });
+                self.open(Subject::Item { item, copy: copy.or(self.copy), view: View::Asm });
             }
             None if matches!(
                 pane.listing.rows[pane.cursor].kind,

@@ -3,11 +3,11 @@
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const LEVELS = [null, "baseline", "x86-64-v3", "x86-64-v4"];
+const COPIES = [null, ...data.copies];
 
 const listings = data.items.flatMap((item) => item.listings.map((listing) => Object.assign(listing, { item })));
 const trail = [];
-let level = data.level;
+let copy = data.copy;
 let shownItems = data.items;
 let hits = [];
 
@@ -15,25 +15,25 @@ const code = new CodeView(byId("code"));
 const list = new Scroller(byId("items"), (first, end) =>
   Scroller.rows(first, end, (row, line) => {
     const item = shownItems[line];
-    const { verdict, tone } = atLevel(item);
+    const { verdict, tone } = inCopy(item);
     row.classList.toggle("current", item === code.listing.item);
-    Object.assign(row, { role: "option", title: item.name, onclick: () => openListing(atLevel(item)) });
+    Object.assign(row, { role: "option", title: item.name, onclick: () => openListing(inCopy(item)) });
     row.append(element("span", "name", item.name), element("span", tone, verdict));
   }),
 );
 
-/** The item's listing for the chosen level, or the best one below it. */
-function atLevel(item) {
-  return item.listings.findLast((listing) => LEVELS.indexOf(listing.level) <= LEVELS.indexOf(level));
+/** The item's listing for the chosen copy, or the best one below it. */
+function inCopy(item) {
+  return item.listings.findLast((listing) => COPIES.indexOf(listing.copy) <= COPIES.indexOf(copy));
 }
 
 function openListing(listing) {
   code.show(listing);
-  const buttons = listing.item.listings.filter((other) => other.level).map((other) => {
-    const button = element("button", "", other.level);
+  const buttons = listing.item.listings.filter((other) => other.copy).map((other) => {
+    const button = element("button", "", other.copy);
     button.setAttribute("aria-pressed", other === listing);
     button.onclick = () => {
-      level = other.level;
+      copy = other.copy;
       openListing(other);
     };
     return button;
@@ -162,5 +162,5 @@ byId("next").onclick = () => stepHit(1);
 byId("previous").onclick = () => stepHit(-1);
 byId("back").onclick = goBack;
 
-openListing(atLevel(data.items[0]));
+openListing(inCopy(data.items[0]));
 filterItems();

@@ -1,12 +1,14 @@
 //! One program, open for questions. Each function is analysed when it is first asked about.
 
+mod jobs;
+
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::inspect::analysis::{Analysis, Author, Callee, Cause, Reason, Returns, Verdict};
+use crate::inspect::analysis::{Analysis, Reason, Returns};
 use crate::inspect::binary::{Binary, FunctionId, Lines, Location, demangle};
 use crate::inspect::catalog::{Catalog, Entry, Item};
 use crate::inspect::isa::{Effect, Flow, Instruction};
@@ -61,43 +63,6 @@ impl Inspector {
         Analysis::new(&self.binary, &self.lines, &self.returns, function)
     }
 
-    /// The verdict on an entry. A job also answers for the loops of the functions that it calls.
-    pub fn verdict(&self, entry: Entry) -> Verdict {
-        let analysis = self.analysis(entry.function);
-        let mut seen = HashSet::from([entry.function]);
-        let mut calls =
-            analysis.warm_calls().filter(|_| entry.level.is_some() && analysis.verdict.passes());
-        let culprit = calls.find_map(|(call, callee)| {
-            let function = self.scalar_loop_under(callee, &mut seen)?;
-            let name = self.binary.functions[function].name().to_owned();
-            let obstacle = self.analysis(function).verdict.reasons()[0].at;
-            let at = obstacle.or(Some(analysis.graph.instructions[call].address));
-            Some(Reason { cause: Cause::ScalarCallee(name), at })
-        });
-        culprit.map_or_else(|| analysis.verdict.clone(), |reason| Verdict::Scalar(vec![reason]))
-    }
-
-    fn scalar_loop_under(
-        &self,
-        callee: &Callee,
-        seen: &mut HashSet<FunctionId>,
-    ) -> Option<FunctionId> {
-        let mut pending = vec![callee.clone()];
-        while let Some(callee) = pending.pop() {
-            let Callee::Function(function) = callee else { continue };
-            let name = self.binary.functions[function].name();
-            if Author::of(name) == Author::Runtime || !seen.insert(function) {
-                continue;
-            }
-            let analysis = self.analysis(function);
-            if analysis.hot_loop.is_some() && !analysis.verdict.passes() {
-                return Some(function);
-            }
-            pending.extend(analysis.warm_calls().map(|(_, callee)| callee.clone()));
-        }
-        None
-    }
-
     /// Where the function is written. For a closure job that is the closure, not Piecework's entry.
     pub fn location(&self, function: FunctionId) -> Option<Location> {
         let analysis = self.analysis(function);
@@ -128,7 +93,7 @@ impl Inspector {
     pub fn sharers<'a>(&'a self, item: &Item, entry: Entry) -> Vec<&'a str> {
         let mut names: Vec<&str> = if item.is_job() {
             let shares = |other: &Entry| {
-                other.level == entry.level && self.is_same_code(entry.function, other.function)
+                other.copy == entry.copy && self.is_same_code(entry.function, other.function)
             };
             self.catalog
                 .jobs()

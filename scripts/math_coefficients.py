@@ -2,7 +2,7 @@
 """Derives the polynomials and split constants of `piecework::math`.
 
     pip install mpmath
-    scripts/math_coefficients.py            rewrites both coefficients.rs in crates/piecework-math/src
+    scripts/math_coefficients.py            rewrites each coefficients.rs of piecework-math
     scripts/math_coefficients.py --check    fails if they are not what this script derives
 
 Each polynomial minimises the largest relative error of the function that it is part of, by Remez's
@@ -109,6 +109,7 @@ def single():
         split("HALF_PI_PARTS", "pi / 2", mp.pi / 2, "f64", [27]),
         split("LN_2_PARTS", "ln 2", mp.ln(2), "f32", [16]),
     ]  # fmt: skip
+
 
 def double():
     return [
@@ -219,7 +220,8 @@ def split(name, meaning, value, type, bits):
         parts.append(mp.fadd(value, 0, prec=count, rounding="d"))
         value -= parts[-1]
     sizes = "".join(f"{count} bits, " for count in bits)
-    return Table(name, f"`{meaning}` as a sum: {sizes}and the rest.", type, [*parts, rounded(value, type)])
+    meaning = f"`{meaning}` as a sum: {sizes}and the rest."
+    return Table(name, meaning, type, [*parts, rounded(value, type)])
 
 
 def literal(value, type):

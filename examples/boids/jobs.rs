@@ -15,7 +15,7 @@ use piecework::prelude::*;
 
 use crate::flock::{self, Bird, Block, Flock, Grid, LANES, Statistics};
 
-#[job]
+#[job(expect_vectorized)]
 fn locate(#[each] boid: &Bird, #[each] cell: &mut u32, grid: Grid) {
     *cell = grid.cell_at(boid.position);
 }

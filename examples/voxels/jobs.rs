@@ -1,4 +1,4 @@
-//! Surveying a chunk, filling it and meshing it. All work by column, so they yield and cancel promptly.
+//! Surveying, filling and meshing a chunk. All work by column, so they yield and cancel promptly.
 
 use glam::{IVec2, IVec3, Vec3Swizzles};
 use piecework::prelude::*;

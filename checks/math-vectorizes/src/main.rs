@@ -36,7 +36,8 @@ macro_rules! elementwise {
                 $name(.., xs, ys, &mut results).run();
                 let scalar: fn(u64, $float, $float) -> $output = black_box(|$i, $x, $y| $result);
                 let expected = (0..).zip(xs).zip(ys).map(|((i, &x), &y)| scalar(i, x, y));
-                assert_same_bits(concat!(module_path!(), "::", stringify!($name)), &results, expected);
+                let name = concat!(module_path!(), "::", stringify!($name));
+                assert_same_bits(name, &results, expected);
             )*
         }
     };

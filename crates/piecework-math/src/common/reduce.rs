@@ -14,7 +14,7 @@ const TAIL_LANES: usize = LANES / 4;
 ///
 /// The compiler may not reorder float additions, so [`Iterator::sum`] makes them one at a time.
 /// This keeps 32 running sums of `f32` or 16 of `f64`, on every CPU, and adds those up at the end.
-/// Its result may therefore differ from that of `Iterator::sum`, and is usually nearer the exact sum.
+/// Its result may therefore differ from `Iterator::sum`'s, and is usually nearer the exact sum.
 #[inline(always)]
 #[must_use]
 pub fn sum(values: &[Float]) -> Float {

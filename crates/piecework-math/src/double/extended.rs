@@ -28,7 +28,7 @@ pub(super) fn subtract_quarter_turns(x: f64) -> (u64, f64) {
     (count, rounded - (part(3) - lost))
 }
 
-/// `x`, which is not negative, to the power `y`. The logarithm's error is multiplied by up to 1,075.
+/// `x`, which is not negative, to the power `y`. The logarithm's error grows up to 1,075 times.
 #[inline(always)]
 pub(super) fn positive_power(x: f64, y: f64) -> f64 {
     let (log_head, log_tail) = log2(x);

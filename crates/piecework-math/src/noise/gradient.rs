@@ -17,7 +17,7 @@ pub(super) trait Gradients {
 
 /// Gradients spread evenly over a diamond or an octahedron.
 ///
-/// They point every way, which the usual table of eight or twelve does not, and need no square root.
+/// They point every way, unlike the usual table's eight or twelve, and need no square root.
 pub(super) struct Hashed;
 
 impl Gradients for Hashed {

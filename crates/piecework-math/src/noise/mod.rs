@@ -49,7 +49,7 @@ pub fn simplex<const N: usize>(point: [f32; N], seed: u32) -> f32 {
 
 /// Perlin noise, from -1 to 1: wider and softer hills than [`simplex`]'s. `N` is 2 or 3.
 ///
-/// Unlike Perlin's own, it is not zero at every point with whole coordinates, which shows as a grid.
+/// Unlike Perlin's own, it is not zero at whole coordinates, which would show as a grid.
 #[inline(always)]
 #[must_use]
 pub fn perlin<const N: usize>(point: [f32; N], seed: u32) -> f32 {

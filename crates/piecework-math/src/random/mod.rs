@@ -70,8 +70,8 @@ impl Random {
 
     /// A number in `range`: a float, or an integer of up to 64 bits.
     ///
-    /// Integers are equally likely to one part in 2³¹, and do not depend on their type, so a `usize`
-    /// is the same on every platform.
+    /// Integers are equally likely to one part in 2³¹, and do not depend on their type, so a
+    /// `usize` is the same on every platform.
     ///
     /// ```
     /// # use piecework_math as math;
@@ -94,6 +94,8 @@ impl Random {
     pub fn normal(&mut self) -> f32 {
         const STEP: f32 = 1.0 / (1_u32 << 31) as f32;
         // Box and Muller's transform, which unlike the faster ones never has to draw again.
+        // It makes the bits of `ln` and `sin` part of the stored format: a change to either must
+        // leave its old form here.
         let bits = self.step();
         let above_zero = ((bits >> 33) as i32 as f32 + 0.5) * STEP;
         let angle = bits as i32 as f32 * (STEP * PI);

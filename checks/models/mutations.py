@@ -17,7 +17,8 @@ ROOT = HERE.parent.parent
 COPY = Path(os.environ["CARGO_TARGET_DIR"]) / "mutant"
 # The copy shares the real workspace's built dependencies. With the same profile, cargo would also
 # take the faulty library for the real one.
-OWN_PROFILE = "\n[profile.dev.package.piecework]\ncodegen-units = 255\n"
+CRATES = ["piecework", "piecework-core", "piecework-trace"]
+OWN_PROFILE = "".join(f"\n[profile.dev.package.{name}]\ncodegen-units = 255\n" for name in CRATES)
 SWITCH = """
 #[allow(dead_code)]
 fn is_switched_on(fault: usize) -> bool {
@@ -36,7 +37,8 @@ SYMPTOMS = {
 
 def copy_workspace():
     shutil.rmtree(COPY, ignore_errors=True)
-    for folder in ["crates/piecework", "crates/piecework-macros", "checks/models"]:
+    libraries = [path.relative_to(ROOT) for path in ROOT.glob("crates/piecework*")]
+    for folder in [*libraries, "checks/models"]:
         shutil.copytree(ROOT / folder, COPY / folder, copy_function=shutil.copyfile)
     shutil.copyfile(ROOT / "Cargo.lock", COPY / "Cargo.lock")
     manifest = (ROOT / "Cargo.toml").read_text()
@@ -45,7 +47,7 @@ def copy_workspace():
 
 def plant(faults):
     """Puts every fault behind a switch, so that one build serves them all."""
-    source = COPY / "crates/piecework/src"
+    source = COPY / "crates"
     for number, fault in enumerate(faults):
         path = source / fault["file"]
         text = path.read_text()
@@ -54,7 +56,8 @@ def plant(faults):
         new = fault["new"].replace("FAULTY", f"crate::is_switched_on({number})")
         path.write_text(text.replace(fault["old"], new))
     # The models compile one of the library's files into themselves.
-    for root in [source / "lib.rs", COPY / "checks/models/tests/models/main.rs"]:
+    roots = [source / name / "src/lib.rs" for name in CRATES]
+    for root in [*roots, COPY / "checks/models/tests/models/main.rs"]:
         root.write_text(root.read_text() + SWITCH)
 
 

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt;
 use std::panic::Location;
 
-use crate::scheduler::{Failure, JobRef, Kind, Label};
+use piecework_core::{Failure, JobRef, Kind, Label};
 
 /// Why a job did not succeed: it panicked, was cancelled, or was skipped after one that was.
 ///

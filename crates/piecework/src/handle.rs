@@ -7,10 +7,12 @@ use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
+use piecework_core::memory::{PooledVec, pooled_vec};
+use piecework_core::wait::{self, Subscription};
+use piecework_core::{JobRef, Label, Link, Prerequisites, TraceId, execute};
+use piecework_trace::order as trace;
+
 use crate::JobError;
-use crate::blocks::{Blocks, PooledVec};
-use crate::scheduler::{JobRef, Link, Prerequisites, execute, waiting};
-use crate::trace::hooks;
 
 /// A scheduled job, to wait for, poll, cancel, or name in [`Job::after`](crate::Job::after).
 ///
@@ -27,10 +29,23 @@ use crate::trace::hooks;
 /// job(|| println!("present")).after(&both).schedule().complete();
 /// assert!(both.is_completed());
 /// ```
-#[derive(Clone, Default)]
-pub struct JobHandle(pub(crate) Option<JobRef>);
+#[derive(Default)]
+pub struct JobHandle {
+    record: Option<JobRef>,
+    subscription: Subscription,
+}
 
 impl JobHandle {
+    #[inline]
+    pub(crate) fn of(record: Option<JobRef>) -> Self {
+        Self { record, subscription: Subscription::default() }
+    }
+
+    #[inline]
+    pub(crate) fn record(&self) -> Option<&JobRef> {
+        self.record.as_ref()
+    }
+
     /// Waits for the job. Meanwhile this thread runs the job and what it needs, and nothing else.
     ///
     /// # Errors
@@ -49,9 +64,9 @@ impl JobHandle {
     #[inline]
     #[track_caller]
     fn wait(&self, call: &'static str) -> Result<(), JobError> {
-        let Some(record) = &self.0 else { return Ok(()) };
-        let _wait = hooks::wait(call, self.0.as_slice(), Location::caller());
-        waiting::wait_for(record).map_err(|failure| JobError::report(record, failure))
+        let Some(record) = &self.record else { return Ok(()) };
+        let _span = wait::span(call, self.record.as_slice(), Location::caller());
+        wait::wait_for(record).map_err(|failure| JobError::report(record, failure))
     }
 
     /// Waits for the job, as [`join`](Self::join) does.
@@ -73,15 +88,15 @@ impl JobHandle {
     #[inline]
     #[must_use]
     pub fn is_completed(&self) -> bool {
-        self.0.as_ref().and_then(waiting::poll_jobs).is_none()
+        self.record.as_ref().and_then(wait::unfinished_job).is_none()
     }
 
-    /// Asks the job not to start, or, if it is a parallel job, to stop between batches.
+    /// Asks the job not to start, or, if it is a parallel job, to stop between calls.
     ///
     /// A job that heeds this fails, and its dependents are skipped. Either way it finishes only
     /// after its prerequisites. A combined handle passes the request to each job that it combines.
     pub fn cancel(&self) {
-        if let Some(record) = &self.0 {
+        if let Some(record) = &self.record {
             execute::cancel(record);
         }
     }
@@ -91,12 +106,18 @@ impl JobHandle {
     pub fn combine(handles: impl IntoIterator<Item = impl Borrow<Self>>) -> Self {
         let mut prerequisites = Prerequisites::default();
         for handle in handles {
-            if let Some(record) = &handle.borrow().0 {
-                hooks::follows(&mut prerequisites.trace, record);
+            if let Some(record) = &handle.borrow().record {
+                trace::follows(&mut prerequisites.trace, record);
                 prerequisites.add(record, Link::Result);
             }
         }
-        Self(prerequisites.take_as_one())
+        if prerequisites.trace == TraceId::default() || prerequisites.records().len() < 2 {
+            return Self::of(prerequisites.take_as_one());
+        }
+        // A trace shows only the junctions that it has edges for.
+        let mut label = Label { trace: prerequisites.trace, ..Label::here("combined handle") };
+        trace::scheduled(&mut label);
+        Self::of(Some(JobRef::junction(label, &mut prerequisites)))
     }
 
     /// Waits for all of `handles`.
@@ -106,10 +127,10 @@ impl JobHandle {
     /// With the first of their failures, once all have finished.
     #[track_caller]
     pub fn complete_all(handles: impl IntoIterator<Item = impl Borrow<Self>>) {
-        let mut records = PooledVec::new_in(Blocks);
+        let mut records = pooled_vec();
         for handle in handles {
             let unsettled = |record: &&JobRef| !matches!(record.outcome(), Some(Ok(())));
-            records.extend(handle.borrow().0.as_ref().filter(unsettled).cloned());
+            records.extend(handle.borrow().record.as_ref().filter(unsettled).cloned());
         }
         complete_records(records);
     }
@@ -117,10 +138,10 @@ impl JobHandle {
 
 #[track_caller]
 fn complete_records(records: PooledVec<JobRef>) {
-    let _wait = hooks::wait("complete_all()", &records, Location::caller());
-    waiting::wait_for_all(&records);
+    let _span = wait::span("complete_all()", &records, Location::caller());
+    wait::wait_for_all(&records);
     for record in &records {
-        if let Err(failure) = waiting::wait_for(record) {
+        if let Err(failure) = wait::wait_for(record) {
             JobError::report(record, failure).raise();
         }
     }
@@ -129,8 +150,10 @@ fn complete_records(records: PooledVec<JobRef>) {
 impl Future for JobHandle {
     type Output = Result<(), JobError>;
 
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut &*self).poll(context)
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let Self { record, subscription } = &mut *self;
+        let poll = |record| wait::poll_task(record, Some(subscription), context.waker());
+        record.as_ref().map_or(Poll::Ready(()), poll).map(|()| self.join())
     }
 }
 
@@ -138,18 +161,34 @@ impl Future for &JobHandle {
     type Output = Result<(), JobError>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        let poll = |record| waiting::poll_task(record, context.waker());
-        self.0.as_ref().map_or(Poll::Ready(()), poll).map(|()| self.join())
+        let poll = |record| wait::poll_task(record, None, context.waker());
+        self.record.as_ref().map_or(Poll::Ready(()), poll).map(|()| self.join())
+    }
+}
+
+impl Clone for JobHandle {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self::of(self.record.clone())
+    }
+}
+
+impl Drop for JobHandle {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(record) = &self.record {
+            self.subscription.cancel(record);
+        }
     }
 }
 
 impl fmt::Debug for JobHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut debug = f.debug_struct("JobHandle");
-        if let Some(record) = &self.0 {
+        if let Some(record) = &self.record {
             debug.field("name", &record.label().name.as_str());
         }
-        debug.field("finished", &self.0.as_ref().is_none_or(JobRef::is_finished)).finish()
+        debug.field("finished", &self.record.as_ref().is_none_or(JobRef::is_finished)).finish()
     }
 }
 

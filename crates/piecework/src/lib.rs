@@ -47,36 +47,38 @@ extern crate self as piecework;
 pub mod __private;
 #[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
 pub mod args;
-mod blocks;
 pub mod cpu;
-mod environment;
 mod error;
 pub mod gather;
 mod handle;
 #[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
 mod jobs;
 mod pool;
-#[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
-mod scheduler;
 mod scope;
 pub mod sort;
-mod sync;
-pub mod temp;
-pub mod trace;
 mod tracked;
 mod tuples;
+
+use piecework_core::{self as scheduler, environment, memory as blocks, sync};
 
 pub use args::all;
 pub use error::{AccessError, JobError};
 pub use gather::Gather;
 pub use handle::JobHandle;
-pub use jobs::{Job, Priority, for_each, job, job_with};
+pub use jobs::{Job, for_each, job, job_with};
+#[doc(inline)]
+pub use piecework_core::Priority;
 #[doc = include_str!("jobs/attribute.md")]
 pub use piecework_macros::job;
 #[doc(inline)]
 pub use piecework_math as math;
+#[doc(inline)]
+pub use piecework_temp as temp;
+#[doc(inline)]
+pub use piecework_trace as trace;
 pub use pool::{Pool, PoolBuilder, thread_index, worker_count};
 pub use scope::{Scope, scope};
+#[doc(inline)]
 pub use temp::Temp;
 pub use tracked::Tracked;
 

@@ -4,13 +4,14 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::scheduler::Context;
-use crate::scheduler::pool::{self, Config, Seat, Shared};
+use piecework_core::pool::{self, Config};
+use piecework_core::{Context, runtime};
 
 /// A set of worker threads.
 ///
 /// Most programs need none: a default pool starts on first use, and with the calling thread it
-/// fills the CPUs that the process may use. `PIECEWORK_WORKERS` sets its size.
+/// fills the CPUs that the process may use. `PIECEWORK_WORKERS` sets its size. It finishes its jobs
+/// before the process ends, and gives up on them after ten seconds.
 ///
 /// Dropping a pool finishes its jobs and joins its threads. If one of those jobs drops it, that
 /// happens in the background instead.
@@ -23,7 +24,7 @@ use crate::scheduler::pool::{self, Config, Seat, Shared};
 /// assert_eq!(*level.get(), "caves");
 /// # Ok::<(), std::io::Error>(())
 /// ```
-pub struct Pool(Arc<Shared>);
+pub struct Pool(Arc<pool::Pool>);
 
 impl Pool {
     /// Starts describing a pool.
@@ -36,13 +37,13 @@ impl Pool {
     /// A job, and the jobs that it starts, belong to the pool that was current when it was
     /// scheduled. They may depend on jobs of other pools.
     pub fn enter<R>(&self, f: impl FnOnce() -> R) -> R {
-        Context::with(|outer| Context { pool: Some(self.0.id()), ..*outer }.enter(f))
+        Context::in_pool(self.0.id(), f)
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        pool::shut_down(&self.0);
+        runtime::shut_down(&self.0);
     }
 }
 
@@ -81,7 +82,7 @@ impl PoolBuilder {
         self
     }
 
-    /// Sets each thread's stack size in bytes. The default is that of [`std::thread`].
+    /// Sets each thread's stack size in bytes. The default is 8 MiB, as a main thread has.
     pub fn stack_size(mut self, bytes: usize) -> Self {
         self.config.stack_size = Some(bytes);
         self
@@ -109,7 +110,7 @@ impl PoolBuilder {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
         }
         let workers = self.workers.unwrap_or_else(Config::default_workers);
-        Shared::start(Config { workers, ..self.config }).map(Pool)
+        runtime::start(Config { workers, ..self.config }).map(Pool)
     }
 
     /// Starts the pool as the default one, for the rest of the program.
@@ -120,7 +121,7 @@ impl PoolBuilder {
     /// has started.
     pub fn build_default(self) -> io::Result<()> {
         let pool = self.build()?;
-        if pool::install_default(&pool.0) {
+        if runtime::install_default(&pool.0) {
             std::mem::forget(pool);
             return Ok(());
         }
@@ -142,7 +143,7 @@ impl fmt::Debug for PoolBuilder {
 /// The number of workers in the calling thread's pool. This starts the default pool if need be.
 #[must_use]
 pub fn worker_count() -> usize {
-    Context::with(|context| Seat::in_context(context).pool().workers())
+    runtime::worker_count()
 }
 
 /// 0 on a thread that no pool started. Workers count from 1, and spare workers follow them.

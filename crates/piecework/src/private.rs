@@ -4,4 +4,4 @@ pub use crate::args::bind::*;
 pub use crate::cpu::stride::{NoElements, Stride};
 pub use crate::jobs::{batched, each, keep_apart, once};
 #[cfg(piecework_counters)]
-pub use crate::sync::counted::take_counts;
+pub use piecework_core::sync::counted::take_counts;

@@ -2,20 +2,14 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
+
+use piecework_core::JobRef;
 
 use crate::JobError;
-use crate::blocks::{PooledVec, pooled_vec};
-use crate::scheduler::waiting::{self, Deadlock};
-use crate::scheduler::{Context, Failure, Group, JobRef, ReportCount};
-use crate::trace::hooks;
 
 /// Where [`Job::schedule_in`](crate::Job::schedule_in) puts jobs that borrow. See [`scope`].
 pub struct Scope<'scope, 'env: 'scope> {
-    jobs: Group,
-    /// The job that opened the scope.
-    owner: Option<&'scope JobRef>,
-    opened: ReportCount,
+    inner: &'scope piecework_core::scope::Scope<'scope>,
     /// Both are invariant, so that neither can shrink to let in a shorter borrow.
     _scope: PhantomData<&'scope mut &'scope ()>,
     _env: PhantomData<&'env mut &'env ()>,
@@ -41,89 +35,23 @@ pub struct Scope<'scope, 'env: 'scope> {
 /// failure since the scope began, as by [`JobHandle::join`](crate::JobHandle::join).
 #[track_caller]
 pub fn scope<'env, R>(body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> R) -> R {
-    let location = Location::caller();
-    let opened = ReportCount::now();
-    let mut ending = Ending { opened, deadlock: None, failed: pooled_vec() };
-    let result = Context::with(|context| {
-        let (jobs, owner) = (Group::new(context.record.is_some()), context.record);
-        let scope = Scope { jobs, owner, opened, _scope: PhantomData, _env: PhantomData };
-        waiting::showing_group(context, &scope.jobs, || {
-            let result = catch_unwind(AssertUnwindSafe(|| body(&scope)));
-            let _wait = hooks::wait("scope()", &[], location);
-            ending.wait_for(&scope.jobs, context);
-            result
-        })
+    let (value, failed) = piecework_core::scope::scope(|inner| {
+        body(&Scope { inner, _scope: PhantomData, _env: PhantomData })
     });
-    let value = result.unwrap_or_else(|panic| resume_unwind(panic));
-    ending.raise_any_problem();
+    if let Some(job) = &failed
+        && let Some(Err(failure)) = job.outcome()
+    {
+        JobError::report(job, failure).raise();
+    }
     value
-}
-
-/// What went wrong among a scope's jobs.
-struct Ending {
-    opened: ReportCount,
-    deadlock: Option<Deadlock>,
-    failed: PooledVec<JobRef>,
 }
 
 impl Scope<'_, '_> {
     /// The scope does not end before this job has.
     #[inline]
-    pub(crate) fn adopt(&self, record: JobRef) {
-        self.jobs.add(record, |job| unreported_failure(job, self.opened).is_some());
-        waiting::group_changed(self.owner);
+    pub(crate) fn adopt(&self, job: JobRef) {
+        self.inner.adopt(job);
     }
-}
-
-/// A report from before the scope does not count: it said nothing of the jobs that are skipped now.
-#[inline]
-fn unreported_failure(job: &JobRef, opened: ReportCount) -> Option<&Failure> {
-    job.outcome()?.err().filter(|failure| !failure.is_reported_since(opened))
-}
-
-impl Ending {
-    /// Returns when none of `jobs` borrows from outside the scope any more. It never unwinds.
-    fn wait_for(&mut self, jobs: &Group, context: &Context<'_>) {
-        // Jobs may schedule more into the scope, but only while they are unfinished.
-        let wait = |round: &[JobRef]| {
-            if let Err(deadlock) = waiting::try_wait_for_round(round, context) {
-                evict_or_outwait(round);
-                self.deadlock.get_or_insert(deadlock);
-            }
-        };
-        jobs.drain(wait, |job| {
-            if unreported_failure(job, self.opened).is_some() {
-                self.failed.push(job.clone());
-            }
-        });
-    }
-
-    #[inline]
-    #[track_caller]
-    fn raise_any_problem(&self) {
-        if let Some(deadlock) = &self.deadlock {
-            panic!("{deadlock}");
-        }
-        for job in &self.failed {
-            if let Some(failure) = unreported_failure(job, self.opened) {
-                JobError::report(job, failure).raise();
-            }
-        }
-    }
-}
-
-/// A job that follows the waiting one can never start, so it must let go of its borrows now. The
-/// scope is about to fail, and spares none that is still held back.
-#[cold]
-fn evict_or_outwait(jobs: &[JobRef]) {
-    let mut started = pooled_vec();
-    for job in jobs {
-        match job.hold() {
-            Some(hold) => hold.evict(),
-            None => started.push(job.clone()),
-        }
-    }
-    waiting::outwait(&started);
 }
 
 impl fmt::Debug for Scope<'_, '_> {

@@ -15,5 +15,13 @@ mod tracing;
 mod waiting;
 mod workers;
 
-/// What `crate::sync` means to the library's files that `tracing` includes.
-use loom::sync::atomic as sync;
+// Nothing is recorded under loom, so the model of a chunk takes its source, and what that uses.
+#[allow(dead_code, reason = "the recorder uses more of these files")]
+#[path = "../../../../crates/piecework-trace/src"]
+mod recorder {
+    pub mod chunk;
+    pub mod clock;
+    pub mod event;
+    pub mod site;
+}
+use recorder::{chunk, clock, event, site};

@@ -1,21 +1,10 @@
-//! A trace's chunk, read while it is written. The hooks are compiled out under loom, so the model
-//! includes the chunk's source itself.
-#![allow(dead_code, reason = "the recorder uses more of these files")]
-
-#[path = "../../../../crates/piecework/src/trace/chunk.rs"]
-mod chunk;
-#[path = "../../../../crates/piecework/src/trace/clock.rs"]
-mod clock;
-#[path = "../../../../crates/piecework/src/trace/event.rs"]
-mod event;
-#[path = "../../../../crates/piecework/src/trace/site.rs"]
-mod site;
+//! A trace's chunk, read while it is written.
 
 use std::sync::Arc;
 
+use crate::chunk::Chunk;
+use crate::event::{Event, Kind};
 use crate::harness::{explore, spawn};
-use chunk::Chunk;
-use event::{Event, Kind};
 
 #[test]
 fn a_reader_sees_whole_events_or_none() {

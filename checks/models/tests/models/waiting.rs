@@ -65,7 +65,7 @@ fn a_job_adds_to_a_scope_as_its_opener_does() {
     });
 }
 
-/// In the models, a bell keeps two addresses.
+/// In the models, a mailbox keeps two addresses.
 #[test]
 fn a_waiter_misses_news() {
     model(0, 2, || {

@@ -7,16 +7,18 @@ use std::mem::{ManuallyDrop, needs_drop};
 use std::num::NonZero;
 use std::panic::Location;
 
+use piecework_core::submit::{self, Step};
+use piecework_core::{
+    Cancelled, Failure, JobRef, Label, Name, Payload, Prerequisites, Priority, Spares, Unpublished,
+};
+use piecework_trace::order as trace;
+
+use super::Job;
 use super::batching::Tuning;
 use super::options::Options;
 use super::sealed::Sealed;
 use super::work::{BatchBody, Once, Parallel, Work};
-use super::{Job, Priority};
 use crate::args::{Bound, Concurrent, Item, Parameter};
-use crate::scheduler::execute;
-use crate::scheduler::{
-    Cancelled, Failure, JobRef, Label, Name, Payload, Prerequisites, Spares, Unpublished,
-};
 use crate::tracked::{Access, CellPtr};
 use crate::{JobError, JobHandle, Scope, Tracked};
 
@@ -50,7 +52,7 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
     ) -> Spares {
         let Self { access, work, options, .. } = self;
         // As in `after`.
-        let (background, work) = (options.is_background(), ManuallyDrop::new(work));
+        let (priority, work) = (options.priority, ManuallyDrop::new(work));
         let mut access = (access, extra);
         let mut prerequisites = Prerequisites::default();
         let name = ManuallyDrop::new(options.move_into(&mut prerequisites));
@@ -64,9 +66,8 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
             let payload = Scheduled { work: adapt(work), _uses: access.uses() };
             Unpublished::job(label, &mut prerequisites, payload)
         };
-        let mut references = job.with_spares(spares + access.container_count(), |job| {
-            execute::schedule(job, background)
-        });
+        let mut references =
+            job.with_spares(spares + access.container_count(), |job| schedule(job, priority));
         // The job may be running already, but its containers are still borrowed, so nobody can have
         // looked at their order.
         access.register(&mut references);
@@ -81,6 +82,12 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
             None => zero_option(self.options.name(), option),
         }
     }
+}
+
+#[inline]
+fn schedule(mut job: Unpublished<'_>, priority: Option<Priority>) -> JobRef {
+    trace::scheduled(job.label_mut());
+    submit::schedule(job, priority)
 }
 
 #[cold]
@@ -138,7 +145,7 @@ where
     fn after(self, prerequisite: &JobHandle) -> Self {
         // Nothing here panics, but a path that could drop the job would force it into memory.
         let mut job = ManuallyDrop::new(self);
-        if let Some(record) = &prerequisite.0 {
+        if let Some(record) = prerequisite.record() {
             job.options.follow(record);
         }
         ManuallyDrop::into_inner(job)
@@ -170,7 +177,7 @@ where
 
     #[inline]
     fn priority(mut self, priority: Priority) -> Self {
-        self.options.set_priority(priority);
+        self.options.priority = Some(priority);
         self
     }
 
@@ -180,7 +187,7 @@ where
         'env: 'static,
     {
         // SAFETY: `'env` never ends.
-        JobHandle(Some(unsafe { self.submit(0, (), |work| work) }.into_record()))
+        JobHandle::of(Some(unsafe { self.submit(0, (), |work| work) }.into_record()))
     }
 
     fn schedule_value(self) -> Tracked<W::Output>
@@ -204,31 +211,32 @@ where
         // with it `'scope`, until the job has finished or been evicted.
         let mut references = unsafe { self.submit(1, (), |work| work) };
         scope.adopt(references.take());
-        JobHandle(Some(references.into_record()))
+        JobHandle::of(Some(references.into_record()))
     }
 
     #[inline]
     fn run(self) -> W::Output {
         let Self { mut access, work, options, .. } = self;
         let mut prerequisites = Prerequisites::default();
-        let urgent = options.is_background() == Some(false);
+        let priority = options.priority;
         let name = options.move_into(&mut prerequisites);
         access.follow(&mut prerequisites);
-        let label = Label::scheduled(name, std::mem::take(&mut prerequisites.trace));
+        let mut label = Label { name, location: Location::caller(), trace: prerequisites.trace };
+        trace::scheduled(&mut label);
         let (mut work, mut output) = (Some(work), None);
-        let mut step = |is_due: bool| {
+        let mut step = |step| {
             match &mut work {
-                // SAFETY: `run_here` asks once, after the prerequisites. `access` borrows the
+                // SAFETY: `submit::run` asks once, after the prerequisites. `access` borrows the
                 // containers all the while, so they are alive and no later job is scheduled.
-                Some(work) if is_due => output = Some(unsafe { work.run() }?),
+                Some(work) if step == Step::Run => output = Some(unsafe { work.run() }?),
                 _ => drop(work.take()),
             }
             Ok(())
         };
-        match execute::run_here(&label, urgent, needs_drop::<W>(), &mut prerequisites, &mut step) {
+        match submit::run(&label, priority, needs_drop::<W>(), &mut prerequisites, &mut step) {
             Ok(()) => output.expect("the job has run"),
             Err(failure) => {
-                crate::scheduler::contain(|| drop(output));
+                piecework_core::contain(|| drop(output));
                 fail(&label, &failure, |failed| access.poison(failed))
             }
         }
@@ -238,7 +246,7 @@ where
 #[cold]
 #[track_caller]
 fn fail(label: &Label, failure: &Failure, poison: impl FnOnce(&JobRef)) -> ! {
-    poison(&execute::failed_record(label.clone(), failure.clone()));
+    poison(&JobRef::failed(label.clone(), failure.clone()));
     JobError::report_for(Some(label), failure).raise()
 }
 

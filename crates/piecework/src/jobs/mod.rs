@@ -13,7 +13,7 @@ pub use closures::{for_each, job, job_with};
 pub use declared::{batched, each, once};
 pub use identity::keep_apart;
 
-use crate::{JobHandle, Scope, Tracked};
+use crate::{JobHandle, Priority, Scope, Tracked};
 
 /// A job that has its arguments and has not been started.
 ///
@@ -45,8 +45,7 @@ pub trait Job<'env>: Sized + sealed::Sealed {
 
     /// Has a parallel job run in batches of this many calls. The last may be short.
     ///
-    /// The default needs no tuning. This is for a `#[batch]` body that needs a size, or to bound how
-    /// long a job takes to heed [`cancel`](JobHandle::cancel). A size of 1 says that each call is a
+    /// The default needs no tuning. This is for a `#[batch]` body that needs a size. A size of 1 says that each call is a
     /// task: the job is then offered to other threads at once, however short its last run was.
     ///
     /// # Panics
@@ -104,20 +103,6 @@ pub trait Job<'env>: Sized + sealed::Sealed {
     /// With the message of the [`JobError`](crate::JobError), if the job or a prerequisite fails.
     #[track_caller]
     fn run(self) -> Self::Output;
-}
-
-/// How a job competes for workers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Priority {
-    /// For the work of a frame.
-    #[default]
-    Normal,
-    /// Starts only when there is no other work, and yields to other work between batches.
-    ///
-    /// The jobs that it starts inherit this. It is lifted to `Normal` when anything that is not in
-    /// the background waits for it or is scheduled after it. Polling does not lift it.
-    Background,
 }
 
 mod sealed {

@@ -8,23 +8,15 @@ use std::borrow::Cow;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-use super::Priority;
-use crate::scheduler::{JobRef, Link, Name, Prerequisites};
-use crate::trace::hooks::{self, TraceId};
-
-#[derive(Clone, Copy)]
-#[repr(usize)]
-enum Urgency {
-    Normal,
-    Background,
-    Inherited,
-}
+use piecework_core::{JobRef, Link, Name, Prerequisites, Priority, TraceId};
+use piecework_trace::order as trace;
 
 pub(super) struct Options {
     static_name: &'static str,
     /// Replaces the static name.
     owned_name: Option<Arc<String>>,
-    urgency: Urgency,
+    /// `None` if the job inherits its priority.
+    pub(super) priority: Option<Priority>,
     /// The explicit prerequisites.
     first: Option<JobRef>,
     second: Option<JobRef>,
@@ -38,7 +30,7 @@ impl Options {
         Self {
             static_name: name,
             owned_name: None,
-            urgency: Urgency::Inherited,
+            priority: None,
             first: None,
             second: None,
             third: None,
@@ -60,28 +52,10 @@ impl Options {
     }
 
     #[inline(always)]
-    pub(super) fn set_priority(&mut self, priority: Priority) {
-        self.urgency = match priority {
-            Priority::Normal => Urgency::Normal,
-            Priority::Background => Urgency::Background,
-        };
-    }
-
-    /// `None` if the job inherits its priority.
-    #[inline(always)]
-    pub(super) fn is_background(&self) -> Option<bool> {
-        match self.urgency {
-            Urgency::Normal => Some(false),
-            Urgency::Background => Some(true),
-            Urgency::Inherited => None,
-        }
-    }
-
-    #[inline(always)]
     pub(super) fn follow(&mut self, record: &JobRef) {
-        let mut trace = self.trace;
-        hooks::follows(&mut trace, record);
-        self.trace = trace;
+        let mut id = self.trace;
+        trace::follows(&mut id, record);
+        self.trace = id;
         record.prefetch_later_record();
         if !Link::Result.waits_on(record) {
             return;

@@ -4,10 +4,12 @@
 use std::num::NonZero;
 use std::ops::Range;
 
+use piecework_core::Cancelled;
+use piecework_core::loops::{Loop, Pace, Slicing};
+use piecework_core::tuning::LONGEST_WHOLE_BATCH;
+
 use super::batching::{Batching, Tuning};
 use crate::args::{Batch, Concurrent, Item, Lengths, Parameter};
-use crate::scheduler::Cancelled;
-use crate::scheduler::parallel::Loop;
 
 /// A job's parameters and its body.
 pub trait Work: Send {
@@ -80,18 +82,43 @@ impl<P: Concurrent> SharedView<P> {
     ///
     /// The view is prepared for `batching`, and no unit is given twice.
     #[inline]
-    unsafe fn run_units(&self, body: &impl BatchBody<P>, batching: Batching, units: Range<usize>) {
-        for (calls, batch) in batching.batches(units) {
-            // SAFETY: the protocol's steps for a batch. Different units have disjoint calls and
-            // different groups, and all calls are within the agreed length.
-            unsafe {
-                P::begin(&self.0, batch);
-                if P::BY_ROW {
-                    calls.for_each(|row| body.call(1, P::lend(&self.0, row..row + 1, batch)));
-                } else {
-                    body.call(calls.len(), P::lend(&self.0, calls, batch));
+    unsafe fn run_units(
+        &self,
+        body: &impl BatchBody<P>,
+        batching: Batching,
+        slicing: Slicing,
+        mut units: Range<usize>,
+        pace: &mut Pace<'_>,
+    ) -> Result<(), Cancelled> {
+        while !units.is_empty() {
+            let end = if batching.is_fixed() { units.start + 1 } else { units.end };
+            for (mut calls, batch) in batching.batches(units.start..end) {
+                // SAFETY: the protocol's steps for a batch. Different units have disjoint calls and
+                // different groups, and all calls are within the agreed length.
+                unsafe {
+                    P::begin(&self.0, batch);
+                    while let Some(slice) = pace.next_slice(&mut calls, slicing)? {
+                        self.call(body, slice, batch);
+                    }
+                    P::end(&self.0, batch);
                 }
-                P::end(&self.0, batch);
+            }
+            units.start = end;
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The batch has begun, and `calls` are some of its own that have not been made.
+    #[inline(always)]
+    unsafe fn call(&self, body: &impl BatchBody<P>, calls: Range<usize>, batch: Batch) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if P::BY_ROW {
+                calls.for_each(|row| body.call(1, P::lend(&self.0, row..row + 1, batch)));
+            } else {
+                body.call(calls.len(), P::lend(&self.0, calls, batch));
             }
         }
     }
@@ -114,17 +141,19 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Work for Parallel<P, B
         // SAFETY: the protocol's next step. Where there is a gather, a unit is a group.
         unsafe { P::prepare(&mut view.0, units, batching.merges_within_groups()) };
 
+        let is_whole = self.tuning.batch_size.is_some_and(|size| size.get() <= LONGEST_WHOLE_BATCH);
+        let slicing = if BATCHED || is_whole { Slicing::Never } else { Slicing::Anywhere };
         let (shared, body) = (&view, &self.body);
         Loop {
             units,
-            elements: len,
-            stepwise: batching.is_fixed(),
+            calls: len,
+            grain: 1,
             of_tasks: self.tuning.batch_size == Some(NonZero::<usize>::MIN),
             max_threads: self.tuning.max_threads.map_or(usize::MAX, NonZero::get),
             // Each job, and each of its specialisations, has its own copy of this function.
             site: Self::run as unsafe fn(_) -> _ as usize,
-            // SAFETY: a loop gives each unit at most once, and one at a time if they are fixed.
-            body: &|units| unsafe { shared.run_units(body, batching, units) },
+            // SAFETY: a loop gives each unit at most once.
+            body: &|units, pace| unsafe { shared.run_units(body, batching, slicing, units, pace) },
         }
         .run()?;
         // SAFETY: the loop has returned `Ok`, so every batch has ended.

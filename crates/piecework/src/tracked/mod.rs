@@ -16,8 +16,8 @@ pub(crate) use order::{Access, Order, Writing};
 pub(crate) use part::Window;
 pub use part::{Chunks, ChunksMut, Slice, SliceMut};
 
-use crate::scheduler::{JobRef, waiting};
-use crate::trace::hooks;
+use piecework_core::{JobRef, wait};
+
 use crate::{AccessError, JobError, JobHandle};
 
 /// A value that jobs can share without a lock.
@@ -74,8 +74,8 @@ impl<T> Tracked<T> {
     #[track_caller]
     pub fn get(&self) -> &T {
         if let Some(writer) = self.order.writer() {
-            let _wait = hooks::wait("get()", slice::from_ref(writer), Location::caller());
-            if let Err(failure) = waiting::wait_for(writer) {
+            let _span = wait::span("get()", slice::from_ref(writer), Location::caller());
+            if let Err(failure) = wait::wait_for(writer) {
                 JobError::report(writer, failure).raise();
             }
         }
@@ -159,7 +159,7 @@ impl<T> Tracked<T> {
     /// The last job that was scheduled to write the value.
     #[must_use]
     pub fn handle(&self) -> JobHandle {
-        JobHandle(self.order.writer().cloned())
+        JobHandle::of(self.order.writer().cloned())
     }
 
     /// Passes a part of a container to a job that reads it.
@@ -210,11 +210,10 @@ impl<T> Tracked<T> {
 }
 
 fn poll_writer(writer: &JobRef) -> Result<(), AccessError> {
-    if !waiting::poll(writer) {
+    if !wait::poll(writer) {
         return Err(AccessError::being_written(writer));
     }
-    waiting::wait_for(writer)
-        .map_err(|failure| AccessError::failed(JobError::report(writer, failure)))
+    wait::wait_for(writer).map_err(|failure| AccessError::failed(JobError::report(writer, failure)))
 }
 
 impl<T: Default + Send + Sync + 'static> Default for Tracked<T> {

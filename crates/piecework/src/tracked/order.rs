@@ -10,9 +10,9 @@ use std::ptr::NonNull;
 
 use super::cell::{self, Header, Use};
 use crate::blocks::{PooledVec, pooled_vec};
-use crate::scheduler::{JobRef, JobSet, Link, Prerequisites, Spares, waiting};
+use crate::scheduler::{JobRef, JobSet, Link, Prerequisites, Spares, wait};
 use crate::sync::Mutex;
-use crate::trace::hooks::{self, Origin};
+use crate::trace::order::{self as trace, Origin};
 
 /// The part of a `Tracked` that does not depend on its type. It owns the cell.
 #[allow(missing_debug_implementations, reason = "users cannot name it")]
@@ -75,15 +75,15 @@ impl Order {
         let users = self.writer.iter().chain(readers.iter());
         unfinished.extend(users.filter(|user| !user.is_finished()).cloned());
         if !unfinished.is_empty() {
-            let _wait = hooks::wait(call, &unfinished, Location::caller());
-            waiting::wait_for_all(&unfinished);
+            let _span = wait::span(call, &unfinished, Location::caller());
+            wait::wait_for_all(&unfinished);
         }
         readers.clear();
     }
 
     /// A reader that has not finished, even after a poll.
     pub(super) fn unfinished_reader(&mut self) -> Option<JobRef> {
-        self.users.get_mut().readers_since_write.iter().find_map(waiting::poll_jobs)
+        self.users.get_mut().readers_since_write.iter().find_map(wait::unfinished_job)
     }
 }
 
@@ -121,7 +121,7 @@ impl Access for &Order {
 
     #[inline]
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
-        hooks::reads(&mut prerequisites.trace, &self.origin);
+        trace::reads(&mut prerequisites.trace, &self.origin);
         if let Some(writer) = &self.writer {
             prerequisites.add(writer, Link::Result);
         }
@@ -159,7 +159,7 @@ impl Access for Writing<'_> {
 
     #[inline]
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
-        hooks::writes(&mut prerequisites.trace, &self.0.origin);
+        trace::writes(&mut prerequisites.trace, &self.0.origin);
         if let Some(writer) = &self.0.writer {
             prerequisites.add(writer, Link::Result);
         }

@@ -1,0 +1,95 @@
+//! What the calling thread is in the middle of: which job, and for which pool.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ptr;
+
+use crate::label::Label;
+use crate::record::JobRef;
+use crate::route::{PoolId, Priority};
+use crate::sync::local;
+
+local! {
+    static CURRENT: Cell<*const Context<'static>> = Cell::new(ptr::null());
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// The innermost record that this thread is running. A job that is `run` has none of its own.
+    pub(crate) record: Option<&'a JobRef>,
+    /// The innermost job, whether or not it has a record.
+    pub(crate) label: Option<&'a Label>,
+    /// Where new jobs go. `None` stands for the default pool.
+    pub(crate) pool: Option<PoolId>,
+    /// The record whose handle can cancel the innermost job.
+    pub(crate) cancellable: Option<&'a JobRef>,
+    /// What a job that is `run` has asked for, which holds if it is above the record's priority.
+    pub(crate) least_priority: Priority,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) const OUTSIDE: Self = Self {
+        record: None,
+        label: None,
+        pool: None,
+        cancellable: None,
+        least_priority: Priority::Background,
+    };
+
+    #[inline]
+    pub(crate) fn of_job(record: &'a JobRef) -> Self {
+        let (label, pool) = (Some(record.label()), record.pool());
+        Self { record: Some(record), label, pool, cancellable: Some(record), ..Self::OUTSIDE }
+    }
+
+    #[inline]
+    pub(crate) fn with<R>(f: impl FnOnce(&Context<'_>) -> R) -> R {
+        // SAFETY: the pointer is null, or was set by a call of `enter` that is further up this
+        // thread's stack and borrows the context. `f` cannot keep the reference.
+        f(unsafe { CURRENT.with(Cell::get).as_ref() }.unwrap_or(&Context::OUTSIDE))
+    }
+
+    /// Makes this the thread's context while `f` runs.
+    #[inline]
+    pub(crate) fn enter<R>(&self, f: impl FnOnce() -> R) -> R {
+        struct Restore(*const Context<'static>);
+
+        impl Drop for Restore {
+            #[inline]
+            fn drop(&mut self) {
+                CURRENT.with(|current| current.set(self.0));
+            }
+        }
+
+        let _restore = Restore(CURRENT.with(|current| current.replace(ptr::from_ref(self).cast())));
+        f()
+    }
+
+    /// Sends new jobs to `pool` while `f` runs.
+    #[inline]
+    pub fn in_pool<R>(pool: PoolId, f: impl FnOnce() -> R) -> R {
+        Self::with(|outer| Context { pool: Some(pool), ..*outer }.enter(f))
+    }
+
+    /// The priority of work that starts here. A lift can raise it.
+    #[inline]
+    pub(crate) fn priority(&self) -> Priority {
+        let inherited = self.record.map_or(Priority::Normal, |record| record.route().priority);
+        inherited.max(self.least_priority)
+    }
+
+    #[inline]
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.cancellable.is_some_and(|record| record.state().is_cancelled())
+    }
+}
+
+/// Fails the current job with a message that names it, for the panic hook's sake.
+#[cold]
+#[track_caller]
+pub fn misuse(problem: std::fmt::Arguments<'_>) -> ! {
+    match Context::with(|context| context.label.map(|label| label.name.clone())) {
+        Some(name) => panic!("in job {name}, {problem}"),
+        None => panic!("{problem}"),
+    }
+}

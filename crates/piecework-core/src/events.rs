@@ -1,0 +1,103 @@
+//! What the scheduler tells an observer of. While there is none, each event costs one branch.
+
+use std::marker::PhantomData;
+use std::panic::Location;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::clock;
+use crate::failure::Failure;
+use crate::label::Label;
+use crate::sync::Padded;
+
+/// False where there is no clock; under loom, whose models are about the scheduler alone; and in the
+/// build that the benchmark compares with, to see what events cost.
+pub const SUPPORTED: bool = !(clock::STOPPED || cfg!(piecework_no_hooks));
+
+/// Something that a thread does for a while. A thread's spans nest.
+#[derive(Clone, Copy)]
+pub enum Span<'a> {
+    /// It runs a job, or helps with it.
+    Job(&'a Label),
+    /// It runs this many indivisible parts of that job's loop.
+    Batches(usize),
+    Wait {
+        /// What the user called.
+        call: &'static str,
+        location: &'static Location<'static>,
+        /// What it waits for, where that is one job.
+        job: Option<&'a Label>,
+        /// Whether that has finished already.
+        is_over: bool,
+    },
+    /// It is parked.
+    Sleep,
+}
+
+pub trait Observer: Sync {
+    /// Returns whether it wants to hear of the span's end.
+    fn enter(&self, span: Span<'_>) -> bool;
+
+    /// The innermost span that it wanted has ended.
+    fn exit(&self);
+
+    /// A job has panicked, or was cancelled or skipped.
+    fn failed(&self, job: &Label, failure: &Failure);
+}
+
+static OBSERVER: OnceLock<&'static dyn Observer> = OnceLock::new();
+/// Only a hint, hence relaxed: an observer copes with events that come a moment late.
+static IS_OBSERVED: Padded<AtomicBool> = Padded(AtomicBool::new(false));
+
+/// Starts to tell `observer` of events. A process has only ever the first one.
+pub fn start_observing(observer: &'static dyn Observer) {
+    OBSERVER.get_or_init(|| observer);
+    IS_OBSERVED.store(true, Relaxed);
+}
+
+pub fn stop_observing() {
+    IS_OBSERVED.store(false, Relaxed);
+}
+
+#[inline(always)]
+fn is_observed() -> bool {
+    SUPPORTED && IS_OBSERVED.load(Relaxed)
+}
+
+#[must_use = "the span ends when this is dropped"]
+pub struct Entered {
+    is_wanted: bool,
+    _on_one_thread: PhantomData<*const ()>,
+}
+
+#[inline(always)]
+pub fn enter<'a>(span: impl FnOnce() -> Span<'a>) -> Entered {
+    #[cold]
+    fn tell(span: Span<'_>) -> bool {
+        OBSERVER.get().is_some_and(|observer| observer.enter(span))
+    }
+
+    Entered { is_wanted: is_observed() && tell(span()), _on_one_thread: PhantomData }
+}
+
+impl Drop for Entered {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        fn tell() {
+            OBSERVER.get().inspect(|observer| observer.exit());
+        }
+
+        if self.is_wanted {
+            tell();
+        }
+    }
+}
+
+#[cold]
+pub(crate) fn failed(job: &Label, failure: &Failure) {
+    if is_observed() {
+        OBSERVER.get().inspect(|observer| observer.failed(job, failure));
+    }
+}

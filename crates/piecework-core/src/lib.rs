@@ -1,0 +1,45 @@
+//! Piecework's scheduler. It knows records, pools and threads, and nothing of users' types.
+//!
+//! It has no interface of its own: depend on `piecework`. Each module uses only those before it in
+//! this list, and `docs/architecture.md` in the repository follows a job through them.
+//!
+//! | Modules | Hold |
+//! |---|---|
+//! | [`tuning`], [`clock`], [`sync`], [`memory`], [`environment`] | constants, time, atomics, pooled blocks |
+//! | `label`, `failure`, `route` | what a job is called, why it failed, where and how urgently it runs |
+//! | [`events`] | what an observer is told |
+//! | [`record`] | jobs and the edges between them; a step returns what became ready |
+//! | `context`, `notify`, [`pool`] | the running job; news for waiters; queues and sleeping threads |
+//! | [`execute`], `lift` | from ready to finished; raising priorities |
+//! | [`wait`] | a waiter's search for the work that it needs |
+//! | [`runtime`] | workers, the default pool, shutting down |
+//! | [`submit`], [`scope`], `region`, [`loops`] | the ways to start work |
+#![allow(missing_docs, missing_debug_implementations, reason = "only Piecework's crates use it")]
+
+pub mod clock;
+mod context;
+pub mod environment;
+pub mod events;
+pub mod execute;
+mod failure;
+mod label;
+mod lift;
+pub mod loops;
+pub mod memory;
+mod notify;
+pub mod pool;
+pub mod record;
+mod region;
+mod route;
+pub mod runtime;
+pub mod scope;
+pub mod submit;
+pub mod sync;
+pub mod tuning;
+pub mod wait;
+
+pub use context::{Context, misuse};
+pub use failure::{Cancelled, Failure, contain, drop_with_care};
+pub use label::{Label, Name, TraceId};
+pub use record::{JobRef, JobSet, Kind, Link, Payload, Prerequisites, Spares, Unpublished};
+pub use route::{PoolId, Priority};

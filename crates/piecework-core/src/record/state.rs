@@ -1,0 +1,190 @@
+//! The word that says where a record is in its life, and who wants to hear of a change.
+//!
+//! Watchers share the word with the holds. So whoever makes a record ready learns of every watcher
+//! that saw it blocked, in the one atomic step, and no wake-up can fall between the two.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+
+use crate::route::{PoolId, Priority, Route};
+use crate::sync::{AtomicU64, thread};
+
+/// The count of what keeps the record from being ready: unfinished prerequisites and guards.
+const HOLDS: u64 = u32::MAX as u64;
+const CLAIMED: u64 = 1 << 32;
+const CANCELLED: u64 = 1 << 33;
+/// The payload was dropped before the record's turn came.
+const EVICTED: u64 = 1 << 34;
+const LOCKED: u64 = 1 << 35;
+const NEEDS_POLLER: u64 = 1 << 36;
+/// A bit for each priority that the record has reached, so that a lift only ever sets bits.
+const REACHED_NORMAL: u64 = 1 << 37;
+const WATCHERS_SHIFT: u32 = 42;
+
+/// A set of the parties that want to hear when a record offers work or finishes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use = "watchers must be told"]
+pub(crate) struct Watchers(u32);
+
+impl Watchers {
+    /// How many mailboxes waiting threads share between them.
+    pub(crate) const MAILBOXES: usize = 20;
+    pub(crate) const NONE: Self = Self(0);
+    /// Async tasks that wait for the record to finish.
+    pub(crate) const AWAITING_TASKS: Self = Self(1 << Self::MAILBOXES);
+    /// Async tasks that may have to run the record themselves.
+    pub(crate) const HELPING_TASKS: Self = Self(2 << Self::MAILBOXES);
+
+    pub(crate) fn mailbox(index: usize) -> Self {
+        debug_assert!(index < Self::MAILBOXES);
+        Self(1 << index)
+    }
+
+    pub(crate) fn mailboxes(self) -> impl Iterator<Item = usize> {
+        let mut remaining = self.0 & ((1 << Self::MAILBOXES) - 1);
+        std::iter::from_fn(move || {
+            let index = (remaining != 0).then(|| remaining.trailing_zeros() as usize)?;
+            remaining &= remaining - 1;
+            Some(index)
+        })
+    }
+
+    pub(crate) fn contains(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl std::ops::BitOr for Watchers {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// The word at one moment.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Snapshot(u64);
+
+impl Snapshot {
+    #[inline]
+    pub(crate) fn is_held(self) -> bool {
+        self.0 & HOLDS != 0
+    }
+
+    #[inline]
+    pub(crate) fn is_ready(self) -> bool {
+        self.0 & (HOLDS | CLAIMED) == 0
+    }
+
+    #[inline]
+    pub(crate) fn is_cancelled(self) -> bool {
+        self.0 & CANCELLED != 0
+    }
+
+    #[inline]
+    fn priority(self) -> Priority {
+        if self.0 & REACHED_NORMAL != 0 { Priority::Normal } else { Priority::Background }
+    }
+
+    #[inline]
+    pub(super) fn route(self, pool: Option<PoolId>) -> Route {
+        Route { pool, priority: self.priority(), needs_poller: self.0 & NEEDS_POLLER != 0 }
+    }
+
+    #[inline]
+    pub(super) fn is_evicted(self) -> bool {
+        self.0 & EVICTED != 0
+    }
+
+    #[inline]
+    pub(crate) fn watchers(self) -> Watchers {
+        Watchers((self.0 >> WATCHERS_SHIFT) as u32)
+    }
+}
+
+#[inline]
+fn bits_of(priority: Priority) -> u64 {
+    match priority {
+        Priority::Background => 0,
+        Priority::Normal => REACHED_NORMAL,
+    }
+}
+
+#[must_use = "whoever releases the last hold owns the holds' reference"]
+pub(super) enum Holds {
+    Remain,
+    Gone,
+}
+
+pub(super) struct State(AtomicU64);
+
+impl State {
+    #[inline]
+    pub(super) fn new(holds: u32, route: Route) -> Self {
+        let needs_poller = if route.needs_poller { NEEDS_POLLER } else { 0 };
+        Self(AtomicU64::new(u64::from(holds) | bits_of(route.priority) | needs_poller))
+    }
+
+    #[inline]
+    pub(super) fn load(&self) -> Snapshot {
+        Snapshot(self.0.load(Acquire))
+    }
+
+    #[inline]
+    fn update(&self, allowed: fn(Snapshot) -> bool, addend: u64) -> Option<Snapshot> {
+        let next = |word| allowed(Snapshot(word)).then(|| word + addend);
+        self.0.fetch_update(AcqRel, Acquire, next).ok().map(Snapshot)
+    }
+
+    /// Adds a hold, unless the last one has gone: a ready record never becomes blocked again.
+    #[inline]
+    pub(super) fn try_hold(&self) -> bool {
+        self.update(Snapshot::is_held, 1).is_some()
+    }
+
+    /// Releases what the holder did to the last releaser, and so to whoever claims the record.
+    #[inline]
+    pub(super) fn release(&self, holds: u32) -> Holds {
+        let before = self.0.fetch_sub(holds.into(), AcqRel);
+        if before & HOLDS == u64::from(holds) { Holds::Gone } else { Holds::Remain }
+    }
+
+    /// Succeeds once in a record's life.
+    #[inline]
+    pub(super) fn try_claim(&self) -> Option<Snapshot> {
+        self.update(Snapshot::is_ready, CLAIMED)
+    }
+
+    pub(super) fn watch(&self, watchers: Watchers) -> Snapshot {
+        Snapshot(self.0.fetch_or(u64::from(watchers.0) << WATCHERS_SHIFT, AcqRel))
+    }
+
+    /// Returns whether this call was the first.
+    pub(super) fn cancel(&self) -> bool {
+        self.0.fetch_or(CANCELLED, Relaxed) & CANCELLED == 0
+    }
+
+    /// Returns whether this call was the first, and so owns the payload.
+    pub(super) fn evict(&self) -> bool {
+        self.0.fetch_or(EVICTED | CANCELLED, Relaxed) & EVICTED == 0
+    }
+
+    /// Returns whether this call was the one that raised the record to `priority`.
+    pub(super) fn lift(&self, priority: Priority) -> bool {
+        Snapshot(self.0.fetch_or(bits_of(priority), AcqRel)).priority() < priority
+    }
+
+    /// Takes the lock of rule 6. A bit serves, where a `Mutex` would not fit the record and would
+    /// allocate on some systems.
+    #[inline]
+    pub(super) fn lock(&self) {
+        while self.0.fetch_or(LOCKED, Acquire) & LOCKED != 0 {
+            thread::yield_now();
+        }
+    }
+
+    #[inline]
+    pub(super) fn unlock(&self) -> Snapshot {
+        Snapshot(self.0.fetch_sub(LOCKED, AcqRel))
+    }
+}

@@ -1,0 +1,199 @@
+//! A worker's life: search, work, sleep.
+
+use std::sync::Arc;
+
+use piecework_temp::Lease;
+
+use super::throttle::Throttle;
+use crate::clock::{Spin, Time};
+use crate::context::Context;
+use crate::execute;
+use crate::failure::contain;
+use crate::memory::{Pooled, PooledVec, prefetch};
+use crate::pool::{Participant, Pushed, Role, Sleeper, Start, hardware_threads, thread_index};
+use crate::record::{JobRef, Kind};
+use crate::route::{Destination, Priority};
+use crate::sync::{Event, count};
+use crate::tuning::{
+    BACKGROUND_DELAY, FAIRNESS_INTERVAL, LONG_SEARCH, MOST_SHORT_SEARCHES, MOST_STOLEN,
+    PREFETCH_DISTANCE, SHORT_SEARCH,
+};
+
+pub(super) fn run(participant: Participant, start: Start) {
+    let pool = Arc::clone(participant.pool());
+    let sleeper = Sleeper::current(participant.role().expect("the pool started this thread"));
+    let mut worker = Worker::new(participant);
+    let hook = pool.start_hook.lock().clone();
+    if let Some(hook) = hook {
+        Context::in_pool(pool.id(), || contain(|| hook(thread_index())));
+    }
+    let mut is_open = pool.settle(&sleeper, start);
+    while is_open {
+        if let Some(record) = worker.search() {
+            pool.end_search();
+            worker.work(record);
+            pool.begin_search();
+        } else {
+            is_open = pool.sleep(&sleeper);
+        }
+    }
+}
+
+/// Decides how long a worker spins before it sleeps, by whether long spins have been finding work.
+///
+/// They find none in a program that is idle between frames. Nor do they where the worker has taken
+/// the core of the very thread that would schedule the work, however short its sleeps then are.
+#[derive(Default)]
+struct SpinBudget {
+    /// How many short searches the next failure costs.
+    penalty: u32,
+    short_searches_left: u32,
+}
+
+impl SpinBudget {
+    fn time(&self) -> Time {
+        if self.short_searches_left == 0 { LONG_SEARCH } else { SHORT_SEARCH }
+    }
+
+    fn found_work(&mut self, after: Time) {
+        if after > SHORT_SEARCH {
+            *self = Self::default();
+        }
+    }
+
+    fn found_nothing(&mut self) {
+        if self.short_searches_left > 0 {
+            self.short_searches_left -= 1;
+        } else {
+            self.short_searches_left = self.penalty;
+            self.penalty = (2 * self.penalty + 1).min(MOST_SHORT_SEARCHES);
+        }
+    }
+}
+
+struct Worker {
+    participant: Participant,
+    stolen: PooledVec<JobRef>,
+    spin_budget: SpinBudget,
+    throttle: Throttle,
+    background_from: Time,
+    jobs_taken: u32,
+}
+
+impl Worker {
+    fn new(participant: Participant) -> Self {
+        Self {
+            participant,
+            stolen: PooledVec::with_capacity_in(MOST_STOLEN as usize, Pooled),
+            spin_budget: SpinBudget::default(),
+            throttle: Throttle::default(),
+            background_from: Time::ZERO,
+            jobs_taken: 0,
+        }
+    }
+
+    fn search(&mut self) -> Option<JobRef> {
+        let mut spin = Spin::at_most(self.throttle.remaining_pause() + self.spin_budget.time());
+        loop {
+            if self.participant.must_retire() {
+                return None;
+            }
+            if let Some(record) = self.take_foreground().or_else(|| self.take_background()) {
+                self.spin_budget.found_work(spin.elapsed());
+                return Some(record);
+            }
+            // The more threads search, the less often each looks, so few race for one job.
+            let searching = self.participant.pool().searching();
+            if searching >= hardware_threads().max(2) || !(0..searching).all(|_| spin.pause()) {
+                self.spin_budget.found_nothing();
+                self.throttle = Throttle::default();
+                return self.take_foreground();
+            }
+        }
+    }
+
+    /// Runs `first`, and then whatever else can be had without searching.
+    #[inline(never)]
+    fn work(&mut self, first: JobRef) {
+        let _temp = Lease::begin();
+        let is_foreground = first.route().priority > Priority::Background;
+        let mut next = Some(first);
+        while let Some(record) = next {
+            self.throttle.keep_distance(self.participant.pool());
+            let address = record.address();
+            next =
+                self.participant.activity().running.show_while(record, |record| self.serve(record));
+            if let Some(kept) = &next {
+                kept.prefetch_chain(address);
+            } else if is_foreground && !self.participant.must_retire() {
+                next = self.take_foreground();
+            }
+        }
+        self.participant.queue().trim();
+        if is_foreground {
+            self.background_from = Time::now() + BACKGROUND_DELAY;
+        }
+    }
+
+    /// Takes up a queue's offer. Returns a job that this made ready, to run next.
+    #[inline]
+    fn serve(&self, record: &JobRef) -> Option<JobRef> {
+        if record.kind() == Kind::Region {
+            execute::start(record.help_region());
+            return None;
+        }
+        execute::execute_as(Some(&self.participant), record.claim()?, |ready| {
+            let route = ready.route();
+            route.pool == Some(self.participant.pool_id())
+                && route.destination() == Destination::OwnQueue
+                && !self.participant.must_retire()
+        })
+    }
+
+    #[inline]
+    fn take_foreground(&mut self) -> Option<JobRef> {
+        self.jobs_taken = self.jobs_taken.wrapping_add(1);
+        let others_first = self.jobs_taken.is_multiple_of(FAIRNESS_INTERVAL);
+        (others_first.then(|| self.steal()).flatten())
+            .or_else(|| self.participant.queue().pop())
+            .or_else(|| self.steal())
+    }
+
+    fn take_background(&self) -> Option<JobRef> {
+        let pool = self.participant.pool();
+        let may = self.participant.role() == Some(Role::Worker)
+            && pool.background.has_entries()
+            && Time::now() >= self.background_from
+            && !pool.has_foreground_work();
+        may.then(|| pool.background.pop()).flatten()
+    }
+
+    /// Steals from the first queue after our own that has entries. Returns the oldest of them, and
+    /// queues the rest where others can steal them in turn.
+    fn steal(&mut self) -> Option<JobRef> {
+        if self.throttle.remaining_pause() > Time::ZERO {
+            return None;
+        }
+        let (pool, own) = (self.participant.pool(), self.participant.remote());
+        let later = std::iter::successors(own.next.get(), |remote| remote.next.get());
+        let earlier = pool.remotes().take_while(|remote| remote.position < own.position);
+        let victim = later.chain(earlier).find(|remote| remote.queue.has_entries())?;
+        victim.queue.steal(MOST_STOLEN, |record| self.stolen.push(record));
+        self.stolen
+            .iter()
+            .take(PREFETCH_DISTANCE + 1)
+            .for_each(|record| prefetch(record.address()));
+        self.throttle.note_steal(victim.position, self.stolen.len() == MOST_STOLEN as usize);
+        if self.stolen.is_empty() {
+            count(Event::FailedSteal);
+            return None;
+        }
+        let oldest = self.stolen.remove(0);
+        if !self.stolen.is_empty()
+            && self.participant.queue().append(&mut self.stolen) == Pushed::First
+        {
+            pool.announce_work();
+        }
+        Some(oldest)
+    }
+}

@@ -1,0 +1,81 @@
+//! The two ways to start a job: scheduled, with a record, or on the spot without one.
+
+use crate::context::Context;
+use crate::events::{self, Span};
+use crate::failure::{Cancelled, Failure};
+use crate::label::Label;
+use crate::lift::lift;
+use crate::record::{JobRef, Prerequisites, Published, Unpublished};
+use crate::route::{Priority, Route};
+use crate::{runtime, wait};
+
+/// Schedules a job in the current pool. With no `priority` it inherits one. This does not unwind.
+pub fn schedule(job: Unpublished<'_>, priority: Option<Priority>) -> JobRef {
+    let (participant, priority) = Context::with(|context| {
+        (runtime::participant(context), priority.unwrap_or_else(|| context.priority()))
+    });
+    participant.activity().scheduled.increment();
+    let pool = Some(participant.pool_id());
+    let mut route = Route { pool, priority, needs_poller: participant.pool().workers() == 0 };
+    let mut crosses_pools = false;
+    for prerequisite in job.prerequisites() {
+        route.needs_poller |= prerequisite.route().needs_poller;
+        crosses_pools |= prerequisite.pool() != pool;
+    }
+    lift(job.prerequisites(), priority);
+    let Published { record, ready } = job.publish(route);
+    match ready {
+        // Nobody else knows of the record yet, so it has no watchers to tell.
+        Some(ready) => participant.push(ready),
+        None if crosses_pools => participant.pool().note_waits_elsewhere(&record),
+        None => {}
+    }
+    if route.needs_poller {
+        runtime::stand_in_for_workers(participant.pool());
+    }
+    record
+}
+
+/// What [`run`] asks of a job.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// Comes at most once, after the prerequisites have finished.
+    Run,
+    /// Comes last, unless the job has run and has nothing to drop.
+    Drop,
+}
+
+/// Runs a job on this thread, after its prerequisites. Its caller waits for it, so its `priority`
+/// counts only where it is above the caller's.
+pub fn run(
+    label: &Label,
+    priority: Option<Priority>,
+    needs_drop: bool,
+    prerequisites: &mut Prerequisites,
+    job: &mut dyn FnMut(Step) -> Result<(), Cancelled>,
+) -> Result<(), Failure> {
+    Context::with(|outer| {
+        let mut outcome = Ok(());
+        let least_priority = priority.unwrap_or(Priority::Background).max(outer.least_priority);
+        if let Some(prerequisite) = prerequisites.take_as_one() {
+            let targets = std::slice::from_ref(&prerequisite);
+            let _span = wait::span("run()", targets, label.location);
+            let wait = || wait::wait_for(&prerequisite).map_err(Failure::clone);
+            outcome = Context { least_priority, ..*outer }.enter(wait);
+        }
+        Context { label: Some(label), cancellable: None, least_priority, ..*outer }.enter(|| {
+            if let Err(inherited) = outcome {
+                // The first failure outranks a panic in a destructor.
+                drop(Failure::catch(label, || job(Step::Drop)));
+                return Err(inherited);
+            }
+            let _span = events::enter(|| Span::Job(label));
+            let outcome = Failure::catch(label, || job(Step::Run));
+            if needs_drop {
+                outcome.and(Failure::catch(label, || job(Step::Drop)))
+            } else {
+                outcome
+            }
+        })
+    })
+}

@@ -1,0 +1,156 @@
+//! Every constant that trades one cost against another, each with its reason.
+//!
+//! No result depends on any of them.
+
+use std::time::Duration;
+
+use crate::clock::Time;
+
+// Threads
+
+/// What the main thread has on Linux and macOS, so that a body that fits there fits anywhere.
+pub const STACK_SIZE: usize = 8 << 20;
+/// Waits within waits may fill one part in this many of a stack. The rest is for the bodies.
+pub const STACK_SHARE_OF_WAITS: usize = 4;
+/// A pool may have this many spare workers for each worker, so that each can wait two jobs deep.
+pub const SPARES_PER_WORKER: usize = 2;
+/// A small pool may have this many all the same, since outside threads lend a core too.
+pub const LEAST_SPARE_CAP: usize = 8;
+/// More than this from the environment is taken for a slip of the finger.
+pub const MOST_WORKERS_FROM_ENVIRONMENT: usize = 4096;
+
+// Workers
+
+/// A worker always spins this long before it sleeps, which is about what the system call costs.
+pub const SHORT_SEARCH: Time = Time::from_micros(4);
+/// While longer spins find work, it spins this long, which bridges the gaps within a frame.
+pub const LONG_SEARCH: Time = Time::from_micros(128);
+/// While they find none, it tries one after at most this many short ones.
+pub const MOST_SHORT_SEARCHES: u32 = 63;
+/// After foreground work, more is likely. A background job begun now would make it wait.
+pub const BACKGROUND_DELAY: Time = Time::from_micros(100);
+/// The most entries that one steal takes, which bounds how long a thief holds the queue's lock.
+pub const MOST_STOLEN: u32 = 1024;
+/// Every so many jobs a worker looks at other queues first, so that jobs which keep scheduling
+/// more jobs cannot starve the rest.
+pub const FAIRNESS_INTERVAL: u32 = 1024;
+/// Jobs are a stream if there is one this often. They are then too small to gain from more threads.
+pub const STREAM_PERIOD: Time = Time::from_nanos(250);
+/// The first pause between two steals from a stream: a few dozen jobs.
+pub const SHORTEST_STEAL_PAUSE: Time = Time::from_micros(2);
+/// The longest such pause: about as many jobs as one steal takes.
+pub const LONGEST_STEAL_PAUSE: Time = Time::from_micros(64);
+/// How often a worker checks its distance from a stream, which reads other threads' counts.
+pub const JOBS_PER_DISTANCE_CHECK: u64 = 256;
+/// With this many jobs between them, two threads rarely want the same record.
+pub const SAFE_DISTANCE: u64 = 1024;
+
+// Queues
+
+/// How full a queue gets depends on timing, so it starts roomy enough for most frames. A model's
+/// is tiny, so that it wraps round and grows.
+pub const QUEUE_CAPACITY: u32 = if cfg!(piecework_loom) { 2 } else { 2048 };
+/// A queue that is larger than this has met a spike, and gives its memory back.
+pub const KEPT_QUEUE_CAPACITY: u32 = 128 * 1024;
+
+// Waiters
+
+/// About what it costs to sleep and be woken. Most waits within a frame are shorter.
+pub const WAITER_SPIN: Time = Time::from_micros(60);
+/// After a timed sleep, just enough to see whether things have changed.
+pub const WAITER_SPIN_AFTER_TIMEOUT: Time = Time::from_micros(10);
+/// A waiter that ignores news does so for this long at first: a small part of a frame.
+pub const FIRST_TIMED_SLEEP: Duration = Duration::from_micros(500);
+/// And at most for this long, since the news may be of work that nobody else will run.
+pub const LONGEST_TIMED_SLEEP: Duration = Duration::from_millis(8);
+/// A list of this many records is cheaper to go through than to be clever about.
+pub const FEW_RECORDS: usize = 16;
+/// A waiter remembers its place in this many long lists. It is rarely behind more than one.
+pub const REMEMBERED_LISTS: usize = 64;
+/// How many addresses a mailbox keeps, unless a waiter with a large graph asks for more.
+pub const MAILBOX_CAPACITY: usize = if cfg!(piecework_loom) { 2 } else { 64 };
+/// Fewer wakers than this are not worth checking for tasks that have gone.
+pub const FEW_WAKERS: usize = 64;
+/// The time between two such checks, and what each waker adds to it. Live tasks must have
+/// registered again well before the next, or they would keep waking each other.
+pub const WAKER_CHECK_INTERVAL: Time = Time::from_micros(1_000_000);
+pub const WAKER_CHECK_INTERVAL_EACH: Time = Time::from_micros(10);
+/// How many jobs a scope takes before it first forgets finished ones. Most scopes have fewer.
+pub const FIRST_SWEEP: usize = 8;
+/// Later sweeps are this far apart, so that few of the records they touch are in a worker's hands.
+pub const USUAL_SWEEP: usize = 1024;
+
+// Loops
+
+/// Below this, handing work to a thread that is awake costs more than it saves.
+pub const WORTH_SHARING: Time = Time::from_micros(5);
+/// Below this, a sleeping thread would arrive too late to repay the call that wakes it.
+pub const WORTH_WAKING: Time = Time::from_micros(60);
+/// Loops that follow each other within this time count as one stretch of work.
+pub const STREAK_GAP: Time = Time::from_micros(50);
+/// A loop that is expected to be short checks that belief after each of this many pieces.
+pub const TIMED_PIECES: usize = 16;
+/// Where it cannot afford that, it checks once, after one of this many.
+pub const UNTIMED_PIECES: usize = 4;
+/// What it costs to end a piece and read the clock.
+pub const CLOCK_COST: Time = Time::from_nanos(16);
+/// A thread affords a timed loop once in this time, which makes their cost half a percent.
+pub const TIMED_LOOP_PERIOD: Time = Time::from_micros(50);
+/// It saves up for this many, so that all the loops of a frame are timed.
+pub const SAVED_TIMED_LOOPS: u64 = 64;
+/// A frame rarely has more kinds of loop. Two that share a slot are only treated as new.
+pub const REMEMBERED_LOOPS: usize = 256;
+/// A chunk aims to take this long: taking it then costs a fraction of a percent.
+pub const CHUNK_TIME: Time = Time::from_micros(20);
+/// Chunks shrink towards the end of a range so that threads finish together, but not below this.
+pub const SHORTEST_CHUNK: Time = Time::from_nanos(600);
+/// Cheap calls say nothing of those that follow, so no chunk is more than this part of a range.
+pub const CHUNKS_PER_RANGE: usize = 8;
+/// For the same reason, a thread takes at most this many times the calls that it has just timed.
+pub const GROWTH: usize = 8;
+/// A slice aims to take this long. If its calls turn dear, they are what a cancellation waits for.
+pub const SLICE_TIME: Time = Time::from_nanos(400);
+/// A batch whose size the user chose ends once begun, unless it is longer than this.
+pub const LONGEST_WHOLE_BATCH: usize = 4096;
+/// The clock is read once in this many slices, which costs less than the slicing does.
+pub const SLICES_PER_READING: usize = 16;
+/// Four of the widest vectors of `f32`: whole multiples of it leave no scalar tail.
+pub const VECTOR_STRIDE: usize = 64;
+/// Each thread that joins a loop invites this many more, so all have come in logarithmic time.
+pub const INVITATIONS: usize = 2;
+/// The helpers' last chunks are short, so the leader spins for them before it starts a real wait.
+pub const SPIN_FOR_HELPERS: Time = Time::from_micros(10);
+/// The longest that a loop pauses for more urgent work, which may be blocked on its lock.
+pub const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+/// After a pause that ran out, a loop runs this long if other work was advancing, which leaves
+/// that work nine tenths of the core.
+pub const TURN_BESIDE_BUSY_WORK: Time = Time::from_micros(1000);
+/// And this long if none was, so that a loop whose lock others wait for keeps nine tenths.
+pub const TURN_BESIDE_BLOCKED_WORK: Time = Time::from_micros(90_000);
+
+// Shutting down
+
+/// No job signals that it was the last, since every job would have to write to one count. The
+/// counts are polled instead, at first this often.
+pub const FIRST_POLL: Duration = Duration::from_micros(20);
+/// The interval doubles up to this, which costs no CPU that could be measured.
+pub const LONGEST_POLL: Duration = Duration::from_millis(2);
+
+// Memory
+
+/// Large enough that the system allocator maps a slab by itself, and so can unmap it.
+pub const SLAB_BYTES: usize = 256 << 10;
+/// Which sizes a frame needs depends on timing, so each common class starts with a slab. Were it
+/// made on first use, a program could meet that first use long after it seemed warm.
+pub const STARTING_SLAB_BYTES: usize = 64 << 10;
+/// How much memory in wholly free slabs is kept for the next frame. More than this is a spike, and
+/// then all of it goes back, so that what one class no longer needs cannot keep another from warming.
+pub const KEPT_BYTES: usize = 16 << 20;
+/// How much of each class a thread keeps: it then takes a lock once in a hundred jobs or so.
+pub const THREAD_CACHE_BYTES: usize = 32 << 10;
+/// How many blocks ahead to prefetch: a line takes about this many small jobs to arrive.
+pub const PREFETCH_DISTANCE: usize = 12;
+/// The same in bytes, and a whole number of records of each common size.
+pub const PREFETCH_BYTES: usize = 2304;
+/// Records that are at most this many bytes apart were most likely made one after the other.
+pub const NEIGHBOURING_RECORDS: usize = 512;

@@ -1,0 +1,73 @@
+//! Waits that can never end.
+
+use std::fmt;
+
+use crate::context::Context;
+use crate::execute;
+use crate::label::Label;
+use crate::record::{JobRef, Kind, RecordSet};
+
+pub(crate) enum Stuck {
+    WaitsForItself(Label),
+    WaitsForDependent { waiter: Label, awaited: Label },
+    OutOfStack(Option<Label>),
+}
+
+impl Stuck {
+    /// Finds the first job among `targets` that needs the waiting one.
+    ///
+    /// A search calls this when it meets its own job. There may be no cycle by now, if another wait
+    /// in it has failed first.
+    #[cold]
+    pub(super) fn check_cycle(targets: &[JobRef], context: &Context<'_>) -> Result<(), Self> {
+        let Some(own) = context.record else { return Ok(()) };
+        // Junctions have no name to give, so the jobs that they combine are tried in their place.
+        let (mut junctions, mut seen, mut culprit) = (RecordSet::new(), RecordSet::new(), None);
+        execute::walk(targets, &mut |target| match target.kind() {
+            _ if culprit.is_some() => false,
+            Kind::Junction => junctions.insert(target),
+            _ => {
+                culprit = needs(target, own, &mut seen).then(|| target.clone());
+                false
+            }
+        });
+        let waiter = context.label.unwrap_or(own.label()).clone();
+        match culprit {
+            None => Ok(()),
+            Some(job) if job == *own => Err(Self::WaitsForItself(waiter)),
+            Some(job) => Err(Self::WaitsForDependent { waiter, awaited: job.label().clone() }),
+        }
+    }
+
+    pub(super) fn out_of_stack(context: &Context<'_>) -> Self {
+        Self::OutOfStack(context.label.cloned())
+    }
+}
+
+/// Whether `job` is `wanted`, or needs it by way of records that were not `seen` before.
+fn needs(job: &JobRef, wanted: &JobRef, seen: &mut RecordSet) -> bool {
+    let mut is_found = false;
+    execute::walk(std::slice::from_ref(job), &mut |record| {
+        is_found |= record == wanted;
+        !is_found && !record.is_finished() && seen.insert(record)
+    });
+    is_found
+}
+
+impl fmt::Display for Stuck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::WaitsForItself(waiter) => write!(f, "{waiter} waits for itself")?,
+            Self::WaitsForDependent { waiter, awaited } => {
+                write!(f, "{waiter} waits for {awaited}, which needs {} to finish", waiter.name)?;
+            }
+            Self::OutOfStack(waiter) => {
+                waiter.iter().try_for_each(|waiter| write!(f, "in {waiter}, "))?;
+                f.write_str(
+                    "waits are nested too deep for the stack, and no thread can be started",
+                )?;
+            }
+        }
+        f.write_str("; move what follows the wait into a job that is scheduled after it")
+    }
+}

@@ -1,0 +1,48 @@
+//! How long the system kept this process's threads waiting for a CPU.
+//!
+//! By the clock, a thread that has lost its CPU to another program looks as if it were at work. This
+//! total lets the profiler tell a slow program from a busy machine. Only Linux gives it.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs;
+
+/// Nanoseconds so far, for each thread that is alive.
+#[derive(Debug, Default)]
+pub(crate) struct CpuWait(HashMap<OsString, u64>);
+
+impl CpuWait {
+    pub(crate) fn now() -> Self {
+        if !cfg!(target_os = "linux") || cfg!(miri) {
+            return Self::default();
+        }
+        let threads = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+        let of_thread = |thread: fs::DirEntry| {
+            // The time on a CPU, the time in a queue for one, and the number of turns.
+            let fields = fs::read_to_string(thread.path().join("schedstat")).ok()?;
+            Some((thread.file_name(), fields.split(' ').nth(1)?.parse().ok()?))
+        };
+        Self(threads.filter_map(of_thread).collect())
+    }
+
+    /// The sum over the threads that are still alive, if the system tells.
+    pub(crate) fn since(&self, earlier: &Self) -> Option<u64> {
+        let before = |thread| earlier.0.get(thread).copied().unwrap_or(0);
+        let waits = self.0.iter().map(|(thread, wait)| wait.saturating_sub(before(thread)));
+        waits.reduce(u64::saturating_add)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_may_start_and_end_between_two_readings() {
+        let reading =
+            |waits: [(&str, u64); 2]| CpuWait(waits.map(|(id, ns)| (id.into(), ns)).into());
+        let (earlier, later) = (reading([("1", 50), ("2", 900)]), reading([("1", 70), ("3", 5)]));
+        assert_eq!(later.since(&earlier), Some(25));
+        assert_eq!(CpuWait::default().since(&earlier), None);
+    }
+}

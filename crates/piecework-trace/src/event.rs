@@ -1,0 +1,163 @@
+//! What is recorded, and how it is packed into slots of four words.
+
+use crate::clock::{self, Ticks};
+use crate::site::SiteId;
+
+pub(crate) type Slot = [u64; 4];
+
+/// Longer names and messages are cut, so that any event fits a chunk many times over.
+pub(crate) const TEXT_LIMIT: usize = 255;
+const SLOT_BYTES: usize = size_of::<Slot>();
+
+/// What happened. Each variant says what it keeps in the general fields of an [`Event`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// `job` was scheduled at `site`.
+    Scheduled,
+    /// A stretch of `job` ran. `count` is its number of batches, or 0 if the job is not parallel.
+    Ran,
+    /// More cores could have saved the stretch that ends next as many ticks as are in `start`.
+    Parallel,
+    /// `job` follows the job in `start`, which it named in `after`. This has no time.
+    After,
+    /// `job` reads the container whose id is in `start`, made at `site`. This has no time.
+    Reads,
+    /// The same for a container that it writes.
+    Writes,
+    /// The call at `site` waited for `job`, or for several jobs if that is 0.
+    Waited,
+    /// The thread was parked.
+    Slept,
+    /// `job` panicked. The text is the message.
+    Panicked,
+    /// `job` was cancelled.
+    Cancelled,
+    /// `job` was skipped because a prerequisite failed.
+    Skipped,
+    /// The stretch that ends next held at most `count` bytes of Temp memory.
+    TempUsed,
+    /// Temp took `count` KiB from the system allocator.
+    TempGrew,
+    /// The user's span, opened at `site`.
+    Span,
+    /// The user's mark between two frames.
+    Frame,
+}
+
+impl Kind {
+    const ALL: [Self; 15] = [
+        Self::Scheduled,
+        Self::Ran,
+        Self::Parallel,
+        Self::After,
+        Self::Reads,
+        Self::Writes,
+        Self::Waited,
+        Self::Slept,
+        Self::Panicked,
+        Self::Cancelled,
+        Self::Skipped,
+        Self::TempUsed,
+        Self::TempGrew,
+        Self::Span,
+        Self::Frame,
+    ];
+
+    /// Whether it bears on which jobs a job follows.
+    pub(crate) fn is_about_order(self) -> bool {
+        matches!(self, Self::After | Self::Reads | Self::Writes)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Event {
+    pub(crate) kind: Kind,
+    pub(crate) site: SiteId,
+    pub(crate) count: u32,
+    pub(crate) job: u64,
+    pub(crate) start: Ticks,
+    pub(crate) end: Ticks,
+}
+
+// The first word of a slot, from the low end: kind, length of the text, site, count.
+const TEXT_SHIFT: u32 = 4;
+const SITE_SHIFT: u32 = 12;
+const COUNT_SHIFT: u32 = 32;
+const _: () = assert!(Kind::ALL.len() <= 1 << TEXT_SHIFT);
+const _: () = assert!(TEXT_LIMIT < 1 << (SITE_SHIFT - TEXT_SHIFT));
+const _: () = assert!(SiteId::LIMIT <= 1 << (COUNT_SHIFT - SITE_SHIFT));
+
+impl Event {
+    #[inline]
+    pub(crate) fn instant(kind: Kind, time: Ticks) -> Self {
+        Self { kind, site: SiteId::UNKNOWN, count: 0, job: 0, start: time, end: time }
+    }
+
+    #[inline]
+    pub(crate) fn ending_now(kind: Kind, start: Ticks) -> Self {
+        Self { start, ..Self::instant(kind, clock::now()) }
+    }
+
+    /// The slot that leads an event. The slots of its text, if any, come right after.
+    #[inline]
+    pub(crate) fn pack(self, text: &str) -> Slot {
+        let head = self.kind as u64
+            | (text.len() as u64) << TEXT_SHIFT
+            | u64::from(self.site.0) << SITE_SHIFT
+            | u64::from(self.count) << COUNT_SHIFT;
+        [head, self.job, self.start, self.end]
+    }
+
+    /// Takes the next event and its text from `slots`.
+    pub(crate) fn unpack(slots: &mut impl Iterator<Item = Slot>) -> Option<(Self, String)> {
+        let [head, job, start, end] = slots.next()?;
+        let field = |from: u32, to: u32| (head >> from) as u32 & ((1 << (to - from)) - 1);
+        let kind = Kind::ALL[field(0, TEXT_SHIFT) as usize];
+        let site = SiteId(field(SITE_SHIFT, COUNT_SHIFT));
+        let length = field(TEXT_SHIFT, SITE_SHIFT) as usize;
+        let words = slots.take(length.div_ceil(SLOT_BYTES)).flatten();
+        let mut bytes: Vec<u8> = words.flat_map(u64::to_le_bytes).collect();
+        bytes.truncate(length);
+        let event = Self { kind, site, count: (head >> COUNT_SHIFT) as u32, job, start, end };
+        Some((event, String::from_utf8(bytes).unwrap_or_default()))
+    }
+}
+
+/// As much of `text` as an event can hold.
+#[inline]
+pub(crate) fn cut(text: &str) -> &str {
+    &text[..text.floor_char_boundary(TEXT_LIMIT)]
+}
+
+#[inline]
+pub(crate) fn pack_text(text: &str) -> impl ExactSizeIterator<Item = Slot> {
+    text.as_bytes().chunks(SLOT_BYTES).map(|piece| {
+        let mut words = [[0; 8]; 4];
+        words.as_flattened_mut()[..piece.len()].copy_from_slice(piece);
+        words.map(u64::from_le_bytes)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_survives_packing_with_its_fields_at_their_limits() {
+        let site = SiteId(SiteId::LIMIT as u32 - 1);
+        for kind in Kind::ALL {
+            for text in ["", "a", &"x".repeat(32), &"é".repeat(200)] {
+                let event = Event { kind, site, count: u32::MAX, job: 1, start: 2, end: u64::MAX };
+                let text = cut(text);
+                let mut slots = [event.pack(text)].into_iter().chain(pack_text(text));
+                assert_eq!(Event::unpack(&mut slots), Some((event, text.to_owned())));
+                assert_eq!(slots.next(), None);
+            }
+        }
+    }
+
+    #[test]
+    fn long_text_is_cut_between_characters() {
+        assert_eq!(cut(&"é".repeat(200)), "é".repeat(127));
+    }
+}

@@ -1,0 +1,96 @@
+//! Replaces a file all at once or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::process;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+const BUFFER_BYTES: usize = 256 << 10;
+
+/// Writes a draft beside `path`, and renames it to `path` once `write` has succeeded.
+pub(crate) fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> io::Result<()> {
+    let fill = |file| {
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, file);
+        write(&mut out)?;
+        out.into_inner().map_err(io::IntoInnerError::into_error)
+    };
+    if is_stream(path)? {
+        return fill(File::create(path)?).map(drop);
+    }
+    // Following links keeps them, and keeps the draft on the file system of the real file.
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let (draft, file) = Draft::beside(&path)?;
+    fill(file)?;
+    fs::rename(&draft.0, path)
+}
+
+/// Checks that [`replace`] could write `path`, and leaves it as it is.
+pub(crate) fn probe(path: &Path) -> io::Result<()> {
+    if is_stream(path)? { Ok(()) } else { Draft::beside(path).map(drop) }
+}
+
+/// Whether `path` is a pipe or a device, which a rename would destroy.
+fn is_stream(path: &Path) -> io::Result<bool> {
+    match fs::metadata(path) {
+        Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(found) => Ok(!found.is_file()),
+        Err(_) => Ok(false),
+    }
+}
+
+/// A file that is removed on drop, unless it has been renamed by then.
+struct Draft(PathBuf);
+
+impl Draft {
+    fn beside(path: &Path) -> io::Result<(Self, File)> {
+        static DRAFTS: AtomicU32 = AtomicU32::new(0);
+        loop {
+            let mut name = path.as_os_str().to_owned();
+            name.push(format!(".{}-{}.tmp", process::id(), DRAFTS.fetch_add(1, Ordering::Relaxed)));
+            match File::create_new(&name) {
+                // A process that had the same id crashed here.
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                created => return created.map(|file| (Self(name.into()), file)),
+            }
+        }
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn the_old_file_stays_until_the_new_one_is_whole() {
+        let folder = std::env::temp_dir().join(format!("piecework-replace-{}", process::id()));
+        fs::create_dir_all(&folder).unwrap();
+        let path = folder.join("trace.json");
+        fs::write(&path, "old").unwrap();
+
+        let failed = replace(&path, |out| {
+            out.write_all(b"half")?;
+            out.flush()?;
+            assert_eq!(fs::read(&path)?, b"old", "a crash here must find the old file");
+            Err(io::ErrorKind::StorageFull.into())
+        });
+        assert_eq!(failed.unwrap_err().kind(), io::ErrorKind::StorageFull);
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+
+        replace(&path, |out| out.write_all(b"new")).unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "a draft was left behind");
+        fs::remove_dir_all(folder).unwrap();
+    }
+}

@@ -1,0 +1,120 @@
+//! Each thread's own end of the recording.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread;
+
+use piecework_core::{Label, Name};
+
+use crate::chunk::Chunk;
+use crate::event::{self, Event};
+use crate::recording::{self, Generation, Thread};
+use crate::site::{Site, SiteCache};
+
+/// The id of a job or container is a thread's number above this many bits of that thread's count.
+const COUNT_BITS: u32 = 40;
+
+/// How many jobs a thread remembers having waited for. A loop seldom reads more containers.
+const WAITS_REMEMBERED: usize = 32;
+
+thread_local! {
+    static WRITER: RefCell<Writer> = RefCell::new(Writer::new());
+}
+
+/// Runs `action` if a recording is on, and this thread is not past recording because it is ending.
+#[inline]
+pub(crate) fn with_writer<R>(action: impl FnOnce(&mut Writer) -> R) -> Option<R> {
+    let generation = recording::current()?;
+    let outcome = WRITER.try_with(|writer| {
+        let mut writer = writer.try_borrow_mut().ok()?;
+        if writer.generation != generation {
+            writer.generation = generation;
+            writer.chunk = None;
+        }
+        Some(action(&mut writer))
+    });
+    outcome.ok().flatten()
+}
+
+pub(crate) struct Writer {
+    thread: Arc<Thread>,
+    generation: Generation,
+    chunk: Option<Arc<Chunk>>,
+    sites: SiteCache,
+    last_id: u64,
+    waited_for: [u64; WAITS_REMEMBERED],
+    next_wait: usize,
+}
+
+impl Writer {
+    fn new() -> Self {
+        static THREADS: AtomicU32 = AtomicU32::new(1);
+        let number = THREADS.fetch_add(1, Ordering::Relaxed);
+        Self {
+            thread: Arc::new(Thread { number, name: thread::current().name().map(str::to_owned) }),
+            generation: Generation::default(),
+            chunk: None,
+            sites: SiteCache::default(),
+            last_id: u64::from(number) << COUNT_BITS,
+            waited_for: [0; WAITS_REMEMBERED],
+            next_wait: 0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn new_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    /// Whether this was asked of `job` lately.
+    pub(crate) fn has_waited_for(&mut self, job: u64) -> bool {
+        let is_known = job == 0 || self.waited_for.contains(&job);
+        if !is_known {
+            self.waited_for[self.next_wait] = job;
+            self.next_wait = (self.next_wait + 1) % WAITS_REMEMBERED;
+        }
+        is_known
+    }
+
+    #[inline]
+    pub(crate) fn write(&mut self, event: Event, text: &str) {
+        let text = event::cut(text);
+        if !self.chunk.as_ref().is_some_and(|chunk| chunk.append(event, text)) {
+            self.write_to_next_chunk(event, text);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn write_at(&mut self, event: Event, site: Site, text: &str) {
+        let site = self.sites.id(site);
+        self.write(Event { site, ..event }, text);
+    }
+
+    #[inline]
+    pub(crate) fn write_for(&mut self, event: Event, Label { name, location, .. }: &Label) {
+        match name {
+            Name::Static(name) => self.write_at(event, Site { name, location }, ""),
+            Name::Owned(name) => self.write_at(event, Site { name: "", location }, name),
+        }
+    }
+
+    #[cold]
+    fn write_to_next_chunk(&mut self, event: Event, text: &str) {
+        // Let go first: a chunk is used again only when nobody else holds it.
+        self.chunk = None;
+        self.chunk = recording::next_chunk(self.generation, &self.thread);
+        if let Some(chunk) = &self.chunk {
+            chunk.append(event, text);
+        }
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        if self.chunk.take().is_some() {
+            recording::retire(self.generation, &self.thread);
+        }
+    }
+}

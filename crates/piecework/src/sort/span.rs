@@ -6,7 +6,7 @@
 //! 3. A pass copies an element only after the last time that it shows it to the comparator, which
 //!    may change it through a cell.
 //! 4. Only this module owns a span, and dropping one moves its elements back to the slice. Others
-//!    borrow spans, and do not swap them.
+//!    borrow spans, each with a lifetime of its own, so they cannot swap them.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
@@ -104,7 +104,8 @@ impl<T: Send> Span<'_, T> {
         meeting_place: Place,
         body: impl FnOnce(&mut Span<'_, T>, &mut Span<'_, T>),
     ) {
-        let (mut left, mut right) = (self.part(0..mid), self.part(mid..self.len));
+        // SAFETY: the ranges are apart, and this span is not used until the parts are gone.
+        let (mut left, mut right) = unsafe { (self.part(0..mid), self.part(mid..self.len)) };
         // The parts own the elements now. If `body` panics, they leave them in the slice.
         self.place = Place::Slice;
         body(&mut left, &mut right);
@@ -124,8 +125,10 @@ impl<T: Send> Span<'_, T> {
         });
     }
 
+    /// # Safety
+    ///
     /// The caller gives up `range` for as long as the part lives.
-    fn part<'a>(&self, range: Range<usize>) -> Span<'a, T> {
+    unsafe fn part<'a>(&self, range: Range<usize>) -> Span<'a, T> {
         assert!(range.start <= range.end && range.end <= self.len);
         Span {
             slice: self.slice.wrapping_add(range.start),

@@ -98,6 +98,7 @@ pub(super) fn distribute<T: Send>(
 /// Rearranges the sorted sample into trees. Each takes one element from each bucket's share, and
 /// the trees that lanes will use take the first ones.
 fn plant_trees<T: Send>(sample: &mut Span<T>, plan: Distribution) {
+    assert_eq!(sample.len(), plan.sample_len());
     let pass = |sorted: &mut [T], out: &mut [MaybeUninit<T>]| {
         for (tree, slots) in out.chunks_mut(plan.buckets).enumerate() {
             let rank = tree % TREES_PER_LANE * plan.lanes + tree / TREES_PER_LANE;

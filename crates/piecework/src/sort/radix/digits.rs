@@ -66,6 +66,7 @@ fn sort_by_digit<T: Copy + Send, B: Bits>(
     digit: Digit<B>,
     key: &impl Key<T, B>,
 ) {
+    assert!(u32::try_from(span.len()).is_ok(), "the counters would overflow");
     let mut counters = [MaybeUninit::uninit(); 2 << MAX_DIGIT_BITS];
     let values = digit.mask + 1;
     let (next_slots, ends) = zeroed(&mut counters[..2 * values]).split_at_mut(values);

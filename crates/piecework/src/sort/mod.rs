@@ -79,13 +79,13 @@ where
     comparison::sort_unstable(data, &|a: &T, b: &T| compare(a, b).is_lt());
 }
 
-/// Sorts integers or floats in ascending order, floats as by [`f32::total_cmp`].
+/// Sorts integers, floats or tuples of them in ascending order, floats as by [`f32::total_cmp`].
 #[job(levels = "baseline")]
 pub fn radix_sort<T: RadixKey>(data: &mut [T]) {
     radix::sort(data, &|number: &T| *number);
 }
 
-/// Sorts by an integer or float key, and keeps elements with equal keys in their order.
+/// Sorts by an integer, a float or a tuple of them, and keeps elements with equal keys in their order.
 ///
 /// Floats are ordered as by [`f32::total_cmp`]. `key` is called several times per element, and
 /// must give the same answer each time.

@@ -63,3 +63,33 @@ fn keys_nested_as_deeply_as_they_can_be() {
         assert!(keys == expected);
     });
 }
+
+#[test]
+fn tuples_are_ordered_member_by_member() {
+    type Element = (u8, i16, f32, u64, i128, usize);
+
+    fn check<K: RadixKey + PartialOrd>(
+        input: &[Element],
+        key: impl Fn(&Element) -> K + Send + Sync,
+    ) {
+        let (mut ours, mut expected) = (input.to_vec(), input.to_vec());
+        radix_sort_by_key(&mut ours, &key).run();
+        expected.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap());
+        assert!(ours == expected, "{}", std::any::type_name::<K>());
+    }
+
+    let mut rng = fastrand::Rng::with_seed(3);
+    for len in [10, 6000] {
+        let input = Vec::from_iter((0..len).map(|position| {
+            let (depth, high) = (f32::from(rng.i8(-4..4)) + 0.5, rng.u64(..4) << 62);
+            (rng.u8(..3), rng.i16(-2..2), depth, high | rng.u64(..2), rng.i128(..) >> 125, position)
+        }));
+        check(&input, |x| (x.0, x.1));
+        check(&input, |x| (x.1, x.2));
+        check(&input, |x| (x.0, (x.2, x.3)));
+        check(&input, |x| (x.3, x.4, x.0));
+    }
+    let mut pairs = [(2_u32, -1.0_f32), (1, 5.0), (2, -3.0)];
+    radix_sort(&mut pairs).run();
+    assert_eq!(pairs, [(1, 5.0), (2, -3.0), (2, -1.0)]);
+}

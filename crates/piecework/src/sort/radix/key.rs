@@ -1,18 +1,34 @@
-//! Numbers as unsigned integers that sort the same way.
+//! Keys as unsigned integers that sort the same way.
 
-/// A number that [`radix_sort`](crate::sort::radix_sort) can order: any primitive integer, `f32` or
-/// `f64`.
+/// What [`radix_sort`](crate::sort::radix_sort) can order: any primitive integer, `f32` or `f64`,
+/// or a tuple of keys, which is ordered by its first member, then by its second, and so on.
 ///
-/// The trait is sealed. To sort by anything else, return a number from the key function of
+/// The trait is sealed. To sort by anything else, return a key from the key function of
 /// [`radix_sort_by_key`](crate::sort::radix_sort_by_key).
 #[diagnostic::on_unimplemented(
     message = "a radix sort cannot order `{Self}`",
-    label = "not an integer or a float",
-    note = "give `radix_sort_by_key` a function that returns a number, or use a comparison sort"
+    label = "not an integer, a float or a tuple of them",
+    note = "give `radix_sort_by_key` a function that returns numbers, or use a comparison sort"
 )]
 pub trait RadixKey: Copy + Send + Sync + Sealed {}
 
-pub trait Sealed {
+pub trait Sealed: Sized {
+    /// How many bits the key has.
+    const WIDTH: u32;
+
+    /// Its ordered bits, shifted up by `place`, or down if that is negative.
+    fn placed(self, place: i32) -> u128;
+
+    /// Has `sorter` sort by numbers that come to the same as `key`.
+    fn sort_by<T>(sorter: &mut impl Sorter<T>, key: impl Fn(&T) -> Self + Sync);
+}
+
+/// A stable sort of some elements.
+pub trait Sorter<T> {
+    fn sort_by_number<N: Number>(&mut self, key: impl Fn(&T) -> N + Sync);
+}
+
+pub trait Number {
     type Bits: Bits;
 
     /// How many of the lowest bits count in even steps: all but a float's sign and exponent.
@@ -58,6 +74,20 @@ macro_rules! keys {
         impl RadixKey for $type {}
 
         impl Sealed for $type {
+            const WIDTH: u32 = <$bits>::BITS;
+
+            #[inline(always)]
+            fn placed(self, place: i32) -> u128 {
+                let (bits, by) = (self.ordered_bits() as u128, place.unsigned_abs());
+                if place < 0 { bits.unbounded_shr(by) } else { bits.unbounded_shl(by) }
+            }
+
+            fn sort_by<T>(sorter: &mut impl Sorter<T>, key: impl Fn(&T) -> Self + Sync) {
+                sorter.sort_by_number(key);
+            }
+        }
+
+        impl Number for $type {
             type Bits = $bits;
 
             const LINEAR_BITS: u32 = $linear_bits;
@@ -92,3 +122,44 @@ keys!(
     Self::MANTISSA_DIGITS,
     for f32 => u32, f64 => u64
 );
+
+macro_rules! key_for_tuple {
+    ($($name:ident $index:tt)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($name: RadixKey),*> RadixKey for ($($name,)*) {}
+
+        impl<$($name: RadixKey),*> Sealed for ($($name,)*) {
+            const WIDTH: u32 = 0 $(+ $name::WIDTH)*;
+
+            #[inline(always)]
+            fn placed(self, place: i32) -> u128 {
+                let mut place = place + Self::WIDTH.cast_signed();
+                0 $(| {
+                    place -= $name::WIDTH.cast_signed();
+                    self.$index.placed(place)
+                })*
+            }
+
+            fn sort_by<T>(sorter: &mut impl Sorter<T>, key: impl Fn(&T) -> Self + Sync) {
+                sort_by_joined(sorter, key);
+            }
+        }
+    };
+}
+crate::tuples::for_each_tuple!(key_for_tuple);
+
+/// Sorts by the narrowest integer that holds all of a tuple's bits. If none does, it sorts by the
+/// lowest bits first, whose order the later sorts keep among their ties.
+fn sort_by_joined<T, K: Sealed>(sorter: &mut impl Sorter<T>, key: impl Fn(&T) -> K + Sync) {
+    if const { K::WIDTH <= u32::BITS } {
+        sorter.sort_by_number(|element| key(element).placed(0) as u32);
+    } else if const { K::WIDTH <= u64::BITS } {
+        sorter.sort_by_number(|element| key(element).placed(0) as u64);
+    } else if const { K::WIDTH <= u128::BITS } {
+        sorter.sort_by_number(|element| key(element).placed(0));
+    } else {
+        for lowest in (0..K::WIDTH.cast_signed()).step_by(u128::BITS as usize) {
+            sorter.sort_by_number(|element| key(element).placed(-lowest));
+        }
+    }
+}

@@ -10,8 +10,8 @@ mod key;
 mod spread;
 
 use digits::sort_by_top_digits;
-use key::Bits;
 pub use key::RadixKey;
+use key::{Bits, Number, Sorter};
 use spread::spread;
 
 use super::presorted::sort_if_presorted;
@@ -35,11 +35,20 @@ trait Key<T, B>: Fn(&T) -> B + Sync {}
 
 impl<T, B, F: Fn(&T) -> B + Sync> Key<T, B> for F {}
 
-pub(super) fn sort<T: Copy + Send, K: RadixKey>(data: &mut [T], key: &(impl Fn(&T) -> K + Sync)) {
-    let key = |element: &T| key(element).ordered_bits();
-    let tasks = Tasks::new(data.len());
-    if size_of::<T>() != 0 && !sort_if_easy(data, tasks, &key) {
-        Span::with(data, tasks, |span| sort_span::<T, K>(span, &key, 0));
+pub(super) fn sort<T: Copy + Send, K: RadixKey>(
+    mut data: &mut [T],
+    key: &(impl Fn(&T) -> K + Sync),
+) {
+    K::sort_by(&mut data, key);
+}
+
+impl<T: Copy + Send> Sorter<T> for &mut [T] {
+    fn sort_by_number<N: Number>(&mut self, key: impl Fn(&T) -> N + Sync) {
+        let key = |element: &T| key(element).ordered_bits();
+        let tasks = Tasks::new(self.len());
+        if size_of::<T>() != 0 && !sort_if_easy(self, tasks, &key) {
+            Span::with(self, tasks, |span| sort_span::<T, N>(span, &key, 0));
+        }
     }
 }
 
@@ -58,7 +67,7 @@ fn sort_if_easy<T: Send, B: Bits>(data: &mut [T], tasks: Tasks, key: &impl Key<T
     true
 }
 
-fn sort_span<T: Copy + Send, K: RadixKey>(
+fn sort_span<T: Copy + Send, K: Number>(
     span: &mut Span<T>,
     key: &impl Key<T, K::Bits>,
     depth: u32,

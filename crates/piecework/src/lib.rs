@@ -32,6 +32,7 @@
 //! - [`#[job]`](macro@job) declares a job, and [`job`](fn@job), [`job_with`] and [`for_each`] make
 //!   one from a closure. [`Job`] has the ways to start it.
 //! - [`Tracked`] wraps data that jobs share. Their order follows from who reads and who writes it.
+//! - [`pick`] and [`rows`] pass scattered elements and uneven rows, and [`Recycler`] lends lists.
 //! - [`JobHandle`] waits for a job, polls it or cancels it, and [`JobError`] says why one failed.
 //! - [`scope`] lets jobs borrow from the stack.
 //! - [`gather`] builds lists, maps and totals from many threads, and [`Temp`] is scratch memory.
@@ -48,9 +49,12 @@ pub mod __private;
 #[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
 pub mod args;
 pub mod cpu;
+mod disjoint;
 mod error;
 pub mod gather;
+mod gathering;
 mod handle;
+mod identity;
 #[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
 mod jobs;
 mod pool;
@@ -59,11 +63,12 @@ pub mod sort;
 mod tracked;
 mod tuples;
 
-use piecework_core::{self as scheduler, environment, memory as blocks, sync};
+use piecework_core::environment;
 
-pub use args::all;
+pub use args::{all, pick, rows};
+pub use disjoint::{Disjoint, DisjointError};
 pub use error::{AccessError, JobError};
-pub use gather::Gather;
+pub use gathering::Gather;
 pub use handle::JobHandle;
 pub use jobs::{Job, for_each, job, job_with};
 #[doc(inline)]
@@ -80,7 +85,7 @@ pub use pool::{Pool, PoolBuilder, thread_index, worker_count};
 pub use scope::{Scope, scope};
 #[doc(inline)]
 pub use temp::Temp;
-pub use tracked::Tracked;
+pub use tracked::{Recycler, Tracked};
 
 /// What most programs need: `use piecework::prelude::*;`.
 pub mod prelude {

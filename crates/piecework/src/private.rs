@@ -2,6 +2,7 @@
 
 pub use crate::args::bind::*;
 pub use crate::cpu::stride::{NoElements, Stride};
-pub use crate::jobs::{batched, each, keep_apart, once};
+pub use crate::identity::keep_apart;
+pub use crate::jobs::{batched, each, once};
 #[cfg(piecework_counters)]
 pub use piecework_core::sync::counted::take_counts;

@@ -4,11 +4,14 @@
 //! each parameter first goes through a check of its own, which gives it back by way of a *verdict*
 //! that rustc has to infer. If the check fails, rustc does not know what it gave, and says no more.
 
-use crate::Gather;
+use crate::gathering::Gather;
 
+/// That a check has passed, once rustc has inferred which one it is.
 pub trait Verdict {
+    /// `B` itself.
     type Of<B>;
 
+    /// Gives `bound` back.
     fn of<B>(bound: B) -> Self::Of<B>;
 }
 
@@ -26,15 +29,37 @@ impl<const IS_DECOY: bool> Verdict for Passed<IS_DECOY> {
 
 pub trait Unimplemented {}
 
+/// `J`, if rustc can infer the verdict.
+pub type Checked<V, J> = <V as Verdict>::Of<J>;
+
+/// Declares the public name of a sealed trait of arguments. Its last parameter is a verdict.
+macro_rules! argument_trait {
+    ($(#[$attribute:meta])* $name:ident[$($declared:tt)*] as [$($used:tt)*]: $sealed:path) => {
+        $(#[$attribute])*
+        pub trait $name<$($declared)* V = $crate::args::checks::Passed<false>>: $sealed {}
+
+        #[diagnostic::do_not_recommend]
+        impl<$($declared)* A: ?Sized + $sealed> $name<$($used)*> for A {}
+
+        #[diagnostic::do_not_recommend]
+        impl<$($declared)* A: ?Sized + $sealed + $crate::args::checks::Unimplemented>
+            $name<$($used)* $crate::args::checks::Passed<true>> for A {}
+    };
+}
+pub(super) use argument_trait;
+
 macro_rules! checks {
     ($($(#[$message:meta])* $name:ident: [$($bounds:tt)*];)*) => {$(
         $(#[$message])*
-        pub trait $name<V> {}
+        /// A parameter's check.
+        pub trait $name<V>: $($bounds)* {}
 
         #[diagnostic::do_not_recommend]
-        impl<T: $($bounds)*> $name<Passed<false>> for T {}
+        #[allow(clippy::needless_maybe_sized, reason = "some of the bounds imply `Sized`")]
+        impl<T: ?Sized + $($bounds)*> $name<Passed<false>> for T {}
         #[diagnostic::do_not_recommend]
-        impl<T: ?Sized + Unimplemented> $name<Passed<true>> for T {}
+        #[allow(clippy::needless_maybe_sized, reason = "as above")]
+        impl<T: ?Sized + $($bounds)* + Unimplemented> $name<Passed<true>> for T {}
     )*};
 }
 
@@ -44,14 +69,14 @@ checks! {
         label = "other threads would read this",
         note = "use an atomic or a `Mutex` for a `Cell` or `RefCell`, and an `Arc` for an `Rc`"
     )]
-    IsSync: [?Sized + Sync];
+    IsSync: [Sync];
 
     #[diagnostic::on_unimplemented(
         message = "a job cannot take `{Self}` to another thread, because it is not `Send`",
         label = "the job may run on any thread",
         note = "use an `Arc` for an `Rc`, or make the value inside the job"
     )]
-    IsSend: [?Sized + Send];
+    IsSend: [Send];
 
     #[diagnostic::on_unimplemented(
         message = "a parallel job cannot take `{Self}` by value, unless it is `Copy` and `Send`",
@@ -82,13 +107,13 @@ pub fn if_send<T: ?Sized + IsSend<V>, V: Verdict, B>(bound: B) -> V::Of<B> {
 
 /// Passes on a parameter whose type is `Copy` and `Send`.
 #[inline(always)]
-pub fn if_copy<T: ?Sized + IsCopy<V>, V: Verdict, B>(bound: B) -> V::Of<B> {
+pub fn if_copy<T: IsCopy<V>, V: Verdict, B>(bound: B) -> V::Of<B> {
     V::of(bound)
 }
 
 /// Passes on a parameter whose type is `Gather`.
 #[inline(always)]
-pub fn if_gather<T: ?Sized + IsGather<V>, V: Verdict, B>(bound: B) -> V::Of<B> {
+pub fn if_gather<T: IsGather<V>, V: Verdict, B>(bound: B) -> V::Of<B> {
     V::of(bound)
 }
 

@@ -2,25 +2,14 @@
 //!
 //! A closure declares no types, so here the argument decides what the body gets, where for `#[job]`
 //! the parameter decides what may be passed.
+#![allow(unsafe_code)]
 
 use std::borrow::BorrowMut;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
-use std::ops::{Range, RangeFull};
-use std::slice;
-use std::sync::Arc;
 
-use super::All;
-use super::element::Iterated;
-use super::input::{Exact, Input, InputMut, RowInput, Sliced};
-use super::iterated::{Counter, Elements, Rows, indexes};
+use super::calls::Iterated;
 use super::parameter::{Bound, Parameter, optional};
-use super::several::Several;
-use super::source::{Shared, Unique};
-use super::whole::Whole;
-use crate::Tracked;
-use crate::blocks::PooledVec;
 use crate::temp::TempVec;
-use crate::tracked::{Access, CellPtr, Chunks, ChunksMut, Order, Slice, SliceMut};
+use crate::tracked::Access;
 
 /// What [`job_with`](crate::job_with) takes: one argument, or a tuple of up to twelve.
 ///
@@ -51,6 +40,9 @@ impl<'env, A: WholeArguments<'env>> Arguments<'env> for A {}
 /// | `&data`, `data.slice(..)` | `&T` |
 /// | `&mut data`, `data.slice_mut(..)` | `&mut T` |
 /// | `data.chunks(n)`, `data.chunks_mut(n)` | `&[T]`, `&mut [T]` |
+/// | [`rows`](crate::rows)`(&data, &offsets)`, `rows(&mut data, &offsets)` | `&[T]`, `&mut [T]` |
+/// | `tracked.as_chunks::<N>()`, `tracked.as_chunks_mut::<N>()` | `&[T; N]`, `&mut [T; N]` |
+/// | [`pick`](crate::pick)`(&mut data, &picks)` | `[&mut T; N]` |
 /// | `a..b`, `..` | `usize` |
 ///
 /// `data` is a `Vec`, an array or a boxed slice, tracked or plain, or a [`TempVec`]. If it is a
@@ -107,29 +99,10 @@ impl<T> Container for TempVec<'_, T> {
     type Element = T;
 }
 
-/// Plain types that `job_with` takes. A blanket impl would overlap with that for `Tracked`.
-pub trait Plain {}
-impl<T> Plain for Vec<T> {}
-impl<T, const N: usize> Plain for [T; N] {}
-impl<T> Plain for [T] {}
-impl<T: ?Sized> Plain for Box<T> {}
-impl<T> Plain for Option<T> {}
-impl<T> Plain for VecDeque<T> {}
-impl<T> Plain for BinaryHeap<T> {}
-impl<T> Plain for BTreeSet<T> {}
-impl<K, V> Plain for BTreeMap<K, V> {}
-impl<T, S> Plain for HashSet<T, S> {}
-impl<K, V, S> Plain for HashMap<K, V, S> {}
-
-macro_rules! plain {
-    ($($type:ty)*) => {$(impl Plain for $type {})*};
-}
-
-plain!(String str bool char f32 f64 u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
-
-/// Makes `$argument` a `$parameter` by way of the `$input` trait that `#[job]` uses.
-macro_rules! arguments {
-    ($trait:ident: $($argument:ty: [$($generics:tt)*], $input:ty, $self:ty
+/// Lets a closure take each `$argument` by way of the `$binder` that `#[job]` uses. `$input` is the
+/// trait that splits it, and `$parameter` names the result's type but for its source.
+macro_rules! closure_arguments {
+    ($trait:ident: $($argument:ty: [$($generics:tt)*], $binder:ident, $self:ty, $input:path
                     => $parameter:ident<$target:ty, $mode:ty>, where [$($bounds:tt)*];)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<'env, $($generics)*> $trait<'env> for $argument
@@ -139,53 +112,12 @@ macro_rules! arguments {
 
             #[inline]
             fn bind(self) -> Bound<Self::Access, Self::Parameters> {
-                $parameter::bind(<$self as $input>::split(self))
+                $binder::<_, $self>(self)
             }
         }
     )*};
 }
-
-arguments! { WholeArguments:
-    &'a Tracked<T>: ['a, T], Input<'env, T, Exact>, Self => Whole<T, Shared>, where [];
-    &'a mut Tracked<T>: ['a, T], InputMut<'a, 'env, T, Exact>, Tracked<T>
-        => Whole<T, Unique>, where [];
-    Arc<T>: [T: ?Sized], Input<'env, T, Exact>, Self => Whole<T, Shared>, where [T: Send + Sync];
-    &'a T: ['a: 'env, T: ?Sized], Input<'env, T, Exact>, Self
-        => Whole<T, Shared>, where [T: Plain + Sync];
-    &'a mut T: ['a: 'env, T: ?Sized], InputMut<'a, 'env, T, Exact>, T
-        => Whole<T, Unique>, where [T: Plain + Send];
-    Slice<'a, C>: ['a, C], Input<'env, [C::Element], Sliced>, Self
-        => Whole<[C::Element], Shared>, where [C: Container + 'env];
-    &'a mut SliceMut<C>: ['a, C], InputMut<'a, 'env, [C::Element], Sliced>, SliceMut<C>
-        => Whole<[C::Element], Unique>, where [C: Container + 'env];
-}
-
-arguments! { IteratedArguments:
-    &'a Tracked<C>: ['a, C], Input<'env, [C::Element], Sliced>, Self
-        => Elements<C::Element, Shared>, where [C: Container<Element: Sync> + 'env];
-    &'a mut Tracked<C>: ['a, C], InputMut<'a, 'env, [C::Element], Sliced>, Tracked<C>
-        => Elements<C::Element, Unique>, where [C: Container<Element: Send> + 'env];
-    &'a C: ['a: 'env, C: ?Sized], Input<'env, [C::Element], Sliced>, Self
-        => Elements<C::Element, Shared>, where [C: Container<Element: Sync>];
-    &'a mut C: ['a: 'env, C: ?Sized], InputMut<'a, 'env, [C::Element], Sliced>, C
-        => Elements<C::Element, Unique>, where [C: Container<Element: Send>];
-    Slice<'a, C>: ['a, C], Input<'env, [C::Element], Sliced>, Self
-        => Elements<C::Element, Shared>, where [C: Container<Element: Sync> + 'env];
-    &'a mut SliceMut<C>: ['a, C], InputMut<'a, 'env, [C::Element], Sliced>, SliceMut<C>
-        => Elements<C::Element, Unique>, where [C: Container<Element: Send> + 'env];
-    Chunks<'a, C>: ['a, C], RowInput<'env, C::Element, Shared>, Self
-        => Rows<C::Element, Shared>, where [C: Container<Element: Sync> + 'env];
-    ChunksMut<'a, C>: ['a, C], RowInput<'env, C::Element, Unique>, Self
-        => Rows<C::Element, Unique>, where [C: Container<Element: Send> + 'env];
-    slice::Chunks<'a, T>: ['a: 'env, T], RowInput<'env, T, Shared>, Self
-        => Rows<T, Shared>, where [T: Sync];
-    slice::ChunksExact<'a, T>: ['a: 'env, T], RowInput<'env, T, Shared>, Self
-        => Rows<T, Shared>, where [T: Sync];
-    slice::ChunksMut<'a, T>: ['a: 'env, T], RowInput<'env, T, Unique>, Self
-        => Rows<T, Unique>, where [T: Send];
-    slice::ChunksExactMut<'a, T>: ['a: 'env, T], RowInput<'env, T, Unique>, Self
-        => Rows<T, Unique>, where [T: Send];
-}
+pub(super) use closure_arguments;
 
 impl<'env, A: WholeArguments<'env>> WholeArguments<'env> for Option<A> {
     type Access = Option<A::Access>;
@@ -196,31 +128,6 @@ impl<'env, A: WholeArguments<'env>> WholeArguments<'env> for Option<A> {
     }
 }
 
-impl<'a, 'env, T: 'env> WholeArguments<'env> for All<&'a Tracked<T>> {
-    type Access = PooledVec<&'a Order>;
-    type Parameters = Several<CellPtr<T>, T>;
-
-    fn bind(self) -> Bound<Self::Access, Self::Parameters> {
-        All::bind(self, Tracked::for_reader)
-    }
-}
-
-macro_rules! index_arguments {
-    ($($range:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl IteratedArguments<'_> for $range {
-            type Access = ();
-            type Parameters = Counter;
-
-            #[inline]
-            fn bind(self) -> Bound<(), Counter> {
-                indexes(self)
-            }
-        }
-    )*};
-}
-index_arguments!(Range<usize>, RangeFull);
-
 macro_rules! arguments_for_tuple {
     (@bind $trait:ident $($name:ident $index:tt)*) => {
         #[diagnostic::do_not_recommend]
@@ -230,8 +137,9 @@ macro_rules! arguments_for_tuple {
 
             #[inline]
             fn bind(self) -> Bound<Self::Access, Self::Parameters> {
-                let bound = ($(self.$index.bind(),)*);
-                Bound { access: ($(bound.$index.access,)*), parameters: ($(bound.$index.parameters,)*) }
+                let parts = ($(self.$index.bind().into_parts(),)*);
+                // SAFETY: each access covered its own parameters.
+                unsafe { Bound::new(($(parts.$index.0,)*), ($(parts.$index.1,)*)) }
             }
         }
     };

@@ -1,22 +1,87 @@
 //! `#[gather]` parameters.
 //!
-//! Each group of batches has a part. Its first batch fills that part. Any later batch fills a
-//! second, scratch part, which is then merged into the first. At the end the groups' parts are
-//! merged into the whole, in order, by the job's own thread.
+//! Each group of batches has a slot with a part. Its first batch fills that part. Any later batch
+//! fills a second, scratch part, which is then merged into the first. At the end the groups' parts
+//! are merged into the whole, in order, by the job's own thread.
+//!
+//! A gather that commutes needs only as many parts as there are batches running at once. They take
+//! *turns*: a batch puts an idle part in its slot, adds to it, and makes it idle again.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::mem;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use super::Gathers;
-use super::input::Gathered;
-use super::parameter::{Batch, Bound, Concurrent, Item, Lend, Lengths, Parameter};
-use super::source::{GatherSource, Unique};
-use super::whole::Lends;
-use crate::Gather;
-use crate::blocks::pooled_vec;
-use crate::gather::{Part, Parts};
+use piecework_core::memory::{PooledVec, pooled_vec};
+use piecework_core::sync::Mutex;
+
+use super::checks::argument_trait;
+use super::parameter::{Batch, Bound, Concurrent, Grouping, Item, Lend, Lengths, Parameter};
+use super::source::{Lends, Unique};
+use crate::gathering::{Gather, Parts, Slot};
+use crate::tracked::{Access, CellPtr, Tracked, Writing};
+
+argument_trait! {
+    /// What `&'a mut` may point to in an argument for `#[gather] out: &mut G`: a `G`, tracked or plain.
+    #[diagnostic::on_unimplemented(
+        message = "`&mut {Self}` cannot be passed to a job that gathers a `{G}`",
+        label = "expected `&mut Tracked<{G}>` or `&mut {G}`"
+    )]
+    Gathers['a, 'env, G,] as ['a, 'env, G,]: Gathered<'a, 'env, G>
+}
+
+/// # Safety
+///
+/// As for [`Input`](super::input::Input).
+pub unsafe trait Gathered<'a, 'env, G> {
+    type Access: Access;
+    type Source: GatherSource<G> + 'env;
+
+    fn split(&'a mut self) -> (Self::Access, Self::Source);
+}
+
+// SAFETY: the access and the source are of one container.
+unsafe impl<'a, 'env, G: 'env> Gathered<'a, 'env, G> for Tracked<G> {
+    type Access = Writing<'a>;
+    type Source = CellPtr<G>;
+
+    fn split(&'a mut self) -> (Self::Access, Self::Source) {
+        self.for_writer()
+    }
+}
+
+// SAFETY: the source leads to no tracked value.
+unsafe impl<'a: 'env, 'env, G: Gather + 'env> Gathered<'a, 'env, G> for G {
+    type Access = ();
+    type Source = &'env mut G;
+
+    fn split(&'a mut self) -> ((), Self::Source) {
+        ((), self)
+    }
+}
+
+/// Gives a gathered value, and the place where it keeps its parts if it has one.
+pub trait GatherSource<G>: Send {
+    /// # Safety
+    ///
+    /// As for [`Source::open`](super::source::Source::open).
+    unsafe fn open(&mut self) -> (&mut G, Option<&mut Parts<G>>);
+}
+
+impl<G> GatherSource<G> for CellPtr<G> {
+    unsafe fn open(&mut self) -> (&mut G, Option<&mut Parts<G>>) {
+        // SAFETY: the access is a write, which orders all other users.
+        let (whole, parts) = unsafe { self.gather() };
+        (whole, Some(parts))
+    }
+}
+
+impl<G: Send> GatherSource<G> for &mut G {
+    unsafe fn open(&mut self) -> (&mut G, Option<&mut Parts<G>>) {
+        (self, None)
+    }
+}
 
 pub struct Gathering<S, G> {
     source: S,
@@ -31,27 +96,67 @@ pub fn gather<'a, 'env, G, A: Gathers<'a, 'env, G>>(
     append: bool,
 ) -> Bound<A::Access, Gathering<A::Source, G>> {
     let (access, source) = Gathered::split(argument);
-    Bound { access, parameters: Gathering { source, append, _lends: PhantomData } }
+    // SAFETY: `Gathered` promises it.
+    unsafe { Bound::new(access, Gathering { source, append, _lends: PhantomData }) }
 }
 
+/// It owns the parts while the job runs, so those of a job that fails are dropped with it.
 pub struct GatherView<G> {
     whole: NonNull<G>,
-    store: NonNull<Parts<G>>,
     append: bool,
-    /// A part for each group, and then a scratch part for each if batches follow each other.
-    parts: NonNull<Part<G>>,
-    groups: usize,
+    home: Home<G>,
+    parts: Parts<G>,
+    /// In `parts`: a slot for each group, and then a scratch slot for each if batches follow.
+    slots: NonNull<Slot<G>>,
+    grouping: Grouping,
+    /// Its lock also guards `whole`, which need not be `Sync`.
+    turns: Option<Mutex<Turns<G>>>,
+}
+
+/// Where the parts go between jobs.
+enum Home<G> {
+    Cell(NonNull<Parts<G>>),
+    Spares { came_from_there: bool },
+}
+
+struct Turns<G> {
+    /// Those that batches of this job have filled.
+    idle: PooledVec<G>,
+    /// Those of an earlier job, which are renewed only if a thread comes to need them.
+    stale: PooledVec<G>,
+}
+
+fn takes_turns<G: Gather>(is_implicit: bool) -> bool {
+    G::__COMMUTES && is_implicit
 }
 
 impl<G> GatherView<G> {
     /// # Safety
     ///
-    /// `prepare` provided for this batch, and nobody else uses its part for `'x`.
+    /// `prepare` provided for this batch, and nobody else uses its slot for `'x`.
     #[inline(always)]
-    unsafe fn part<'x>(&self, Batch { group, follows }: Batch) -> &'x mut G {
-        debug_assert!(group < self.groups);
+    unsafe fn slot<'x>(&self, Batch { group, follows }: Batch) -> &'x mut Slot<G> {
+        debug_assert!(group < self.grouping.groups);
+        let position = if follows { self.grouping.groups + group } else { group };
         // SAFETY: the caller's promise.
-        unsafe { &mut self.parts.add(if follows { self.groups + group } else { group }).as_mut().0 }
+        unsafe { self.slots.add(position).as_mut() }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::slot`].
+    #[inline(always)]
+    unsafe fn part<'x>(&self, batch: Batch) -> &'x mut G {
+        // SAFETY: the caller's promise.
+        unsafe { self.slot(batch) }.0.as_mut().expect("a batch that has begun has a part")
+    }
+
+    #[inline(always)]
+    fn turns(&self) -> Option<&Mutex<Turns<G>>>
+    where
+        G: Gather,
+    {
+        self.turns.as_ref().filter(|_| G::__COMMUTES)
     }
 }
 
@@ -66,22 +171,56 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
 
     unsafe fn open(&mut self, _: &mut Lengths) -> Self::View {
         // SAFETY: the caller's promise.
-        let (whole, store) = unsafe { self.source.open() };
-        let (whole, store) = (whole.into(), store.into());
-        GatherView { whole, store, append: self.append, parts: NonNull::dangling(), groups: 0 }
+        let (whole, kept) = unsafe { self.source.open() };
+        let (parts, home) = match kept {
+            Some(kept) => (mem::take(kept), Home::Cell(kept.into())),
+            None => (Parts::default(), Home::Spares { came_from_there: false }),
+        };
+        let (whole, append, slots) = (whole.into(), self.append, NonNull::dangling());
+        GatherView { whole, append, home, parts, slots, grouping: Grouping::ONCE, turns: None }
     }
 
-    unsafe fn prepare(view: &mut Self::View, groups: usize, merges_within_groups: bool) {
-        let count = if merges_within_groups { 2 * groups } else { groups };
+    #[inline]
+    unsafe fn part_bytes(view: &Self::View, is_implicit: bool) -> usize {
         // SAFETY: the source is open, and no batch has begun.
-        let parts = unsafe { view.store.as_mut().provide(view.whole.as_ref(), count) };
-        (view.parts, view.groups) = (NonNull::from(parts).cast(), groups);
+        let whole = unsafe { view.whole.as_ref() };
+        if takes_turns::<G>(is_implicit) { 0 } else { whole.__part_bytes() }
+    }
+
+    unsafe fn prepare(view: &mut Self::View, grouping: Grouping) {
+        if let Home::Spares { came_from_there } = &mut view.home
+            && let Some(parts) = Parts::take_spare(grouping.calls)
+        {
+            (view.parts, *came_from_there) = (parts, true);
+        }
+        let count = if grouping.merges_within_groups { 2 } else { 1 } * grouping.groups;
+        if takes_turns::<G>(grouping.is_implicit) {
+            let mut stale = pooled_vec();
+            stale.extend(view.parts.take_all());
+            view.turns = Some(Mutex::new(Turns { idle: pooled_vec(), stale }));
+        } else {
+            // SAFETY: the source is open, and no batch has begun.
+            let whole = unsafe { view.whole.as_ref() };
+            view.parts.slots(count).iter_mut().for_each(|slot| slot.renew(whole, false));
+        }
+        (view.slots, view.grouping) = (NonNull::from(view.parts.slots(count)).cast(), grouping);
     }
 
     #[inline]
     unsafe fn begin(view: &Self::View, batch: Batch) {
-        // SAFETY: one thread at a time is in a group.
-        unsafe { view.part(batch) }.reset();
+        // SAFETY: one thread at a time is in a group. `whole` is read only under the lock.
+        unsafe {
+            if let Some(turns) = view.turns() {
+                let (mut turns, slot) = (turns.lock(), view.slot(batch));
+                slot.0 = turns.idle.pop();
+                if slot.0.is_none() {
+                    slot.0 = turns.stale.pop();
+                    slot.renew(view.whole.as_ref(), true);
+                }
+            } else if batch.follows {
+                view.part(batch).reset();
+            }
+        }
     }
 
     #[inline(always)]
@@ -95,26 +234,43 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
 
     #[inline]
     unsafe fn end(view: &Self::View, batch: Batch) {
-        if batch.follows {
-            // SAFETY: as above, and these are the group's two different parts.
-            unsafe { view.part(Batch { follows: false, ..batch }).merge(view.part(batch)) };
+        // SAFETY: as above, and a batch that follows has another slot than its group's first.
+        unsafe {
+            if let Some(turns) = view.turns() {
+                turns.lock().idle.extend(view.slot(batch).0.take());
+            } else if batch.follows {
+                view.part(Batch { follows: false, ..batch }).merge(view.part(batch));
+            }
         }
     }
 
     unsafe fn close(view: &mut Self::View) {
-        let mut parts = pooled_vec();
-        // SAFETY: every batch has ended, and each part is taken once.
-        let part = |group| unsafe { view.part(Batch { group, follows: false }) };
-        parts.extend((0..view.groups).map(part));
-        // SAFETY: the source is open, and the whole is none of the parts.
+        let mut filled = view.grouping.groups;
+        if let Some(turns) = &mut view.turns {
+            let Turns { idle, stale } = turns.get_mut();
+            filled = idle.len();
+            let slots = view.parts.slots(filled + stale.len());
+            let parts = idle.drain(..).chain(stale.drain(..));
+            slots.iter_mut().zip(parts).for_each(|(slot, part)| slot.0 = Some(part));
+        }
+        // SAFETY: the source is open, and every batch has ended.
         let whole = unsafe { view.whole.as_mut() };
         if !view.append {
             whole.reset();
         }
-        whole.__merge_all(&mut parts);
+        view.parts.merge_into(whole, filled);
+        let parts = mem::take(&mut view.parts);
+        match view.home {
+            // SAFETY: the source is open.
+            Home::Cell(mut kept) => *unsafe { kept.as_mut() } = parts,
+            Home::Spares { came_from_there } => {
+                parts.leave_spare(view.grouping.calls, came_from_there);
+            }
+        }
         whole.finish();
     }
 }
 
-// SAFETY: a thread touches only the parts of the group that it is in, and `G` is `Send`.
+// SAFETY: a thread touches only the slots of the group that it is in, and the rest under the lock.
+// `G` is `Send`.
 unsafe impl<S: GatherSource<G>, G: Gather> Concurrent for Gathering<S, G> {}

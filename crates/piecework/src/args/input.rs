@@ -1,24 +1,75 @@
 //! Splitting each kind of argument into the borrow that orders its job and the source it keeps.
 //!
-//! These traits seal the public ones. Soundness rests on each `split` returning an access that
-//! covers its source: a read for a shared source of a tracked value, and a write for a unique one.
+//! These are the arguments that stand for one value or one slice. Other kinds are built on them.
+#![allow(unsafe_code)]
 
 use std::borrow::{Borrow, BorrowMut};
-use std::slice;
 use std::sync::Arc;
 
-use super::source::{Chunked, GatherSource, RowSource, Shared, Source, Unique, Windowed};
-use crate::blocks::{PooledVec, pooled_vec};
-use crate::gather::Parts;
-use crate::tracked::{Access, CellPtr, Chunks, ChunksMut, Order, Slice, SliceMut, Writing};
-use crate::{Gather, Tracked};
+use super::checks::argument_trait;
+use super::source::{Shared, Source, Unique, Windowed};
+use crate::tracked::{Access, CellPtr, Order, Slice, SliceMut, Tracked, Writing};
+
+argument_trait! {
+    /// An argument for `x: &T`.
+    ///
+    /// It is `&tracked`, an `Arc<T>` or a plain `&T`. The tracked or borrowed value may also be a
+    /// `Box<T>`, or a `String` for `&str`. `&mut tracked` gives the job the same reference, but orders
+    /// it as a write, for atomics and locks.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` cannot be passed to a job's parameter of type `&{T}`",
+        label = "expected `&Tracked<{T}>`, `Arc<{T}>` or `&{T}`",
+        note = "if the job should be called for each element, mark this parameter `#[each]`"
+    )]
+    Reads['env, T: ?Sized,] as ['env, T,]: Input<'env, T, Exact>
+}
+
+argument_trait! {
+    /// An argument for `x: &[T]`, `#[each] x: &T` or `#[batch] x: &[T]`.
+    ///
+    /// It is what [`Reads`] takes, of a `Vec`, an array, a boxed slice or anything else that can be
+    /// borrowed as `[T]`; or a [`Slice`] of one.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` cannot be passed to a job that reads elements of type `{T}`",
+        label = "expected a reference to a `Vec`, array or slice of `{T}`, tracked or plain"
+    )]
+    ReadsSlice['env, T,] as ['env, T,]: Input<'env, [T], Sliced>
+}
+
+argument_trait! {
+    /// What `&'a mut` may point to in an argument for `x: &mut T`.
+    ///
+    /// It is a `T`, a `Box<T>`, or a `String` for `&mut str`; tracked or plain.
+    #[diagnostic::on_unimplemented(
+        message = "`&mut {Self}` cannot be passed to a job's parameter of type `&mut {T}`",
+        label = "expected `&mut Tracked<{T}>` or `&mut {T}`",
+        note = "if the job should be called for each element, mark this parameter `#[each]`"
+    )]
+    Writes['a, 'env, T: ?Sized,] as ['a, 'env, T,]: InputMut<'a, 'env, T, Exact>
+}
+
+argument_trait! {
+    /// What `&'a mut` may point to in an argument for `x: &mut [T]`, `#[each] x: &mut T` or
+    /// `#[batch] x: &mut [T]`.
+    ///
+    /// It is anything that can be borrowed as `[T]`, tracked or plain; or a [`SliceMut`] of one.
+    #[diagnostic::on_unimplemented(
+        message = "`&mut {Self}` cannot be passed to a job that writes elements of type `{T}`",
+        label = "expected `&mut` to a `Vec`, array or slice of `{T}`, tracked or plain"
+    )]
+    WritesSlice['a, 'env, T,] as ['a, 'env, T,]: InputMut<'a, 'env, [T], Sliced>
+}
 
 /// The parameter names one type. Going through `Borrow` would overlap with a plain `&T`.
 pub enum Exact {}
 /// The parameter is a slice, and takes whatever can be borrowed as one.
 pub enum Sliced {}
 
-pub trait Input<'env, T: ?Sized, K> {
+/// # Safety
+///
+/// The access that `split` returns *covers* the source: if the source leads to a tracked value, the
+/// access is to its container, and is a write unless the source is only ever opened as `Shared`.
+pub unsafe trait Input<'env, T: ?Sized, K> {
     type Access: Access;
     type Source: Source<T, Shared> + 'env;
 
@@ -26,23 +77,13 @@ pub trait Input<'env, T: ?Sized, K> {
 }
 
 /// Is implemented for what `&'a mut` points to, so that arguments reborrow.
-pub trait InputMut<'a, 'env, T: ?Sized, K> {
+///
+/// # Safety
+///
+/// As for [`Input`].
+pub unsafe trait InputMut<'a, 'env, T: ?Sized, K> {
     type Access: Access;
     type Source: Source<T, Unique> + 'env;
-
-    fn split(&'a mut self) -> (Self::Access, Self::Source);
-}
-
-pub trait RowInput<'env, T, M> {
-    type Access: Access;
-    type Source: RowSource<T, M> + 'env;
-
-    fn split(self) -> (Self::Access, Self::Source);
-}
-
-pub trait Gathered<'a, 'env, G> {
-    type Access: Access;
-    type Source: GatherSource<G> + 'env;
 
     fn split(&'a mut self) -> (Self::Access, Self::Source);
 }
@@ -53,7 +94,8 @@ pub trait Gathered<'a, 'env, G> {
 macro_rules! inputs {
     ($kind:ty: $container:ty => $target:ty, [$($generics:tt)*], unsized [$($unsized:tt)*],
      shared [$($shared:tt)*], unique [$($unique:tt)*]) => {
-        impl<'a, 'env, $($generics)*> Input<'env, $target, $kind> for &'a Tracked<$container>
+        // SAFETY: the access and the source are of one container.
+        unsafe impl<'a, 'env, $($generics)*> Input<'env, $target, $kind> for &'a Tracked<$container>
         where $container: 'env, $($shared)* {
             type Access = &'a Order;
             type Source = CellPtr<$container>;
@@ -64,7 +106,8 @@ macro_rules! inputs {
             }
         }
 
-        impl<'a, 'env, $($generics)*> Input<'env, $target, $kind> for &'a mut Tracked<$container>
+        // SAFETY: the access and the source are of one container.
+        unsafe impl<'a, 'env, $($generics)*> Input<'env, $target, $kind> for &'a mut Tracked<$container>
         where $container: 'env, $($shared)* {
             type Access = Writing<'a>;
             type Source = CellPtr<$container>;
@@ -75,7 +118,8 @@ macro_rules! inputs {
             }
         }
 
-        impl<'a, 'env, $($generics)*> InputMut<'a, 'env, $target, $kind> for Tracked<$container>
+        // SAFETY: the access and the source are of one container.
+        unsafe impl<'a, 'env, $($generics)*> InputMut<'a, 'env, $target, $kind> for Tracked<$container>
         where $container: 'env, $($unique)* {
             type Access = Writing<'a>;
             type Source = CellPtr<$container>;
@@ -86,7 +130,8 @@ macro_rules! inputs {
             }
         }
 
-        impl<'a: 'env, 'env, $($generics)*> Input<'env, $target, $kind> for &'a $container
+        // SAFETY: the source leads to no tracked value.
+        unsafe impl<'a: 'env, 'env, $($generics)*> Input<'env, $target, $kind> for &'a $container
         where $($unsized)* $target: Sync + 'env, $($shared)* {
             type Access = ();
             type Source = &'env $target;
@@ -97,7 +142,8 @@ macro_rules! inputs {
             }
         }
 
-        impl<'a: 'env, 'env, $($generics)*> Input<'env, $target, $kind> for &'a mut $container
+        // SAFETY: the source leads to no tracked value.
+        unsafe impl<'a: 'env, 'env, $($generics)*> Input<'env, $target, $kind> for &'a mut $container
         where $($unsized)* $target: Sync + 'env, $($shared)* {
             type Access = ();
             type Source = &'env $target;
@@ -108,7 +154,8 @@ macro_rules! inputs {
             }
         }
 
-        impl<'a: 'env, 'env, $($generics)*> InputMut<'a, 'env, $target, $kind> for $container
+        // SAFETY: the source leads to no tracked value.
+        unsafe impl<'a: 'env, 'env, $($generics)*> InputMut<'a, 'env, $target, $kind> for $container
         where $($unsized)* $container: 'env, $target: Send + 'env, $($unique)* {
             type Access = ();
             type Source = &'env mut $target;
@@ -119,7 +166,8 @@ macro_rules! inputs {
             }
         }
 
-        impl<'env, $($generics)*> Input<'env, $target, $kind> for Arc<$container>
+        // SAFETY: the source leads to no tracked value.
+        unsafe impl<'env, $($generics)*> Input<'env, $target, $kind> for Arc<$container>
         where $($unsized)* $container: Send + Sync + 'env, $($shared)* {
             type Access = ();
             type Source = Self;
@@ -138,7 +186,8 @@ inputs!(Exact: String => str, [], unsized [], shared [], unique []);
 inputs!(Sliced: C => [T], [C, T], unsized [C: ?Sized,],
         shared [C: Borrow<[T]>], unique [C: BorrowMut<[T]>]);
 
-impl<'a, 'env, T, C: Borrow<[T]> + 'env> Input<'env, [T], Sliced> for Slice<'a, C> {
+// SAFETY: the access and the source are of one container.
+unsafe impl<'a, 'env, T, C: Borrow<[T]> + 'env> Input<'env, [T], Sliced> for Slice<'a, C> {
     type Access = &'a Order;
     type Source = Windowed<CellPtr<C>>;
 
@@ -148,7 +197,8 @@ impl<'a, 'env, T, C: Borrow<[T]> + 'env> Input<'env, [T], Sliced> for Slice<'a, 
     }
 }
 
-impl<'a, 'env, T, C: Borrow<[T]> + 'env> Input<'env, [T], Sliced> for &'a mut SliceMut<C> {
+// SAFETY: the access and the source are of one container.
+unsafe impl<'a, 'env, T, C: Borrow<[T]> + 'env> Input<'env, [T], Sliced> for &'a mut SliceMut<C> {
     type Access = Writing<'a>;
     type Source = Windowed<CellPtr<C>>;
 
@@ -157,7 +207,8 @@ impl<'a, 'env, T, C: Borrow<[T]> + 'env> Input<'env, [T], Sliced> for &'a mut Sl
     }
 }
 
-impl<'a, 'env, T, C: BorrowMut<[T]> + 'env> InputMut<'a, 'env, [T], Sliced> for SliceMut<C> {
+// SAFETY: the access and the source are of one container.
+unsafe impl<'a, 'env, T, C: BorrowMut<[T]> + 'env> InputMut<'a, 'env, [T], Sliced> for SliceMut<C> {
     type Access = Writing<'a>;
     type Source = Windowed<CellPtr<C>>;
 
@@ -167,67 +218,6 @@ impl<'a, 'env, T, C: BorrowMut<[T]> + 'env> InputMut<'a, 'env, [T], Sliced> for 
 }
 
 fn split_part<C>(part: &mut SliceMut<C>) -> (Writing<'_>, Windowed<CellPtr<C>>) {
-    let window = part.window();
-    let (access, cell) = part.0.for_writer();
+    let (access, cell, window) = part.for_writer();
     (access, Windowed(cell, window))
-}
-
-impl<'a, 'env, T, C: Borrow<[T]> + 'env> RowInput<'env, T, Shared> for Chunks<'a, C> {
-    type Access = &'a Order;
-    type Source = Chunked<Windowed<CellPtr<C>>>;
-
-    fn split(self) -> (Self::Access, Self::Source) {
-        let (access, source) = Input::<'env, [T], Sliced>::split(self.part);
-        (access, Chunked(source, self.row_len))
-    }
-}
-
-impl<'a, 'env, T, C: BorrowMut<[T]> + 'env> RowInput<'env, T, Unique> for ChunksMut<'a, C> {
-    type Access = Writing<'a>;
-    type Source = Chunked<Windowed<CellPtr<C>>>;
-
-    fn split(self) -> (Self::Access, Self::Source) {
-        let (access, source) = split_part(self.part);
-        (access, Chunked(source, self.row_len))
-    }
-}
-
-macro_rules! plain_rows {
-    ($($iterator:ident: $mode:ty, $row:ty, $bound:ident;)*) => {$(
-        impl<'a: 'env, 'env, T: $bound> RowInput<'env, T, $mode> for slice::$iterator<'a, T> {
-            type Access = ();
-            type Source = PooledVec<$row>;
-
-            fn split(self) -> ((), Self::Source) {
-                let mut rows = pooled_vec::<$row>();
-                rows.extend(self.map(|row| row as $row));
-                ((), rows)
-            }
-        }
-    )*};
-}
-
-plain_rows! {
-    Chunks: Shared, &'env [T], Sync;
-    ChunksExact: Shared, &'env [T], Sync;
-    ChunksMut: Unique, &'env mut [T], Send;
-    ChunksExactMut: Unique, &'env mut [T], Send;
-}
-
-impl<'a, 'env, G: 'env> Gathered<'a, 'env, G> for Tracked<G> {
-    type Access = Writing<'a>;
-    type Source = CellPtr<G>;
-
-    fn split(&'a mut self) -> (Self::Access, Self::Source) {
-        self.for_writer()
-    }
-}
-
-impl<'a: 'env, 'env, G: Gather + 'env> Gathered<'a, 'env, G> for G {
-    type Access = ();
-    type Source = (&'env mut G, Parts<G>);
-
-    fn split(&'a mut self) -> ((), Self::Source) {
-        ((), (self, Parts::default()))
-    }
 }

@@ -1,14 +1,14 @@
 //! Parameters: how a job's body takes its arguments, call by call.
 //!
 //! A job drives its parameters in this order: `open`, `prepare`, then for each batch `begin`,
-//! `lend` for each call of the body, and `end`, and at last `close`. A job that runs once has one
+//! `lend` for each run of its calls, and `end`, and at last `close`. A job that runs once has one
 //! batch. The safety of each step rests on that order, called *the protocol* below, and on this:
 //! calls that overlap in time have disjoint ranges and different groups.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
 
-use crate::scheduler::misuse;
+use piecework_core::misuse;
 
 /// Names what a parameter lends for `'x`. The second argument implies `Self: 'x`, which a generic
 /// associated type cannot do under `for<'x>`.
@@ -27,11 +27,28 @@ pub struct Batch {
     pub(crate) follows: bool,
 }
 
+/// How a job's batches are grouped.
+#[derive(Clone, Copy)]
+pub struct Grouping {
+    pub(crate) calls: usize,
+    pub(crate) groups: usize,
+    /// Whether any batch follows another.
+    pub(crate) merges_within_groups: bool,
+    /// Whether the user has neither asked to see the batches nor said how long they are.
+    pub(crate) is_implicit: bool,
+}
+
+impl Grouping {
+    /// That of a job that runs once.
+    pub(crate) const ONCE: Self =
+        Self { calls: 1, groups: 1, merges_within_groups: false, is_implicit: false };
+}
+
 pub trait Parameter: for<'x> Lend<'x> + Send {
     type View;
 
-    /// Whether the body is called for one index at a time.
-    const BY_ROW: bool = false;
+    /// Whether some calls are known to be larger than others. See [`Self::weight_before`].
+    const UNEVEN: bool = false;
     /// Whether the body can see where batches begin and end.
     const GATHERS: bool = false;
 
@@ -40,10 +57,37 @@ pub trait Parameter: for<'x> Lend<'x> + Send {
     /// The job is running, and this is called once. `self` is not touched while the view is used.
     unsafe fn open(&mut self, lengths: &mut Lengths) -> Self::View;
 
+    /// The bytes that each batch costs to set up and to merge. See [`Grouping::is_implicit`].
+    ///
     /// # Safety
     ///
-    /// The protocol. `merges_within_groups` says whether any batch follows another.
-    unsafe fn prepare(_view: &mut Self::View, _groups: usize, _merges_within_groups: bool) {}
+    /// The protocol: it comes between `open` and `prepare`.
+    #[inline(always)]
+    unsafe fn part_bytes(_view: &Self::View, _is_implicit: bool) -> usize {
+        0
+    }
+
+    /// How many elements the calls before `call` have in their uneven rows. It never falls.
+    ///
+    /// # Safety
+    ///
+    /// The view is open, and `call` is at most the length that `open` gave.
+    #[inline(always)]
+    unsafe fn weight_before(_view: &Self::View, _call: usize) -> usize {
+        0
+    }
+
+    /// The end of the longest *run* at the front of `calls`: those that can be lent at once. It is
+    /// past the start, unless `calls` is empty.
+    #[inline(always)]
+    fn run_end(_view: &Self::View, calls: Range<usize>) -> usize {
+        calls.end
+    }
+
+    /// # Safety
+    ///
+    /// The protocol.
+    unsafe fn prepare(_view: &mut Self::View, _grouping: Grouping) {}
 
     /// # Safety
     ///
@@ -53,8 +97,8 @@ pub trait Parameter: for<'x> Lend<'x> + Send {
 
     /// # Safety
     ///
-    /// The protocol. `range` is within the length that `open` gave, and holds one index if
-    /// `BY_ROW`. The item is gone before the next step of its batch.
+    /// The protocol. `range` is within the length that `open` gave, and is a run or a part
+    /// of one. The item is gone before the next step of its batch.
     unsafe fn lend<'x>(view: &'x Self::View, range: Range<usize>, batch: Batch) -> Item<'x, Self>
     where
         Self: 'x;
@@ -78,10 +122,25 @@ pub trait Parameter: for<'x> Lend<'x> + Send {
 /// Other threads may call `begin`, `lend` and `end` on its view, at the same time.
 pub unsafe trait Concurrent: Parameter {}
 
-/// Arguments that have been split. Only this module's constructors can pair the two halves.
+/// Arguments that have been split. The access covers every source in the parameters.
 pub struct Bound<A, P> {
-    pub(crate) access: A,
-    pub(crate) parameters: P,
+    access: A,
+    parameters: P,
+}
+
+impl<A, P> Bound<A, P> {
+    /// # Safety
+    ///
+    /// `access` covers every source in `parameters`, in the mode that it is opened in.
+    #[inline]
+    pub(super) unsafe fn new(access: A, parameters: P) -> Self {
+        Self { access, parameters }
+    }
+
+    #[inline]
+    pub(crate) fn into_parts(self) -> (A, P) {
+        (self.access, self.parameters)
+    }
 }
 
 /// The end of a list of parameters.
@@ -164,7 +223,7 @@ impl<P: Parameter> Parameter for Option<P> {
     type View = Option<P::View>;
 
     unsafe fn open(&mut self, lengths: &mut Lengths) -> Self::View {
-        const { assert!(!P::GATHERS && !P::BY_ROW) };
+        const { assert!(!P::GATHERS && !P::UNEVEN) };
         // SAFETY: the caller's promise.
         self.as_mut().map(|parameter| unsafe { parameter.open(lengths) })
     }
@@ -192,7 +251,7 @@ macro_rules! parameter_for_tuple {
         impl<$($name: Parameter),*> Parameter for ($($name,)*) {
             type View = ($($name::View,)*);
 
-            const BY_ROW: bool = false $(|| $name::BY_ROW)*;
+            const UNEVEN: bool = false $(|| $name::UNEVEN)*;
             const GATHERS: bool = false $(|| $name::GATHERS)*;
 
             #[inline]
@@ -201,10 +260,27 @@ macro_rules! parameter_for_tuple {
                 unsafe { ($(self.$index.open(lengths),)*) }
             }
 
-            #[inline]
-            unsafe fn prepare(view: &mut Self::View, groups: usize, merges_within_groups: bool) {
+            #[inline(always)]
+            unsafe fn part_bytes(view: &Self::View, is_implicit: bool) -> usize {
                 // SAFETY: the caller's promise.
-                unsafe { $($name::prepare(&mut view.$index, groups, merges_within_groups);)* }
+                unsafe { 0_usize$(.saturating_add($name::part_bytes(&view.$index, is_implicit)))* }
+            }
+
+            #[inline(always)]
+            unsafe fn weight_before(view: &Self::View, call: usize) -> usize {
+                // SAFETY: the caller's promise.
+                unsafe { 0_usize$(.saturating_add($name::weight_before(&view.$index, call)))* }
+            }
+
+            #[inline(always)]
+            fn run_end(view: &Self::View, calls: Range<usize>) -> usize {
+                calls.end$(.min($name::run_end(&view.$index, calls.clone())))*
+            }
+
+            #[inline]
+            unsafe fn prepare(view: &mut Self::View, grouping: Grouping) {
+                // SAFETY: the caller's promise.
+                unsafe { $($name::prepare(&mut view.$index, grouping);)* }
             }
 
             #[inline(always)]

@@ -6,13 +6,13 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use super::closure::Container;
-use super::input::Input;
+use piecework_core::memory::{PooledVec, pooled_vec};
+
+use super::closure::{Container, WholeArguments};
+use super::input::{Exact, Input, Reads, ReadsSlice, Sliced};
 use super::parameter::{Batch, Bound, Concurrent, Item, Lend, Lengths, Parameter};
-use super::source::{Shared, Source};
-use super::whole::Lends;
-use super::{Reads, ReadsSlice};
-use crate::blocks::{PooledVec, pooled_vec};
+use super::source::{Lends, Shared, Source};
+use crate::tracked::{CellPtr, Order, Tracked};
 
 /// An argument for `x: &[&T]`. See [`all`].
 #[must_use = "pass this to a job"]
@@ -82,16 +82,17 @@ pub struct Several<S, T: ?Sized>(PooledVec<S>, Lends<T, Shared>);
 type BoundSeveral<A, S, T> = Bound<PooledVec<A>, Several<S, T>>;
 
 impl<A> All<A> {
-    pub(super) fn bind<B, S, T: ?Sized>(
-        self,
-        split: impl Fn(A) -> (B, S),
-    ) -> BoundSeveral<B, S, T> {
+    fn bind<'env, T: ?Sized, K>(self) -> BoundSeveral<A::Access, A::Source, T>
+    where
+        A: Input<'env, T, K>,
+    {
         let (mut access, mut sources) = (pooled_vec(), pooled_vec());
-        for (one_access, source) in self.0.into_iter().map(split) {
+        for (one_access, source) in self.0.into_iter().map(A::split) {
             access.push(one_access);
             sources.push(source);
         }
-        Bound { access, parameters: Several(sources, PhantomData) }
+        // SAFETY: `Input` promises it of each.
+        unsafe { Bound::new(access, Several(sources, PhantomData)) }
     }
 }
 
@@ -99,14 +100,14 @@ impl<A> All<A> {
 pub fn all_values<'env, T: ?Sized, A: Reads<'env, T>>(
     arguments: impl Inputs<Input = A>,
 ) -> BoundSeveral<A::Access, A::Source, T> {
-    arguments.into_all().bind(Input::split)
+    arguments.into_all().bind::<T, Exact>()
 }
 
 /// `x: &[&[T]]`.
 pub fn all_slices<'env, T, A: ReadsSlice<'env, T>>(
     arguments: impl Inputs<Input = A>,
 ) -> BoundSeveral<A::Access, A::Source, [T]> {
-    arguments.into_all().bind(Input::split)
+    arguments.into_all().bind::<[T], Sliced>()
 }
 
 impl<'x, S, T: ?Sized> Lend<'x> for Several<S, T> {
@@ -135,3 +136,12 @@ impl<S: Source<T, Shared>, T: ?Sized> Parameter for Several<S, T> {
 
 // SAFETY: every thread gets `&T`s, and `T` is `Sync`.
 unsafe impl<S: Source<T, Shared>, T: ?Sized + Sync> Concurrent for Several<S, T> {}
+
+impl<'a, 'env, T: 'env> WholeArguments<'env> for All<&'a Tracked<T>> {
+    type Access = PooledVec<&'a Order>;
+    type Parameters = Several<CellPtr<T>, T>;
+
+    fn bind(self) -> Bound<Self::Access, Self::Parameters> {
+        All::bind::<T, Exact>(self)
+    }
+}

@@ -1,34 +1,28 @@
-//! Parameters that the body takes whole: by reference, or by value.
+//! Parameters that the body takes whole, by reference.
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
-use super::input::{Input, InputMut};
+use super::closure::{Container, WholeArguments, closure_arguments};
+use super::input::{Exact, Input, InputMut, Reads, ReadsSlice, Sliced, Writes, WritesSlice};
 use super::parameter::{Batch, Bound, Concurrent, Item, Lend, Lengths, Parameter};
-use super::source::{Mode, Ref, Shared, Source, Unique};
-use super::{Reads, ReadsSlice, Writes, WritesSlice};
-
-/// Says, without owning a `T`, that a parameter lends `T`s in mode `M`.
-pub(super) type Lends<T, M> = PhantomData<fn(M, *mut T) -> *mut T>;
+use super::source::{Lends, Mode, Ref, Shared, Source, Unique};
+use crate::tracked::{Slice, SliceMut, Tracked};
 
 pub struct Whole<S, T: ?Sized, M>(S, Lends<T, M>);
-
-impl<S, T: ?Sized, M> Whole<S, T, M> {
-    #[inline]
-    pub(super) fn bind<A>((access, source): (A, S)) -> Bound<A, Self> {
-        Bound { access, parameters: Self(source, PhantomData) }
-    }
-}
 
 /// `x: &T`.
 #[inline]
 pub fn read<'env, T: ?Sized, A: Reads<'env, T>>(
     argument: A,
 ) -> Bound<A::Access, Whole<A::Source, T, Shared>> {
-    Whole::bind(Input::split(argument))
+    let (access, source) = Input::split(argument);
+    // SAFETY: `Input` promises it.
+    unsafe { Bound::new(access, Whole(source, PhantomData)) }
 }
 
 /// `x: &[T]`.
@@ -36,7 +30,9 @@ pub fn read<'env, T: ?Sized, A: Reads<'env, T>>(
 pub fn read_slice<'env, T, A: ReadsSlice<'env, T>>(
     argument: A,
 ) -> Bound<A::Access, Whole<A::Source, [T], Shared>> {
-    Whole::bind(Input::split(argument))
+    let (access, source) = Input::split(argument);
+    // SAFETY: `Input` promises it.
+    unsafe { Bound::new(access, Whole(source, PhantomData)) }
 }
 
 /// `x: &mut T`.
@@ -44,7 +40,9 @@ pub fn read_slice<'env, T, A: ReadsSlice<'env, T>>(
 pub fn write<'a, 'env, T: ?Sized, A: ?Sized + Writes<'a, 'env, T>>(
     argument: &'a mut A,
 ) -> Bound<A::Access, Whole<A::Source, T, Unique>> {
-    Whole::bind(InputMut::split(argument))
+    let (access, source) = InputMut::split(argument);
+    // SAFETY: `InputMut` promises it.
+    unsafe { Bound::new(access, Whole(source, PhantomData)) }
 }
 
 /// `x: &mut [T]`.
@@ -52,7 +50,9 @@ pub fn write<'a, 'env, T: ?Sized, A: ?Sized + Writes<'a, 'env, T>>(
 pub fn write_slice<'a, 'env, T, A: ?Sized + WritesSlice<'a, 'env, T>>(
     argument: &'a mut A,
 ) -> Bound<A::Access, Whole<A::Source, [T], Unique>> {
-    Whole::bind(InputMut::split(argument))
+    let (access, source) = InputMut::split(argument);
+    // SAFETY: `InputMut` promises it.
+    unsafe { Bound::new(access, Whole(source, PhantomData)) }
 }
 
 impl<'x, S, T: ?Sized, M: Mode<T>> Lend<'x> for Whole<S, T, M> {
@@ -81,65 +81,38 @@ impl<S: Source<T, M>, T: ?Sized, M: Mode<T>> Parameter for Whole<S, T, M> {
 // SAFETY: every thread gets a `&T`, and `T` is `Sync`.
 unsafe impl<S: Source<T, Shared>, T: ?Sized + Sync> Concurrent for Whole<S, T, Shared> {}
 
-pub struct Moved<T>(Option<T>);
+/// Plain types that `job_with` takes. A blanket impl would overlap with that for `Tracked`.
+pub trait Plain {}
+impl<T> Plain for Vec<T> {}
+impl<T, const N: usize> Plain for [T; N] {}
+impl<T> Plain for [T] {}
+impl<T: ?Sized> Plain for Box<T> {}
+impl<T> Plain for Option<T> {}
+impl<T> Plain for VecDeque<T> {}
+impl<T> Plain for BinaryHeap<T> {}
+impl<T> Plain for BTreeSet<T> {}
+impl<K, V> Plain for BTreeMap<K, V> {}
+impl<T, S> Plain for HashSet<T, S> {}
+impl<K, V, S> Plain for HashMap<K, V, S> {}
 
-/// `x: T` in a job that runs once.
-#[inline]
-pub fn moved<T>(value: T) -> Bound<(), Moved<T>> {
-    Bound { access: (), parameters: Moved(Some(value)) }
+macro_rules! plain {
+    ($($type:ty)*) => {$(impl Plain for $type {})*};
 }
 
-impl<T> Lend<'_> for Moved<T> {
-    type Item = T;
+plain!(String str bool char f32 f64 u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+closure_arguments! { WholeArguments:
+    &'a Tracked<T>: ['a, T], read, Self, Input<'env, T, Exact> => Whole<T, Shared>, where [];
+    &'a mut Tracked<T>: ['a, T], write, Tracked<T>, InputMut<'a, 'env, T, Exact>
+        => Whole<T, Unique>, where [];
+    Arc<T>: [T: ?Sized], read, Self, Input<'env, T, Exact>
+        => Whole<T, Shared>, where [T: Send + Sync];
+    &'a T: ['a: 'env, T: ?Sized], read, Self, Input<'env, T, Exact>
+        => Whole<T, Shared>, where [T: Plain + Sync];
+    &'a mut T: ['a: 'env, T: ?Sized], write, T, InputMut<'a, 'env, T, Exact>
+        => Whole<T, Unique>, where [T: Plain + Send];
+    Slice<'a, C>: ['a, C], read_slice, Self, Input<'env, [C::Element], Sliced>
+        => Whole<[C::Element], Shared>, where [C: Container + 'env];
+    &'a mut SliceMut<C>: ['a, C], write_slice, SliceMut<C>, InputMut<'a, 'env, [C::Element], Sliced>
+        => Whole<[C::Element], Unique>, where [C: Container + 'env];
 }
-
-impl<T: Send> Parameter for Moved<T> {
-    type View = NonNull<Cell<Option<T>>>;
-
-    #[inline]
-    unsafe fn open(&mut self, _: &mut Lengths) -> Self::View {
-        NonNull::from(Cell::from_mut(&mut self.0))
-    }
-
-    #[inline(always)]
-    unsafe fn lend<'x>(view: &'x Self::View, _: Range<usize>, _: Batch) -> Item<'x, Self>
-    where
-        Self: 'x,
-    {
-        // SAFETY: the parameter stays where it is while its view is used.
-        unsafe { view.as_ref() }.take().expect("a job that moves a value in runs once")
-    }
-}
-
-pub struct Copied<T>(T);
-
-/// `x: T` in a parallel job.
-#[inline]
-pub fn copied<T>(value: T) -> Bound<(), Copied<T>> {
-    Bound { access: (), parameters: Copied(value) }
-}
-
-impl<T> Lend<'_> for Copied<T> {
-    type Item = T;
-}
-
-impl<T: Copy + Send> Parameter for Copied<T> {
-    type View = T;
-
-    #[inline]
-    unsafe fn open(&mut self, _: &mut Lengths) -> T {
-        self.0
-    }
-
-    #[inline(always)]
-    unsafe fn lend<'x>(view: &'x T, _: Range<usize>, _: Batch) -> Item<'x, Self>
-    where
-        Self: 'x,
-    {
-        *view
-    }
-}
-
-// SAFETY: nothing writes the view, and a thread only takes a bitwise copy of it. That is no more
-// than the leader could do for it and then send, since `T` is `Copy` and `Send`.
-unsafe impl<T: Copy + Send> Concurrent for Copied<T> {}

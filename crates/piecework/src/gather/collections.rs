@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, BinaryHeap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 use std::mem;
 
+use super::maps::hash_alike;
 use super::{Gather, merge};
+use crate::gathering::{Footprint, SpareKey};
 
 /// The elements in index order.
 impl<T: Send> Gather for Vec<T> {
-    const __SHAPELESS: bool = true;
-
     fn empty(&self) -> Self {
         Vec::new()
     }
@@ -22,6 +22,12 @@ impl<T: Send> Gather for Vec<T> {
         self.clear();
     }
 
+    list_hooks!();
+
+    fn __footprint(&self) -> Footprint {
+        Footprint::of::<T>(self.len(), self.capacity())
+    }
+
     fn __merge_all(&mut self, parts: &mut [&mut Self]) {
         merge::concatenate(self, parts);
     }
@@ -29,8 +35,6 @@ impl<T: Send> Gather for Vec<T> {
 
 /// The text in index order.
 impl Gather for String {
-    const __SHAPELESS: bool = true;
-
     fn empty(&self) -> Self {
         String::new()
     }
@@ -44,6 +48,12 @@ impl Gather for String {
         self.clear();
     }
 
+    list_hooks!();
+
+    fn __footprint(&self) -> Footprint {
+        Footprint::of::<u8>(self.len(), self.capacity())
+    }
+
     fn __merge_all(&mut self, parts: &mut [&mut Self]) {
         self.reserve(parts.iter().map(|part| part.len()).sum());
         parts.iter_mut().for_each(|part| self.merge(part));
@@ -53,8 +63,6 @@ impl Gather for String {
 /// The elements in index order. Add them with `push_back`: `push_front` reaches only the front of
 /// its own batch.
 impl<T: Send> Gather for VecDeque<T> {
-    const __SHAPELESS: bool = true;
-
     fn empty(&self) -> Self {
         VecDeque::new()
     }
@@ -67,6 +75,12 @@ impl<T: Send> Gather for VecDeque<T> {
         self.clear();
     }
 
+    list_hooks!();
+
+    fn __footprint(&self) -> Footprint {
+        Footprint::of::<T>(self.len(), self.capacity())
+    }
+
     fn __merge_all(&mut self, parts: &mut [&mut Self]) {
         merge_as_vecs(self, parts);
     }
@@ -74,8 +88,6 @@ impl<T: Send> Gather for VecDeque<T> {
 
 /// All the elements.
 impl<T: Ord + Send> Gather for BinaryHeap<T> {
-    const __SHAPELESS: bool = true;
-
     fn empty(&self) -> Self {
         BinaryHeap::new()
     }
@@ -88,12 +100,16 @@ impl<T: Ord + Send> Gather for BinaryHeap<T> {
     fn reset(&mut self) {
         self.clear();
     }
+
+    list_hooks!();
+
+    fn __footprint(&self) -> Footprint {
+        Footprint::of::<T>(self.len(), self.capacity())
+    }
 }
 
 /// The union. Of equal elements, the first stays.
 impl<T: Hash + Eq + Send, S: BuildHasher + Clone + Send> Gather for HashSet<T, S> {
-    const __SHAPELESS: bool = true;
-
     fn empty(&self) -> Self {
         HashSet::with_hasher(self.hasher().clone())
     }
@@ -106,6 +122,18 @@ impl<T: Hash + Eq + Send, S: BuildHasher + Clone + Send> Gather for HashSet<T, S
         self.clear();
     }
 
+    fn reset_like(&mut self, whole: &Self) {
+        if hash_alike(self.hasher(), whole.hasher()) { self.clear() } else { *self = whole.empty() }
+    }
+
+    fn __spare_key() -> Option<SpareKey<Self>> {
+        SpareKey::new()
+    }
+
+    fn __footprint(&self) -> Footprint {
+        Footprint::of::<T>(self.len(), self.capacity())
+    }
+
     fn __merge_all(&mut self, parts: &mut [&mut Self]) {
         merge::keyed(self, parts, HashSet::len);
     }
@@ -113,13 +141,14 @@ impl<T: Hash + Eq + Send, S: BuildHasher + Clone + Send> Gather for HashSet<T, S
 
 /// The union. Of equal elements, the first stays.
 impl<T: Ord + Send> Gather for BTreeSet<T> {
-    const __SHAPELESS: bool = true;
-
     fn empty(&self) -> Self {
         BTreeSet::new()
     }
 
     fn merge(&mut self, later: &mut Self) {
+        if self.is_empty() {
+            return mem::swap(self, later);
+        }
         // `append` rebuilds the whole tree, which over many parts takes quadratic time.
         self.extend(mem::take(later));
     }

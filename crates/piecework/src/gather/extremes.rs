@@ -16,8 +16,8 @@ macro_rules! keeps_one {
             /// Keeps `value` in place of the one held, if the rule of this type says so.
             #[inline]
             pub fn offer(&mut self, value: T) {
-                let wins = |$later: &T, $held: &T| $wins;
-                if self.0.as_ref().is_none_or(|held| wins(&value, held)) {
+                let replaces = |$later: &T, $held: &T| $wins;
+                if self.0.as_ref().is_none_or(|held| replaces(&value, held)) {
                     self.0 = Some(value);
                 }
             }
@@ -30,8 +30,6 @@ macro_rules! keeps_one {
         }
 
         impl<T: Send $(+ $bound)?> Gather for $name<T> {
-            const __SHAPELESS: bool = true;
-
             fn empty(&self) -> Self {
                 Self(None)
             }
@@ -40,6 +38,10 @@ macro_rules! keeps_one {
                 if let Some(value) = later.0.take() {
                     self.offer(value);
                 }
+            }
+
+            fn __part_bytes(&self) -> usize {
+                size_of::<Self>()
             }
         }
     };
@@ -58,16 +60,31 @@ keeps_one! {
 keeps_one! {
     /// Keeps the least value offered, and the first of equals.
     ///
-    /// Floats work: as in [`f32::min`], NaN loses to any number. To learn where the least value
-    /// is, offer `(value, index)`.
-    Min<T: PartialOrd>, |later, held| later < held || is_unordered(held)
+    /// Floats work: as in [`f32::min`], NaN loses to any number, and so does a value with a NaN
+    /// in it. To learn where the least value is, offer `(value, index)`.
+    ///
+    /// Tuples and arrays are compared as wholes, from their first member on. This does not give the
+    /// corner of a bounding box, which takes a `Min` for each axis.
+    Min<T: PartialOrd>, |later, held| wins(later, held, later < held)
 }
 
 keeps_one! {
     /// Keeps the greatest value offered, and the first of equals.
     ///
-    /// Floats work: as in [`f32::max`], NaN loses to any number.
-    Max<T: PartialOrd>, |later, held| later > held || is_unordered(held)
+    /// Floats work: as in [`f32::max`], NaN loses to any number, and so does a value with a NaN
+    /// in it.
+    Max<T: PartialOrd>, |later, held| wins(later, held, later > held)
+}
+
+/// A value with a NaN in it may compare with some values and not with others. If it could win
+/// against one without, a worse one could then take its place.
+#[inline]
+fn wins<T: PartialOrd>(later: &T, held: &T, is_beyond: bool) -> bool {
+    if is_beyond {
+        !is_unordered(later) || is_unordered(held)
+    } else {
+        is_unordered(held) && !is_unordered(later)
+    }
 }
 
 /// Whether `value` is or holds a NaN.

@@ -1,8 +1,15 @@
 //! [`Histogram`].
 
+use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-use super::{Gather, merge};
+use super::Gather;
+use crate::gathering::{Footprint, SpareKey};
+use crate::{Job, for_each};
+
+/// A merge adds up this many bins of every part at a time, which stay in the first-level cache.
+const BINS_AT_ONCE: usize = 2048;
 
 /// Counts how often each of a fixed number of bins is hit. It reads as a slice of the counts.
 ///
@@ -20,17 +27,19 @@ use super::{Gather, merge};
 /// assert_eq!(levels[..], [2, 1, 0, 2]);
 /// ```
 ///
-/// Every batch has bins of its own, so with very many bins give the job a large `batch_size`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// In an `#[each]` job with no `batch_size`, each thread counts into one set of bins, however many
+/// batches it runs. What those hold depends on timing, so to the body they read as zeros.
 pub struct Histogram {
     counts: Box<[u64]>,
+    /// Zeros, which readers get in place of the counts of a part that many batches fill.
+    blank: Option<Box<[u64]>>,
 }
 
 impl Histogram {
     /// Makes one with `bins` bins, all at zero.
     #[must_use]
     pub fn new(bins: usize) -> Self {
-        Self { counts: vec![0; bins].into() }
+        Self { counts: vec![0; bins].into(), blank: None }
     }
 
     /// Counts one hit in `bin`.
@@ -57,6 +66,11 @@ impl Histogram {
             None => no_such_bin(bin, self.counts.len()),
         }
     }
+
+    fn check_bins(&self, later: &Self) {
+        let (bins, other) = (self.len(), later.len());
+        assert!(bins == other, "a Histogram of {bins} bins cannot merge with one of {other}");
+    }
 }
 
 #[cold]
@@ -70,7 +84,33 @@ impl Deref for Histogram {
 
     #[inline]
     fn deref(&self) -> &[u64] {
-        &self.counts
+        self.blank.as_ref().unwrap_or(&self.counts)
+    }
+}
+
+impl PartialEq for Histogram {
+    fn eq(&self, other: &Self) -> bool {
+        self[..] == other[..]
+    }
+}
+
+impl Eq for Histogram {}
+
+impl Hash for Histogram {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self[..].hash(state);
+    }
+}
+
+impl Clone for Histogram {
+    fn clone(&self) -> Self {
+        Self { counts: self[..].into(), blank: None }
+    }
+}
+
+impl fmt::Debug for Histogram {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Histogram").field("counts", &&self[..]).finish()
     }
 }
 
@@ -80,19 +120,50 @@ impl Gather for Histogram {
     }
 
     fn merge(&mut self, later: &mut Self) {
-        let (bins, other) = (self.len(), later.len());
-        assert!(bins == other, "a Histogram of {bins} bins cannot merge with one of {other}");
-        for (count, more) in self.counts.iter_mut().zip(&later.counts) {
-            *count += more;
-        }
+        self.check_bins(later);
+        add_counts(&mut self.counts, &later.counts);
     }
 
     fn reset(&mut self) {
         self.counts.fill(0);
     }
 
-    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
-        // Adding a count takes about an eighth of the time of moving an entry.
-        merge::in_groups(self, parts, parts.len() * self.len() / 8);
+    fn reset_like(&mut self, whole: &Self) {
+        if self.len() == whole.len() { self.reset() } else { *self = whole.empty() }
     }
+
+    const __COMMUTES: bool = true;
+
+    fn __conceal(&mut self, is_concealed: bool) {
+        if is_concealed != self.blank.is_some() {
+            self.blank = is_concealed.then(|| self.empty().counts);
+        }
+    }
+
+    fn __part_bytes(&self) -> usize {
+        size_of_val(&*self.counts)
+    }
+
+    fn __footprint(&self) -> Footprint {
+        Footprint::of::<u64>(self.len(), self.len())
+    }
+
+    fn __spare_key() -> Option<SpareKey<Self>> {
+        SpareKey::new()
+    }
+
+    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+        parts.iter().for_each(|part| self.check_bins(part));
+        let add = |(block, counts): (usize, &mut [u64])| {
+            parts.iter().for_each(|part| add_counts(counts, &part.counts[block * BINS_AT_ONCE..]));
+        };
+        if self.len() <= BINS_AT_ONCE {
+            return add((0, &mut self.counts));
+        }
+        for_each((.., self.counts.chunks_mut(BINS_AT_ONCE)), add).named("gather: merge").run();
+    }
+}
+
+fn add_counts(counts: &mut [u64], more: &[u64]) {
+    counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
 }

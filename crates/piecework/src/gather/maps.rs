@@ -8,7 +8,9 @@ use std::hash::{BuildHasher, Hash};
 use std::mem;
 use std::ops::Deref;
 
+use super::vacant::is_random;
 use super::{Gather, merge};
+use crate::gathering::{Footprint, SpareKey};
 
 /// A map that [`KeepFirst`], [`KeepLast`] and [`MergeValues`] can wrap: [`HashMap`] or
 /// [`BTreeMap`]. It is sealed.
@@ -31,8 +33,14 @@ mod sealed {
     pub trait Map {
         type Key;
         type Value;
+        type Hasher;
 
         fn empty(&self) -> Self;
+        fn reset_like(&mut self, whole: &Self);
+        /// How many entries' memory `clear` keeps.
+        fn capacity(&self) -> usize;
+        /// Takes over `later` as it is, if that is all that merging it would do.
+        fn adopt(&mut self, later: &mut Self) -> bool;
         fn len(&self) -> usize;
         fn clear(&mut self);
         fn drain(&mut self) -> impl Iterator<Item = (Self::Key, Self::Value)>;
@@ -87,7 +95,27 @@ macro_rules! shared_methods {
 }
 
 impl<K: Hash + Eq, V, S: BuildHasher + Clone> sealed::Map for HashMap<K, V, S> {
+    type Hasher = S;
+
     shared_methods!(hash_map);
+
+    fn reset_like(&mut self, whole: &Self) {
+        if hash_alike(self.hasher(), whole.hasher()) { self.clear() } else { *self = whole.empty() }
+    }
+
+    fn capacity(&self) -> usize {
+        self.capacity()
+    }
+
+    fn adopt(&mut self, later: &mut Self) -> bool {
+        // The part is to have room for the next job.
+        let has_room = self.capacity() >= later.len();
+        let adopts = self.is_empty() && has_room && is_random::<S>();
+        if adopts {
+            mem::swap(self, later);
+        }
+        adopts
+    }
 
     fn empty(&self) -> Self {
         HashMap::with_hasher(self.hasher().clone())
@@ -99,7 +127,25 @@ impl<K: Hash + Eq, V, S: BuildHasher + Clone> sealed::Map for HashMap<K, V, S> {
 }
 
 impl<K: Ord, V> sealed::Map for BTreeMap<K, V> {
+    type Hasher = ();
+
     shared_methods!(btree_map);
+
+    fn reset_like(&mut self, _: &Self) {
+        self.clear();
+    }
+
+    fn capacity(&self) -> usize {
+        0
+    }
+
+    fn adopt(&mut self, later: &mut Self) -> bool {
+        let adopts = self.is_empty();
+        if adopts {
+            mem::swap(self, later);
+        }
+        adopts
+    }
 
     fn empty(&self) -> Self {
         BTreeMap::new()
@@ -108,6 +154,11 @@ impl<K: Ord, V> sealed::Map for BTreeMap<K, V> {
     fn drain(&mut self) -> impl Iterator<Item = (K, V)> {
         mem::take(self).into_iter()
     }
+}
+
+/// Whether a table with one hasher can stand in for a table with the other.
+pub(super) fn hash_alike<S: BuildHasher>(first: &S, second: &S) -> bool {
+    is_random::<S>() || first.hash_one(0_u64) == second.hash_one(0_u64)
 }
 
 /// Defines a wrapper. It lends its map only for reading, so every write goes by `$resolve`.
@@ -147,23 +198,35 @@ macro_rules! map_with_rule {
         }
 
         impl<M: Map + Send> Gather for $name<M> $(where M::Value: $bound)? {
-            const __SHAPELESS: bool = true;
-
             fn empty(&self) -> Self {
                 Self(self.0.empty())
             }
 
             fn merge(&mut self, later: &mut Self) {
-                later.0.drain().for_each(|(key, value)| self.insert(key, value));
+                if !self.0.adopt(&mut later.0) {
+                    later.0.drain().for_each(|(key, value)| self.insert(key, value));
+                }
             }
 
             fn reset(&mut self) {
                 self.0.clear();
             }
 
+            fn reset_like(&mut self, whole: &Self) {
+                self.0.reset_like(&whole.0);
+            }
+
             $(fn finish(&mut self) {
                 self.0.for_each_value($finish);
             })?
+
+            fn __footprint(&self) -> Footprint {
+                Footprint::of::<(M::Key, M::Value)>(self.0.len(), self.0.capacity())
+            }
+
+            fn __spare_key() -> Option<SpareKey<Self>> {
+                SpareKey::new()
+            }
 
             fn __merge_all(&mut self, parts: &mut [&mut Self]) {
                 merge::keyed(self, parts, |part| part.0.len());

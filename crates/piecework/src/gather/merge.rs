@@ -37,7 +37,7 @@ pub(super) fn concatenate<T: Send>(whole: &mut Vec<T>, parts: &mut [impl AsMut<V
     Temp::with(|temp| {
         let mut lens = temp.vec();
         lens.extend(parts.iter_mut().map(|part| part.as_mut().len()));
-        extend_by_rooms(whole, lens.iter().copied(), |rooms| {
+        extend_by_rooms(whole, &lens, |rooms| {
             for_each((rooms, parts), |(room, part)| room.append(part.as_mut()))
                 .named("gather: merge")
                 .run();
@@ -47,8 +47,11 @@ pub(super) fn concatenate<T: Send>(whole: &mut Vec<T>, parts: &mut [impl AsMut<V
 
 /// Merges groups of neighbouring parts in parallel, then the groups into `whole`. It pays when a
 /// merge is not much larger than one part. The grouping depends on the number of parts alone.
-pub(super) fn in_groups<G: Gather>(whole: &mut G, parts: &mut [&mut G], entries: usize) {
-    let group_len = parts.len().isqrt().max(1);
+fn in_groups<G: Gather>(whole: &mut G, parts: &mut [&mut G], entries: usize) {
+    let group_len = parts.len().isqrt();
+    if group_len < 2 {
+        return parts.iter_mut().for_each(|part| whole.merge(part));
+    }
     each_in_parallel("gather: merge", entries, parts.chunks_mut(group_len), |group| {
         if let [first, rest @ ..] = group {
             rest.iter_mut().for_each(|part| first.merge(part));

@@ -13,24 +13,29 @@ pub(super) struct Room<'a, T> {
     filled: usize,
 }
 
-/// Extends `vec` by one room for each of `lens`, all of which `fill` must fill.
+/// Extends `vec` by one room for each of `lens`. `fill` must fill them all, and leave them in order.
 pub(super) fn extend_by_rooms<T>(
     vec: &mut Vec<T>,
-    lens: impl ExactSizeIterator<Item = usize> + Clone,
+    lens: &[usize],
     fill: impl FnOnce(&mut [Room<'_, T>]),
 ) {
-    vec.reserve(lens.clone().fold(0, usize::saturating_add));
-    let added = Temp::with(|temp| {
+    let added = lens.iter().copied().fold(0, usize::saturating_add);
+    vec.reserve(added);
+    Temp::with(|temp| {
         let mut spare = vec.spare_capacity_mut();
+        let mut next = spare.as_ptr();
         let mut rooms = temp.vec();
         let mut split = |len| spare.split_off_mut(..len).expect("their sum was reserved");
-        rooms.extend(lens.map(|len| Room::new(split(len))));
+        rooms.extend(lens.iter().map(|&len| Room::new(split(len))));
         fill(&mut rooms);
-        assert!(rooms.iter().all(|room| room.filled == room.slots.len()), "a room is not full");
-        rooms.iter_mut().map(|room| mem::take(&mut room.filled)).sum::<usize>()
+        for (room, &len) in rooms.iter().zip(lens) {
+            assert!(room.slots.as_ptr() == next, "a room was replaced");
+            assert!(room.filled == len, "a room is not full");
+            next = next.wrapping_add(len);
+        }
+        rooms.iter_mut().for_each(|room| room.filled = 0);
     });
-    // SAFETY: the rooms tiled the first `added` spare slots, were full, and have given up their
-    // values. `fill` can reorder them but not swap in another, whose lifetime would differ.
+    // SAFETY: the rooms' values, which they have given up, tiled the first `added` spare slots.
     unsafe { vec.set_len(vec.len() + added) }
 }
 
@@ -137,5 +142,22 @@ impl<T> Drop for Taken<'_, T> {
     fn drop(&mut self) {
         // SAFETY: every slot holds a value that only `self` owns.
         unsafe { self.0.assume_init_drop() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic = "a room was replaced"]
+    fn a_full_room_from_elsewhere_leaves_no_gap() {
+        static mut ELSEWHERE: [MaybeUninit<u8>; 1] = [MaybeUninit::uninit()];
+        extend_by_rooms(&mut Vec::new(), &[1], |rooms| {
+            let elsewhere = &raw mut ELSEWHERE;
+            // SAFETY: nothing else uses it.
+            rooms[0] = Room::new(unsafe { &mut *elsewhere });
+            rooms[0].push(7);
+        });
     }
 }

@@ -24,8 +24,6 @@ use super::Gather;
 pub struct Sum<T>(pub T);
 
 impl<T: Default + AddAssign + Send> Gather for Sum<T> {
-    const __SHAPELESS: bool = true;
-
     fn empty(&self) -> Self {
         Self::default()
     }

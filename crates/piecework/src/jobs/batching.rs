@@ -1,13 +1,13 @@
 //! Where a parallel job's batches begin and end.
 //!
 //! `#[batch]` bodies and gathers can see the boundaries, so for them these depend on the job's
-//! length and its `batch_size` and on nothing else. Changing a constant here changes the bits of
-//! users' float sums, though never from one run of a build to another.
+//! length, its `batch_size` and its gathers' shapes, and on nothing else. Changing a constant here
+//! changes the bits of users' float sums, though never from one run of a build to another.
 
 use std::num::NonZero;
 use std::ops::Range;
 
-use crate::args::Batch;
+use crate::args::{Batch, Grouping};
 
 /// A short job has up to this many batches, so that a few heavy calls still spread over the cores.
 const FEW_BATCHES: usize = 64;
@@ -15,14 +15,39 @@ const FEW_BATCHES: usize = 64;
 const MANY_BATCHES: usize = 256;
 /// Between the two, batches stay at this length.
 const AMPLE_BATCH: usize = 4096;
-/// Bounds a gather's memory when `batch_size` is small.
+/// A `#[batch]` body cannot be stopped within its batch, so that is no longer than this.
+const LONGEST_VISIBLE_BATCH: usize = 1 << 14;
+/// The same where each batch has a heavy part to pay for.
+const LONGEST_HEAVY_VISIBLE_BATCH: usize = 1 << 18;
+/// Bounds a gather's memory when its batches are more.
 const MOST_GROUPS: usize = 1024;
+
+/// A gather's part is heavy if it takes more than a few cache lines.
+const LIGHT_BYTES: usize = 256;
+/// Heavy parts get a byte for each call, up to this many bytes in all.
+const MOST_HEAVY_BYTES: usize = 4 << 20;
+/// However heavy they are there are this many, which add a fifth to a million cheap calls that count
+/// into 65,536 bins or keys. With more calls, their number and their length grow alike.
+const FEWEST_HEAVY_PARTS: usize = 4;
+const CALLS_FOR_FEWEST_HEAVY_PARTS: usize = 1 << 20;
+/// A job of up to this many calls is worth sharing only if they are dear, and then pays for
+/// [`HEAVY_PARTS_OF_FEW_CALLS`].
+const FEW_CALLS: usize = 1024;
+const HEAVY_PARTS_OF_FEW_CALLS: usize = 16;
 
 /// The options that only parallel jobs have.
 #[derive(Clone, Copy, Default)]
 pub struct Tuning {
     pub(super) batch_size: Option<NonZero<usize>>,
     pub(super) max_threads: Option<NonZero<usize>>,
+}
+
+impl Tuning {
+    /// See [`Grouping::is_implicit`].
+    #[inline]
+    pub(super) fn is_implicit(self, visible: bool) -> bool {
+        !visible && self.batch_size.is_none()
+    }
 }
 
 /// Divides a job's calls into the units that the scheduler hands to threads.
@@ -35,14 +60,28 @@ pub(super) enum Batching {
 }
 
 impl Batching {
+    /// `part_bytes` is what a batch's parts cost, if the job gathers.
     #[inline]
-    pub(super) fn new(len: usize, tuning: Tuning, visible: bool, gathers: bool) -> Self {
-        let batch_len = match tuning.batch_size {
-            Some(size) => size.get(),
-            None if visible || gathers => default_batch_len(len),
-            None => return Self::Free { len },
+    pub(super) fn new(
+        len: usize,
+        tuning: Tuning,
+        visible: bool,
+        part_bytes: Option<usize>,
+    ) -> Self {
+        let (batch_len, most_groups) = match (tuning.batch_size, part_bytes) {
+            (None, None) if !visible => return Self::Free { len },
+            (None, Some(bytes)) if bytes > LIGHT_BYTES => {
+                let parts = heavy_parts(len, bytes);
+                let longest = if visible { LONGEST_HEAVY_VISIBLE_BATCH } else { usize::MAX };
+                (default_batch_len(len).max(even_share(len, parts)).min(longest), parts)
+            }
+            (None, _) if visible => {
+                (default_batch_len(len).min(LONGEST_VISIBLE_BATCH), MOST_GROUPS)
+            }
+            (None, _) => (default_batch_len(len), MOST_GROUPS),
+            (Some(size), _) => (size.get(), MOST_GROUPS),
         };
-        let per_group = if gathers { len.div_ceil(batch_len).div_ceil(MOST_GROUPS) } else { 1 };
+        let per_group = part_bytes.map_or(1, |_| len.div_ceil(batch_len).div_ceil(most_groups));
         Self::Fixed { len, batch_len, group_len: batch_len.saturating_mul(per_group.max(1)) }
     }
 
@@ -59,8 +98,13 @@ impl Batching {
         matches!(self, Self::Fixed { .. })
     }
 
-    pub(super) fn merges_within_groups(self) -> bool {
-        matches!(self, Self::Fixed { batch_len, group_len, .. } if group_len > batch_len)
+    #[inline]
+    pub(super) fn grouping(self, is_implicit: bool) -> Grouping {
+        let (calls, merges_within_groups) = match self {
+            Self::Free { len } => (len, false),
+            Self::Fixed { len, batch_len, group_len } => (len, group_len > batch_len),
+        };
+        Grouping { calls, groups: self.units(), merges_within_groups, is_implicit }
     }
 
     /// The batches in `units`, which is a single unit if batches are fixed.
@@ -93,16 +137,68 @@ fn default_batch_len(len: usize) -> usize {
     ample.max(len.div_ceil(MANY_BATCHES)).next_power_of_two()
 }
 
+fn heavy_parts(len: usize, part_bytes: usize) -> usize {
+    let least = if len <= FEW_CALLS {
+        HEAVY_PARTS_OF_FEW_CALLS
+    } else {
+        let squared = len / (CALLS_FOR_FEWEST_HEAVY_PARTS / FEWEST_HEAVY_PARTS.pow(2));
+        squared.isqrt().clamp(FEWEST_HEAVY_PARTS, FEW_BATCHES)
+    };
+    // A multiple of the fewest, so that two or four threads end together.
+    least.max(len.min(MOST_HEAVY_BYTES) / part_bytes) / FEWEST_HEAVY_PARTS * FEWEST_HEAVY_PARTS
+}
+
+/// The length of `parts` batches that are nearly equal, rounded up for a body's fixed lanes.
+fn even_share(len: usize, parts: usize) -> usize {
+    let share = len.div_ceil(parts);
+    share.next_multiple_of((share / 32).next_power_of_two())
+}
+
+/// Shares out calls of unequal size, by giving each a unit for itself and one for each element.
+#[derive(Clone, Copy)]
+pub(super) struct Weights<F> {
+    pub(super) len: usize,
+    /// The elements of the calls before this one. It never falls.
+    pub(super) before: F,
+}
+
+impl<F: Fn(usize) -> usize> Weights<F> {
+    pub(super) fn units(&self) -> usize {
+        self.first_unit(self.len)
+    }
+
+    fn first_unit(&self, call: usize) -> usize {
+        (self.before)(call).saturating_add(call)
+    }
+
+    /// The calls whose first units are among `units`.
+    pub(super) fn calls(&self, units: Range<usize>) -> Range<usize> {
+        let start = self.first_call(0, units.start);
+        start..if units.end == self.units() { self.len } else { self.first_call(start, units.end) }
+    }
+
+    /// The first call, from `low` on, that starts at `unit` or later.
+    fn first_call(&self, mut low: usize, unit: usize) -> usize {
+        let mut high = self.len;
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.first_unit(middle) < unit { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn fixed_batches_cover_every_call_once_and_in_order() {
-        for len in [0, 1, 63, 64, 65, 1000, 1024, 1025, 5000, 300_000] {
-            for batch_size in [0, 1, 3, 64, usize::MAX] {
+        for len in [0, 1, 63, 64, 65, 1000, 1024, 1025, 5000, 300_000, 1_500_000] {
+            let kinds = [(0, 0), (0, 4096), (0, usize::MAX), (1, 0), (3, 0), (64, 0), (!0, 0)];
+            for (batch_size, part_bytes) in kinds {
                 let tuning = Tuning { batch_size: NonZero::new(batch_size), max_threads: None };
-                let batching = Batching::new(len, tuning, true, true);
+                let batching = Batching::new(len, tuning, true, Some(part_bytes));
                 assert!(batching.units() <= MOST_GROUPS);
                 let mut next = 0;
                 for unit in 0..batching.units() {
@@ -110,12 +206,24 @@ mod tests {
                         assert_eq!(calls.start, next);
                         assert!(batch_size == 0 || calls.len() == batch_size || calls.end == len);
                         assert_eq!((batch.group, batch.follows), (unit, position > 0));
-                        assert!(!batch.follows || batching.merges_within_groups());
+                        assert!(!batch.follows || batching.grouping(false).merges_within_groups);
                         next = calls.end;
                     }
                 }
                 assert_eq!(next, len);
             }
+        }
+    }
+
+    #[test]
+    fn weighted_units_cover_every_call_once() {
+        let offsets = [0, 0, 5, 5, 5, 90, 91, 100];
+        let weights = Weights { len: offsets.len() - 1, before: |call: usize| offsets[call] };
+        for step in 1..=weights.units() {
+            let starts = (0..weights.units()).step_by(step);
+            let calls =
+                starts.flat_map(|unit| weights.calls(unit..weights.units().min(unit + step)));
+            assert!(calls.eq(0..weights.len));
         }
     }
 }

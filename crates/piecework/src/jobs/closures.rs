@@ -66,7 +66,7 @@ where
 /// Gives a closure's code a symbol of its own. `cargo piecework` finds closure jobs by this name.
 #[inline(never)]
 fn __piecework_closure_entry<F, R>(body: F, call: impl FnOnce(F) -> R) -> R {
-    super::keep_apart(&body);
+    crate::identity::keep_apart(&body);
     call(body)
 }
 

@@ -68,9 +68,9 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
         };
         let mut references =
             job.with_spares(spares + access.container_count(), |job| schedule(job, priority));
-        // The job may be running already, but its containers are still borrowed, so nobody can have
-        // looked at their order.
-        access.register(&mut references);
+        // SAFETY: the job follows what the access named, and has its uses. It may be running already,
+        // but its containers are still borrowed, so nobody can have looked at their order.
+        unsafe { access.register(&mut references) };
         references
     }
 
@@ -237,7 +237,8 @@ where
             Ok(()) => output.expect("the job has run"),
             Err(failure) => {
                 piecework_core::contain(|| drop(output));
-                fail(&label, &failure, |failed| access.poison(failed))
+                // SAFETY: a job ends after its prerequisites, even if it fails.
+                fail(&label, &failure, |failed| unsafe { access.poison(failed) })
             }
         }
     }
@@ -254,7 +255,7 @@ fn fail(label: &Label, failure: &Failure, poison: impl FnOnce(&JobRef)) -> ! {
 #[inline]
 pub fn once<'env, A, P, F, R>(
     name: &'static str,
-    Bound { access, parameters }: Bound<A, P>,
+    arguments: Bound<A, P>,
     body: F,
 ) -> Declared<'env, A, Once<P, F>>
 where
@@ -262,6 +263,7 @@ where
     P: Parameter + 'env,
     F: FnOnce(Item<'_, P>) -> R + Send + 'env,
 {
+    let (access, parameters) = arguments.into_parts();
     Declared::new(name, access, Once { parameters, body: Some(body) })
 }
 
@@ -279,7 +281,7 @@ impl<P: Concurrent, F: Fn(usize, Item<'_, P>) + Send + Sync> BatchBody<P> for Ge
 pub(super) fn parallel<'env, A, P, B, const BATCHED: bool>(
     name: &'static str,
     iterated_names: &'static [&'static str],
-    Bound { access, parameters }: Bound<A, P>,
+    arguments: Bound<A, P>,
     body: B,
 ) -> Declared<'env, A, Parallel<P, B, BATCHED>>
 where
@@ -287,6 +289,7 @@ where
     P: Concurrent + 'env,
     B: BatchBody<P> + 'env,
 {
+    let (access, parameters) = arguments.into_parts();
     let work = Parallel { parameters, body, iterated_names, tuning: Tuning::default() };
     Declared::new(name, access, work)
 }

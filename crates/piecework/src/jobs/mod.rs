@@ -3,7 +3,6 @@
 mod batching;
 mod closures;
 mod declared;
-mod identity;
 mod options;
 mod work;
 
@@ -11,7 +10,6 @@ use std::borrow::Cow;
 
 pub use closures::{for_each, job, job_with};
 pub use declared::{batched, each, once};
-pub use identity::keep_apart;
 
 use crate::{JobHandle, Priority, Scope, Tracked};
 

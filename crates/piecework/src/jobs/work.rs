@@ -8,8 +8,8 @@ use piecework_core::Cancelled;
 use piecework_core::loops::{Loop, Pace, Slicing};
 use piecework_core::tuning::LONGEST_WHOLE_BATCH;
 
-use super::batching::{Batching, Tuning};
-use crate::args::{Batch, Concurrent, Item, Lengths, Parameter};
+use super::batching::{Batching, Tuning, Weights};
+use crate::args::{Batch, Concurrent, Grouping, Item, Lengths, Parameter};
 
 /// A job's parameters and its body.
 pub trait Work: Send {
@@ -39,14 +39,13 @@ impl<P: Parameter, F: FnOnce(Item<'_, P>) -> R + Send, R> Work for Once<P, F> {
 
     #[inline]
     unsafe fn run(&mut self) -> Result<R, Cancelled> {
-        const { assert!(!P::BY_ROW, "only a parallel job has rows") };
         let body = self.body.take().expect("a job runs once");
         let batch = Batch::default();
         // SAFETY: the caller's promise, and these are the protocol's steps for one batch. Its range
         // is empty, which is within any length.
         unsafe {
             let mut view = self.parameters.open(&mut Lengths::new(&[]));
-            P::prepare(&mut view, 1, false);
+            P::prepare(&mut view, Grouping::ONCE);
             P::begin(&view, batch);
             let output = body(P::lend(&view, 0..0, batch));
             P::end(&view, batch);
@@ -80,6 +79,16 @@ unsafe impl<P: Concurrent> Sync for SharedView<P> {}
 impl<P: Concurrent> SharedView<P> {
     /// # Safety
     ///
+    /// The view is open, and `len` is the agreed length.
+    #[inline]
+    unsafe fn weights(&self, len: usize) -> Weights<impl Fn(usize) -> usize> {
+        // SAFETY: the caller's promise.
+        let before = move |call: usize| unsafe { P::weight_before(&self.0, call.min(len)) };
+        Weights { len, before }
+    }
+
+    /// # Safety
+    ///
     /// The view is prepared for `batching`, and no unit is given twice.
     #[inline]
     unsafe fn run_units(
@@ -98,7 +107,11 @@ impl<P: Concurrent> SharedView<P> {
                 unsafe {
                     P::begin(&self.0, batch);
                     while let Some(slice) = pace.next_slice(&mut calls, slicing)? {
-                        self.call(body, slice, batch);
+                        let calls = match batching {
+                            Batching::Free { len } if P::UNEVEN => self.weights(len).calls(slice),
+                            _ => slice,
+                        };
+                        self.call(body, calls, batch);
                     }
                     P::end(&self.0, batch);
                 }
@@ -112,13 +125,13 @@ impl<P: Concurrent> SharedView<P> {
     ///
     /// The batch has begun, and `calls` are some of its own that have not been made.
     #[inline(always)]
-    unsafe fn call(&self, body: &impl BatchBody<P>, calls: Range<usize>, batch: Batch) {
+    unsafe fn call(&self, body: &impl BatchBody<P>, mut calls: Range<usize>, batch: Batch) {
         // SAFETY: the caller's promise.
         unsafe {
-            if P::BY_ROW {
-                calls.for_each(|row| body.call(1, P::lend(&self.0, row..row + 1, batch)));
-            } else {
-                body.call(calls.len(), P::lend(&self.0, calls, batch));
+            while !calls.is_empty() {
+                let run = calls.start..P::run_end(&self.0, calls.clone());
+                calls.start = run.end;
+                body.call(run.len(), P::lend(&self.0, run, batch));
             }
         }
     }
@@ -136,17 +149,27 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Work for Parallel<P, B
         // SAFETY: the caller's promise.
         let mut view = SharedView::<P>(unsafe { self.parameters.open(&mut lengths) });
         let len = lengths.agreed();
-        let batching = Batching::new(len, self.tuning, BATCHED, P::GATHERS);
-        let units = batching.units();
+        let is_implicit = self.tuning.is_implicit(BATCHED);
+        // SAFETY: the protocol's next step.
+        let part_bytes = P::GATHERS.then(|| unsafe { P::part_bytes(&view.0, is_implicit) });
+        let batching = Batching::new(len, self.tuning, BATCHED, part_bytes);
         // SAFETY: the protocol's next step. Where there is a gather, a unit is a group.
-        unsafe { P::prepare(&mut view.0, units, batching.merges_within_groups()) };
+        unsafe { P::prepare(&mut view.0, batching.grouping(is_implicit)) };
+        // Uneven rows are shared out and paced by their weight, as if each unit of it were a call.
+        let (units, calls) = if P::UNEVEN && !batching.is_fixed() {
+            // SAFETY: the view is open.
+            let weight = unsafe { view.weights(len) }.units();
+            (weight, weight)
+        } else {
+            (batching.units(), len)
+        };
 
         let is_whole = self.tuning.batch_size.is_some_and(|size| size.get() <= LONGEST_WHOLE_BATCH);
         let slicing = if BATCHED || is_whole { Slicing::Never } else { Slicing::Anywhere };
         let (shared, body) = (&view, &self.body);
         Loop {
             units,
-            calls: len,
+            calls,
             grain: 1,
             of_tasks: self.tuning.batch_size == Some(NonZero::<usize>::MIN),
             max_threads: self.tuning.max_threads.map_or(usize::MAX, NonZero::get),

@@ -11,9 +11,10 @@ use std::cell::UnsafeCell;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::AcqRel;
 
-use crate::gather::Parts;
-use crate::scheduler::drop_with_care;
-use crate::sync::AtomicU64;
+use piecework_core::drop_with_care;
+use piecework_core::sync::AtomicU64;
+
+use crate::gathering::Parts;
 
 pub(super) struct Header {
     balance: AtomicU64,
@@ -21,26 +22,57 @@ pub(super) struct Header {
 }
 
 #[repr(C)]
-struct Cell<T> {
+pub(super) struct Cell<T> {
     header: Header,
     /// `None` until the job behind `schedule_value` has returned.
     value: UnsafeCell<Option<T>>,
     parts: UnsafeCell<Parts<T>>,
 }
 
-/// Makes a cell. Its owner must call [`disown`] once.
-pub(super) fn allocate<T: Send + Sync + 'static>(value: Option<T>) -> NonNull<Header> {
-    /// # Safety
-    ///
-    /// `header` came from `allocate::<T>`, and nobody will use it again.
-    unsafe fn free<T>(header: NonNull<Header>) {
-        // SAFETY: the caller's promise; the header is the cell's first field.
-        drop_with_care(unsafe { Box::from_raw(header.cast::<Cell<T>>().as_ptr()) });
+impl<T> Cell<T> {
+    pub(super) fn new(value: Option<T>) -> Self {
+        let header = Header { balance: AtomicU64::new(0), free: |_| () };
+        Self { header, value: UnsafeCell::new(value), parts: UnsafeCell::default() }
     }
 
-    let header = Header { balance: AtomicU64::new(0), free: free::<T> };
-    let cell = Cell { header, value: UnsafeCell::new(value), parts: UnsafeCell::default() };
-    NonNull::from(Box::leak(Box::new(cell))).cast()
+    pub(super) fn value(&mut self) -> &mut Option<T> {
+        self.value.get_mut()
+    }
+}
+
+/// A cell, with whatever says what becomes of it after its last use.
+///
+/// # Safety
+///
+/// The type starts with a `Cell<Self::Value>`.
+pub(super) unsafe trait Owned: Send + 'static {
+    type Value: Send + Sync + 'static;
+
+    fn release(self: Box<Self>) {
+        drop_with_care(self);
+    }
+}
+
+// SAFETY: it is one.
+unsafe impl<T: Send + Sync + 'static> Owned for Cell<T> {
+    type Value = T;
+}
+
+/// Starts to count a cell's uses. Its owner must call [`disown`] once.
+pub(super) fn share<C: Owned>(cell: Box<C>) -> NonNull<Header> {
+    /// # Safety
+    ///
+    /// `header` came from `share::<C>`, and nobody will use it again.
+    unsafe fn free<C: Owned>(header: NonNull<Header>) {
+        // SAFETY: the caller's promise.
+        unsafe { Box::from_raw(header.cast::<C>().as_ptr()) }.release();
+    }
+
+    let mut header = NonNull::from(Box::leak(cell)).cast::<Header>();
+    // SAFETY: a cell starts with its header, and the box was ours. Its balance is zero, whether it
+    // is new or has been released.
+    unsafe { header.as_mut() }.free = free::<C>;
+    header
 }
 
 /// # Safety
@@ -69,7 +101,7 @@ pub(super) unsafe fn disown(header: NonNull<Header>, issued: u64) {
 #[derive(Debug)]
 pub struct Use(NonNull<Header>);
 
-// SAFETY: all that a use can do is drop the value, which `allocate` requires to be `Send`.
+// SAFETY: all that a use can do is drop the value, which `Owned` requires to be `Send`.
 unsafe impl Send for Use {}
 
 impl Use {
@@ -94,7 +126,7 @@ impl Drop for Use {
 #[derive(Debug)]
 pub struct CellPtr<T>(NonNull<Cell<T>>);
 
-// SAFETY: only `allocate` makes cells, and it requires `T: Send + Sync`.
+// SAFETY: only `share` gives out cells, and it requires `T: Send + Sync`.
 unsafe impl<T> Send for CellPtr<T> {}
 
 /// Jobs are skipped when the producer of a value has failed, so none should see this.
@@ -103,7 +135,7 @@ const NO_VALUE: &str = "a tracked value is used only after it has been produced"
 impl<T> CellPtr<T> {
     /// # Safety
     ///
-    /// `header` came from `allocate::<T>`.
+    /// `header` came from `share`, of a cell of `T`.
     #[inline]
     pub(super) unsafe fn new(header: NonNull<Header>) -> Self {
         Self(header.cast())
@@ -141,10 +173,7 @@ impl<T> CellPtr<T> {
     #[inline]
     pub(crate) unsafe fn slot<'a>(&self) -> &'a mut Option<T> {
         // SAFETY: the caller's promise.
-        unsafe {
-            (*self.0.as_ref().parts.get()).mark_outdated();
-            &mut *self.0.as_ref().value.get()
-        }
+        unsafe { &mut *self.0.as_ref().value.get() }
     }
 
     /// The value, and the parts that were last gathered into it.

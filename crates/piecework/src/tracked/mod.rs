@@ -4,20 +4,23 @@
 mod cell;
 mod order;
 mod part;
+mod recycler;
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::panic::{Location, RefUnwindSafe, UnwindSafe};
-use std::{ptr, slice};
+use std::slice;
 
 pub(crate) use cell::CellPtr;
 pub(crate) use order::{Access, Order, Writing};
 pub(crate) use part::Window;
-pub use part::{Chunks, ChunksMut, Slice, SliceMut};
+pub use part::{Arrays, ArraysMut, Chunks, ChunksMut, Slice, SliceMut};
+pub use recycler::Recycler;
 
 use piecework_core::{JobRef, wait};
 
+use self::cell::{Cell, Owned};
 use crate::{AccessError, JobError, JobHandle};
 
 /// A value that jobs can share without a lock.
@@ -49,18 +52,18 @@ impl<T: Send + Sync + 'static> Tracked<T> {
     /// Wraps a value.
     #[track_caller]
     pub fn new(value: T) -> Self {
-        Self::with(Some(value))
+        Self::with(Box::new(Cell::new(Some(value))))
     }
 
     /// For `schedule_value`, whose job must be registered as the writer before anyone else looks.
     #[track_caller]
     pub(crate) fn unproduced() -> Self {
-        Self::with(None)
+        Self::with(Box::new(Cell::new(None)))
     }
 
     #[track_caller]
-    fn with(value: Option<T>) -> Self {
-        Self { order: Order::new(value), window: Window::default(), _value: PhantomData }
+    fn with(cell: Box<impl Owned<Value = T>>) -> Self {
+        Self { order: Order::new(cell), window: Window::default(), _value: PhantomData }
     }
 }
 
@@ -174,9 +177,7 @@ impl<T> Tracked<T> {
     /// Order is kept for the whole container. A range that does not fit fails the job.
     #[must_use = "pass this to a job"]
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> &mut SliceMut<T> {
-        self.window = Window::new(&range);
-        // SAFETY: `SliceMut` is a transparent wrapper, and has no invariant of its own.
-        unsafe { &mut *ptr::from_mut(self).cast() }
+        SliceMut::new(self, Window::new(&range))
     }
 
     /// Passes a container to `#[each] row: &[T]`, in rows of `row_len`. The last may be short.
@@ -187,6 +188,29 @@ impl<T> Tracked<T> {
     /// Passes a container to `#[each] row: &mut [T]`, in rows of `row_len`. The last may be short.
     pub fn chunks_mut(&mut self, row_len: usize) -> ChunksMut<'_, T> {
         self.slice_mut(..).chunks_mut(row_len)
+    }
+
+    /// Passes a container of `T` as one of `[T; N]`, to read: the pixels of an image, say.
+    ///
+    /// The body then knows their length, which [`chunks`](Self::chunks) cannot tell it. If elements
+    /// are left over, the job fails.
+    pub fn as_chunks<const N: usize>(&self) -> Arrays<'_, T, N> {
+        self.slice(..).as_chunks()
+    }
+
+    /// Passes a container of `T` as one of `[T; N]`, to write. If elements are left over, the job
+    /// fails.
+    ///
+    /// ```
+    /// use piecework::prelude::*;
+    ///
+    /// let mut rgba = Tracked::new(vec![0_u8; 8]);
+    /// for_each(rgba.as_chunks_mut::<4>(), |[_, _, _, alpha]| *alpha = 255).schedule();
+    /// assert_eq!(*rgba.get(), [0, 0, 0, 255, 0, 0, 0, 255]);
+    /// ```
+    #[must_use = "pass this to a job"]
+    pub fn as_chunks_mut<const N: usize>(&mut self) -> &mut ArraysMut<T, N> {
+        self.slice_mut(..).as_chunks_mut()
     }
 
     #[inline]

@@ -8,10 +8,11 @@
 use std::panic::Location;
 use std::ptr::NonNull;
 
-use super::cell::{self, Header, Use};
-use crate::blocks::{PooledVec, pooled_vec};
-use crate::scheduler::{JobRef, JobSet, Link, Prerequisites, Spares, wait};
-use crate::sync::Mutex;
+use piecework_core::memory::{PooledVec, pooled_vec};
+use piecework_core::sync::Mutex;
+use piecework_core::{JobRef, JobSet, Link, Prerequisites, Spares, wait};
+
+use super::cell::{self, Header, Owned, Use};
 use crate::trace::order::{self as trace, Origin};
 
 /// The part of a `Tracked` that does not depend on its type. It owns the cell.
@@ -37,12 +38,12 @@ unsafe impl Sync for Order {}
 
 impl Order {
     #[track_caller]
-    pub(super) fn new<T: Send + Sync + 'static>(value: Option<T>) -> Self {
+    pub(super) fn new<C: Owned>(cell: Box<C>) -> Self {
         Self {
-            cell: cell::allocate(value),
+            cell: cell::share(cell),
             writer: None,
             users: Mutex::default(),
-            origin: Origin::here::<T>(),
+            origin: Origin::here::<C::Value>(),
         }
     }
 
@@ -56,15 +57,18 @@ impl Order {
         self.writer.as_ref()
     }
 
-    /// The job follows the readers, so whatever follows it does too.
+    /// # Safety
+    ///
+    /// The job follows the writer and the readers, so whatever follows it does too.
     #[inline]
-    fn set_writer(&mut self, job: JobRef) {
+    unsafe fn set_writer(&mut self, job: JobRef) {
         self.users.get_mut().readers_since_write.clear();
         self.writer = Some(job);
     }
 
     pub(super) fn forget_writer(&mut self) {
-        assert!(self.writer.take().is_none_or(|writer| writer.is_finished()));
+        assert!(self.writer.as_ref().is_none_or(|writer| writer.is_finished()));
+        self.writer = None;
     }
 
     /// Waits for the writer and the readers.
@@ -95,7 +99,12 @@ impl Drop for Order {
 }
 
 /// The containers that a job has borrowed, each for reading or for writing.
-pub trait Access {
+///
+/// # Safety
+///
+/// `follow` adds every job that conflicts with this access, `uses` keeps each container alive, and
+/// `register` counts those uses and takes `container_count` references, without unwinding.
+pub unsafe trait Access {
     /// Keeps the containers' values alive.
     type Uses: Send + 'static;
 
@@ -110,13 +119,22 @@ pub trait Access {
     fn container_count(&self) -> usize;
 
     /// Notes the job as its containers' latest user. Each takes one spare reference.
-    fn register(self, job: &mut Spares);
+    ///
+    /// # Safety
+    ///
+    /// The job follows all that [`Self::follow`] added, and owns the [`Self::uses`].
+    unsafe fn register(self, job: &mut Spares);
 
     /// Notes a job that ran on the spot and failed as the writer of what it could write.
-    fn poison(self, failed: &JobRef);
+    ///
+    /// # Safety
+    ///
+    /// All that [`Self::follow`] added have finished.
+    unsafe fn poison(self, failed: &JobRef);
 }
 
-impl Access for &Order {
+// SAFETY: a reader conflicts with the last writer alone.
+unsafe impl Access for &Order {
     type Uses = Use;
 
     #[inline]
@@ -138,13 +156,13 @@ impl Access for &Order {
         1
     }
 
-    fn register(self, job: &mut Spares) {
+    unsafe fn register(self, job: &mut Spares) {
         let mut users = self.users.lock();
         users.issued += 1;
         users.readers_since_write.insert(job.take());
     }
 
-    fn poison(self, _: &JobRef) {}
+    unsafe fn poison(self, _: &JobRef) {}
 }
 
 /// A container that is borrowed for writing.
@@ -154,7 +172,8 @@ impl Access for &Order {
 #[allow(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Writing<'a>(pub(super) &'a mut Order);
 
-impl Access for Writing<'_> {
+// SAFETY: a writer conflicts with the last writer and the readers since.
+unsafe impl Access for Writing<'_> {
     type Uses = Use;
 
     #[inline]
@@ -180,17 +199,20 @@ impl Access for Writing<'_> {
     }
 
     #[inline]
-    fn register(self, job: &mut Spares) {
+    unsafe fn register(self, job: &mut Spares) {
         self.0.users.get_mut().issued += 1;
-        self.0.set_writer(job.take());
+        // SAFETY: the caller's promise.
+        unsafe { self.0.set_writer(job.take()) }
     }
 
-    fn poison(self, failed: &JobRef) {
-        self.0.set_writer(failed.clone());
+    unsafe fn poison(self, failed: &JobRef) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.set_writer(failed.clone()) }
     }
 }
 
-impl<A: Access> Access for Option<A> {
+// SAFETY: it only forwards.
+unsafe impl<A: Access> Access for Option<A> {
     type Uses = Option<A::Uses>;
 
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
@@ -206,16 +228,19 @@ impl<A: Access> Access for Option<A> {
         self.iter().map(A::container_count).sum()
     }
 
-    fn register(self, job: &mut Spares) {
-        self.into_iter().for_each(|access| access.register(job));
+    unsafe fn register(self, job: &mut Spares) {
+        // SAFETY: the caller's promise.
+        self.into_iter().for_each(|access| unsafe { access.register(job) });
     }
 
-    fn poison(self, failed: &JobRef) {
-        self.into_iter().for_each(|access| access.poison(failed));
+    unsafe fn poison(self, failed: &JobRef) {
+        // SAFETY: the caller's promise.
+        self.into_iter().for_each(|access| unsafe { access.poison(failed) });
     }
 }
 
-impl<A: Access> Access for PooledVec<A> {
+// SAFETY: it only forwards.
+unsafe impl<A: Access> Access for PooledVec<A> {
     type Uses = PooledVec<A::Uses>;
 
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
@@ -233,19 +258,22 @@ impl<A: Access> Access for PooledVec<A> {
         self.iter().map(A::container_count).sum()
     }
 
-    fn register(self, job: &mut Spares) {
-        self.into_iter().for_each(|access| access.register(job));
+    unsafe fn register(self, job: &mut Spares) {
+        // SAFETY: the caller's promise.
+        self.into_iter().for_each(|access| unsafe { access.register(job) });
     }
 
-    fn poison(self, failed: &JobRef) {
-        self.into_iter().for_each(|access| access.poison(failed));
+    unsafe fn poison(self, failed: &JobRef) {
+        // SAFETY: the caller's promise.
+        self.into_iter().for_each(|access| unsafe { access.poison(failed) });
     }
 }
 
 macro_rules! access_for_tuple {
     ($($name:ident $index:tt)*) => {
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "the empty tuple")]
-        impl<$($name: Access),*> Access for ($($name,)*) {
+        // SAFETY: it only forwards.
+        unsafe impl<$($name: Access),*> Access for ($($name,)*) {
             type Uses = ($($name::Uses,)*);
 
             #[inline]
@@ -265,12 +293,14 @@ macro_rules! access_for_tuple {
             }
 
             #[inline]
-            fn register(self, job: &mut Spares) {
-                $(self.$index.register(job);)*
+            unsafe fn register(self, job: &mut Spares) {
+                // SAFETY: the caller's promise.
+                unsafe { $(self.$index.register(job);)* }
             }
 
-            fn poison(self, failed: &JobRef) {
-                $(self.$index.poison(failed);)*
+            unsafe fn poison(self, failed: &JobRef) {
+                // SAFETY: the caller's promise.
+                unsafe { $(self.$index.poison(failed);)* }
             }
         }
     };

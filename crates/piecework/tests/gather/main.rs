@@ -2,6 +2,8 @@
 
 mod collections;
 mod filter;
+mod heavy;
+mod mesh;
 mod multi_map;
 mod prefix_sum;
 mod shapes;

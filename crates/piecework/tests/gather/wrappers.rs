@@ -8,7 +8,7 @@ use piecework::gather::{
 use piecework::prelude::*;
 
 use crate::support::in_every_pool;
-use crate::{gathered, random_numbers};
+use crate::{gather_with, gathered, random_numbers};
 
 #[test]
 fn first_and_last_go_by_index() {
@@ -30,6 +30,25 @@ fn min_and_max_pass_over_nan() {
         assert_eq!((min.0, max.0), (Some((0.0, 100)), Some(99.0)));
         assert!(gathered(9, Min::default(), |out, _| out.offer(f32::NAN)).0.unwrap().is_nan());
     });
+}
+
+#[test]
+fn a_value_with_a_nan_inside_loses_in_any_order_and_any_batches() {
+    let nan = f32::NAN;
+    let hits = [(2.0, 0.0), (1.0, nan), (9.0, 0.0), (nan, 0.0), (10.0, nan), (2.0, nan)];
+    let mut rng = fastrand::Rng::with_seed(1);
+    for round in 0..200 {
+        let mut hits = hits;
+        rng.shuffle(&mut hits);
+        let (mut min, mut max) = (Min::default(), Max::default());
+        let offer_min = |min: &mut Min<_>, i: usize| min.offer(hits[i]);
+        let offer_max = |max: &mut Max<_>, i: usize| max.offer(hits[i]);
+        gather_with(0..6, &mut min, &offer_min).batch_size(1 + round % 6).run();
+        gather_with(0..6, &mut max, &offer_max).batch_size(1 + round % 6).run();
+        assert_eq!((min.0, max.0), (Some((2.0, 0.0)), Some((9.0, 0.0))), "{hits:?}");
+    }
+    let nearest = gathered(50, Min::default(), |out, i| out.offer((i.abs_diff(30), nan)));
+    assert_eq!(nearest.0.unwrap().0, 0);
 }
 
 #[test]

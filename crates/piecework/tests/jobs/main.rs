@@ -5,6 +5,9 @@ mod bad_input;
 mod closures;
 mod generics;
 mod parameters;
+mod picks;
+mod recycler;
 mod reentry;
+mod rows;
 #[path = "../support/mod.rs"]
 mod support;

@@ -61,7 +61,7 @@ where
 
         let mut counts = temp.vec();
         counts.extend(selections.iter().map(|selection| selection.count));
-        extend_by_rooms(output, counts.iter().copied(), |rooms| {
+        extend_by_rooms(output, &counts, |rooms| {
             copy_blocks(input.chunks(BLOCK), &mut selections[..], rooms).run();
         });
     });

@@ -118,15 +118,15 @@ impl<K: fmt::Debug, V: fmt::Debug> fmt::Debug for Iter<'_, K, V> {
 
 impl<K: Hash + Eq + Clone + Send, V: Send> Index<K, V> {
     /// Turns the index back into entries.
-    pub fn drain_into(&mut self, entries: &mut Vec<(K, V)>) {
+    pub fn drain(&mut self, mut push: impl FnMut(K, V)) {
         Temp::with(|temp| {
             let mut groups = temp.vec();
             groups.extend(self.tables.iter_mut().flat_map(HashTable::drain));
             groups.sort_unstable_by_key(|group| group.start);
-            entries.reserve(self.values.len());
             let mut values = self.values.drain(..);
             for Group { key, start, end } in groups {
-                entries.extend(std::iter::repeat_n(key, (end - start) as usize).zip(&mut values));
+                let keys = std::iter::repeat_n(key, (end - start) as usize);
+                keys.zip(&mut values).for_each(|(key, value)| push(key, value));
             }
         });
     }
@@ -161,7 +161,7 @@ impl<K: Hash + Eq + Clone + Send, V: Send> Index<K, V> {
                 }
             }
 
-            extend_by_rooms(&mut self.values, shard_lens.iter().copied(), |rooms| {
+            extend_by_rooms(&mut self.values, shard_lens, |rooms| {
                 let mut end = 0;
                 let inputs = stretches.chunks_mut(rests.len()).zip(&*shard_lens);
                 let work = inputs.zip(&mut self.tables).zip(rooms).map(|((input, table), room)| {
@@ -187,7 +187,7 @@ fn shard_chunk<K: Hash, V>(chunk: &mut Vec<(K, V)>, ends: &mut [u32]) {
         let mut by_shard = Grouper::new(temp, len as u32);
         by_shard
             .extend(Taken::all(chunk), move |entry| (shard_of(hash(&entry.0), mask) as u32, entry));
-        extend_by_rooms(chunk, [len].into_iter(), |rooms| by_shard.finish(&mut rooms[0], ends));
+        extend_by_rooms(chunk, &[len], |rooms| by_shard.finish(&mut rooms[0], ends));
     });
 }
 

@@ -14,6 +14,7 @@ use self::index::Index;
 pub use self::index::Iter;
 use self::pending::Pending;
 use super::Gather;
+use crate::gathering::Footprint;
 
 /// A map from each key to a slice of values, filled in parallel through `#[gather]`.
 ///
@@ -146,21 +147,18 @@ impl<K: Hash + Eq + Clone + Send, V: Send> MultiMap<K, V> {
     pub fn finish(&mut self) {
         if !self.pending.is_empty() {
             self.unbuild();
-            self.index.build(self.pending.chunks());
-            self.pending.clear();
+            self.pending.drain_chunks(|chunks| self.index.build(chunks));
         }
     }
 
     fn unbuild(&mut self) {
         if !self.index.values().is_empty() {
-            self.index.drain_into(self.pending.new_first_chunk());
+            self.pending.prepend(|front| self.index.drain(|key, value| front.push(key, value)));
         }
     }
 }
 
 impl<K: Hash + Eq + Clone + Send, V: Send> Gather for MultiMap<K, V> {
-    const __SHAPELESS: bool = true;
-
     fn empty(&self) -> Self {
         Self::new()
     }
@@ -176,6 +174,12 @@ impl<K: Hash + Eq + Clone + Send, V: Send> Gather for MultiMap<K, V> {
 
     fn finish(&mut self) {
         MultiMap::finish(self);
+    }
+
+    list_hooks!();
+
+    fn __footprint(&self) -> Footprint {
+        self.pending.footprint()
     }
 }
 

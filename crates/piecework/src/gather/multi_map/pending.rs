@@ -1,5 +1,7 @@
 //! The entries of a `MultiMap` that are not indexed yet.
 
+use crate::gathering::{Allowance, Footprint};
+
 /// A shorter list is copied rather than taken over, since a chunk costs something in every shard.
 const SHORTEST_CHUNK: usize = 512;
 
@@ -14,11 +16,12 @@ pub(super) struct Pending<K, V> {
     chunks: Vec<Vec<(K, V)>>,
     used: usize,
     latest: Vec<(K, V)>,
+    allowance: Allowance,
 }
 
 impl<K, V> Pending<K, V> {
     pub const fn new() -> Self {
-        Self { chunks: Vec::new(), used: 0, latest: Vec::new() }
+        Self { chunks: Vec::new(), used: 0, latest: Vec::new(), allowance: Allowance::new() }
     }
 
     #[inline]
@@ -39,7 +42,7 @@ impl<K, V> Pending<K, V> {
 
     /// Takes over all of `later`, and leaves it with spare memory in exchange.
     pub fn append(&mut self, later: &mut Self) {
-        self.chunks();
+        self.close_latest();
         for chunk in &mut later.chunks[..later.used] {
             self.take_over(chunk);
         }
@@ -47,19 +50,35 @@ impl<K, V> Pending<K, V> {
         self.take_over(&mut later.latest);
     }
 
-    /// All the entries.
-    pub fn chunks(&mut self) -> &mut [Vec<(K, V)>] {
+    /// Has `take` take all the entries. Then frees the chunks, if they hold much more memory than
+    /// they have needed of late.
+    pub fn drain_chunks(&mut self, take: impl FnOnce(&mut [Vec<(K, V)>])) {
+        self.close_latest();
+        let footprint = self.footprint();
+        take(&mut self.chunks[..self.used]);
+        self.clear();
+        if !self.allowance.renew(footprint) {
+            (self.chunks, self.latest) = (Vec::new(), Vec::new());
+        }
+    }
+
+    pub fn footprint(&self) -> Footprint {
+        let lists = self.chunks.iter().chain([&self.latest]);
+        lists.map(|list| Footprint::of::<(K, V)>(list.len(), list.capacity())).sum()
+    }
+
+    /// Puts the entries that `fill` pushes before all others.
+    pub fn prepend(&mut self, fill: impl FnOnce(&mut Front<'_, K, V>)) {
+        let later = self.used;
+        self.new_chunk();
+        fill(&mut Front(self));
+        self.chunks[..self.used].rotate_left(later);
+    }
+
+    fn close_latest(&mut self) {
         let mut latest = std::mem::take(&mut self.latest);
         self.take_over(&mut latest);
         self.latest = latest;
-        &mut self.chunks[..self.used]
-    }
-
-    /// An empty chunk whose entries come before all others.
-    pub fn new_first_chunk(&mut self) -> &mut Vec<(K, V)> {
-        self.new_chunk();
-        self.chunks[..self.used].rotate_right(1);
-        &mut self.chunks[0]
     }
 
     fn take_over(&mut self, entries: &mut Vec<(K, V)>) {
@@ -79,5 +98,19 @@ impl<K, V> Pending<K, V> {
         }
         self.used += 1;
         &mut self.chunks[self.used - 1]
+    }
+}
+
+/// Fills chunks of the usual length. Chunks change hands with every merge, so one that had held a
+/// whole map would soon be one of many.
+pub(super) struct Front<'a, K, V>(&'a mut Pending<K, V>);
+
+impl<K, V> Front<'_, K, V> {
+    #[inline]
+    pub fn push(&mut self, key: K, value: V) {
+        match &mut self.0.chunks[self.0.used - 1] {
+            last if last.len() < FULL_CHUNK => last.push((key, value)),
+            _ => self.0.new_chunk().push((key, value)),
+        }
     }
 }

@@ -35,12 +35,25 @@ pub enum Span<'a> {
     Sleep,
 }
 
+/// The copies that a job's loop may have, from the narrowest.
+pub const COPIES: [&str; 6] = [
+    "baseline",
+    "baseline with lanes",
+    "x86-64-v3",
+    "x86-64-v3 with lanes",
+    "x86-64-v4",
+    "x86-64-v4 with lanes",
+];
+
 pub trait Observer: Sync {
     /// Returns whether it wants to hear of the span's end.
     fn enter(&self, span: Span<'_>) -> bool;
 
     /// The innermost span that it wanted has ended.
     fn exit(&self);
+
+    /// The innermost job runs the copy of its loop that has this index in [`COPIES`].
+    fn chose_copy(&self, index: usize);
 
     /// A job has panicked, or was cancelled or skipped.
     fn failed(&self, job: &Label, failure: &Failure);
@@ -92,6 +105,18 @@ impl Drop for Entered {
         if self.is_wanted {
             tell();
         }
+    }
+}
+
+#[inline(always)]
+pub fn chose_copy(index: impl FnOnce() -> usize) {
+    #[cold]
+    fn tell(index: usize) {
+        OBSERVER.get().inspect(|observer| observer.chose_copy(index));
+    }
+
+    if is_observed() {
+        tell(index());
     }
 }
 

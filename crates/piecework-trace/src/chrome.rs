@@ -4,8 +4,10 @@ use std::fmt::{self, Display, Formatter, Write as _};
 use std::io::{self, Write};
 use std::{env, thread};
 
+use piecework_core::events::COPIES;
+
 use crate::edges::Why;
-use crate::event::Kind;
+use crate::event::{Kind, Stretch};
 use crate::history::{Entry, History};
 use crate::site::{self, Site, SiteId};
 
@@ -94,9 +96,13 @@ impl<W: Write> Writer<'_, W> {
                 self.begin("X", "job", None, entry)?;
                 let is_first = self.history.jobs[job].stretches.is_some_and(|at| at.0 == position);
                 self.job_arguments(job, event.site, is_first)?;
-                if event.count > 0 {
+                let Stretch { batches, copy } = Stretch::unpack(event.count);
+                if let Some(name) = copy.and_then(|index| COPIES.get(index)) {
+                    write!(self.out, r#","copy":"{name}""#)?;
+                }
+                if batches > 0 {
                     let parallel = Micros(self.history.length(entry.parallel));
-                    write!(self.out, r#","batches":{},"parallel":{parallel}"#, event.count)?;
+                    write!(self.out, r#","batches":{batches},"parallel":{parallel}"#)?;
                 }
             }
             (Kind::Scheduled, Some(job)) if self.history.jobs[job].stretches.is_none() => {

@@ -1,5 +1,7 @@
 //! What is recorded, and how it is packed into slots of four words.
 
+use piecework_core::events::COPIES;
+
 use crate::clock::{self, Ticks};
 use crate::site::SiteId;
 
@@ -14,7 +16,7 @@ const SLOT_BYTES: usize = size_of::<Slot>();
 pub(crate) enum Kind {
     /// `job` was scheduled at `site`.
     Scheduled,
-    /// A stretch of `job` ran. `count` is its number of batches, or 0 if the job is not parallel.
+    /// A stretch of `job` ran. `count` is a packed [`Stretch`].
     Ran,
     /// More cores could have saved the stretch that ends next as many ticks as are in `start`.
     Parallel,
@@ -123,6 +125,29 @@ impl Event {
     }
 }
 
+/// What is known of a stretch of a job, besides its time.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Stretch {
+    /// 0 if the job is not parallel.
+    pub(crate) batches: usize,
+    /// An index into `COPIES`. A closure has none.
+    pub(crate) copy: Option<usize>,
+}
+
+impl Stretch {
+    const COPY_CODES: usize = (COPIES.len() + 1).next_power_of_two();
+
+    pub(crate) fn pack(self) -> u32 {
+        let batches = self.batches.min(u32::MAX as usize / Self::COPY_CODES);
+        (batches * Self::COPY_CODES + self.copy.map_or(0, |index| index + 1)) as u32
+    }
+
+    pub(crate) fn unpack(count: u32) -> Self {
+        let count = count as usize;
+        Self { batches: count / Self::COPY_CODES, copy: (count % Self::COPY_CODES).checked_sub(1) }
+    }
+}
+
 /// As much of `text` as an event can hold.
 #[inline]
 pub(crate) fn cut(text: &str) -> &str {
@@ -153,6 +178,14 @@ mod tests {
                 assert_eq!(Event::unpack(&mut slots), Some((event, text.to_owned())));
                 assert_eq!(slots.next(), None);
             }
+        }
+    }
+
+    #[test]
+    fn too_many_batches_do_not_spill_into_the_copy() {
+        for copy in [None, Some(0), Some(COPIES.len() - 1)] {
+            let packed = Stretch { batches: usize::MAX, copy }.pack();
+            assert_eq!(Stretch::unpack(packed), Stretch { batches: (1 << 29) - 1, copy });
         }
     }
 

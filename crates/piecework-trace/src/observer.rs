@@ -7,7 +7,7 @@ use piecework_core::{Failure, Label};
 use piecework_temp::{Meter, OverflowObserver};
 
 use crate::clock::{self, Ticks};
-use crate::event::{Event, Kind};
+use crate::event::{Event, Kind, Stretch};
 use crate::order::id_of;
 use crate::recording;
 use crate::site::Site;
@@ -19,7 +19,7 @@ thread_local! {
 }
 
 enum Open {
-    Job { label: Label, temp: Meter, batches: Batches },
+    Job { label: Label, temp: Meter, batches: Batches, copy: Option<usize> },
     Batches(usize),
     Wait { site: Site, job: u64 },
     Sleep,
@@ -47,6 +47,7 @@ impl Observer for Recorder {
                 label: label.clone(),
                 temp: Meter::start(),
                 batches: Batches::default(),
+                copy: None,
             },
             Span::Batches(count) => Open::Batches(count),
             Span::Wait { call, location, job, is_over } => {
@@ -71,8 +72,8 @@ impl Observer for Recorder {
             let Some((open, start)) = spans.pop() else { return };
             let event = |kind| Event { start, ..Event::instant(kind, end) };
             match open {
-                Open::Job { label, temp, batches } => {
-                    write_stretch(event(Kind::Ran), &label, temp, &batches)
+                Open::Job { label, temp, batches, copy } => {
+                    write_stretch(event(Kind::Ran), &label, temp, &batches, copy)
                 }
                 Open::Batches(count) => {
                     if let Some((Open::Job { batches, .. }, _)) = spans.last_mut() {
@@ -85,6 +86,17 @@ impl Observer for Recorder {
                     });
                 }
                 Open::Sleep => _ = with_writer(|writer| writer.write(event(Kind::Slept), "")),
+            }
+        });
+    }
+
+    fn chose_copy(&self, index: usize) {
+        let _ = OPEN.try_with(|spans| {
+            if let [.., (Open::Job { copy, .. }, _)]
+            | [.., (Open::Job { copy, .. }, _), (Open::Batches(_), _)] =
+                &mut spans.borrow_mut()[..]
+            {
+                *copy = Some(index);
             }
         });
     }
@@ -108,7 +120,7 @@ impl Batches {
     }
 }
 
-fn write_stretch(ran: Event, label: &Label, temp: Meter, batches: &Batches) {
+fn write_stretch(ran: Event, label: &Label, temp: Meter, batches: &Batches, copy: Option<usize>) {
     let temp_bytes = temp.finish().peak_bytes;
     with_writer(|writer| {
         let job = id_of(&mut { label.trace }, writer);
@@ -120,7 +132,8 @@ fn write_stretch(ran: Event, label: &Label, temp: Meter, batches: &Batches) {
             writer
                 .write(Event { start: batches.time - batches.longest, ..note(Kind::Parallel) }, "");
         }
-        writer.write_for(Event { job, count: saturate(batches.count), ..ran }, label);
+        let count = Stretch { batches: batches.count, copy }.pack();
+        writer.write_for(Event { job, count, ..ran }, label);
     });
 }
 

@@ -1,6 +1,7 @@
 //! Each job's figures over the whole trace.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
@@ -21,6 +22,14 @@ pub struct JobSummary<'a> {
     /// Summed over all frames' critical paths.
     pub critical_ns: Nanos,
     pub temp_bytes: u64,
+    /// The copies of its loop that ran, the most work first. Empty for a closure.
+    pub copies: Vec<CopyWork<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CopyWork<'a> {
+    pub name: &'a str,
+    pub total_ns: Nanos,
 }
 
 /// The most work first.
@@ -31,6 +40,7 @@ pub fn summaries(analysis: &Analysis) -> Vec<JobSummary<'_>> {
         total: Nanos,
         critical: Nanos,
         temp_bytes: u64,
+        by_copy: BTreeMap<LabelId, Nanos>,
     }
 
     let trace = &analysis.trace;
@@ -41,6 +51,9 @@ pub fn summaries(analysis: &Analysis) -> Vec<JobSummary<'_>> {
         sums.times.push(run.len());
         sums.total += trace.work(job);
         sums.temp_bytes = sums.temp_bytes.max(job.temp_bytes);
+        for (copy, time) in trace.stretches(job).filter_map(|it| Some((it.copy?, it.time))) {
+            *sums.by_copy.entry(copy).or_default() += time.len();
+        }
     }
     for link in analysis.paths.iter().flat_map(|path| &path.links) {
         if let Some(label) = trace.enclosing_job(link.slice).and_then(|job| trace.job(job).label) {
@@ -49,6 +62,12 @@ pub fn summaries(analysis: &Analysis) -> Vec<JobSummary<'_>> {
     }
 
     let ran = by_label.into_iter().zip(0..).filter(|(sums, _)| !sums.times.is_empty());
+    let copies = |by_copy: BTreeMap<LabelId, Nanos>| {
+        let work = |(copy, total_ns)| CopyWork { name: &trace.label(copy).name, total_ns };
+        let mut copies: Vec<_> = by_copy.into_iter().map(work).collect();
+        copies.sort_by_key(|copy| Reverse(copy.total_ns));
+        copies
+    };
     let summarise = |(sums, label): (Sums, LabelId)| JobSummary {
         name: &trace.label(label).name,
         at: &trace.label(label).at,
@@ -57,6 +76,7 @@ pub fn summaries(analysis: &Analysis) -> Vec<JobSummary<'_>> {
         spread: Spread::of(sums.times),
         critical_ns: sums.critical,
         temp_bytes: sums.temp_bytes,
+        copies: copies(sums.by_copy),
     };
     let mut jobs: Vec<_> = ran.map(summarise).collect();
     jobs.sort_by_key(|job| (Reverse(job.total_ns), job.name, job.at));

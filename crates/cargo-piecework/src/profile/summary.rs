@@ -22,6 +22,7 @@ pub fn write(report: &Report<'_>, out: impl Write) -> io::Result<()> {
     summary.threads()?;
     summary.hierarchy()?;
     summary.jobs()?;
+    summary.copies()?;
     summary.critical_path()?;
     summary.failures()?;
     summary.advice()?;
@@ -92,6 +93,17 @@ impl<W: Write> Summary<'_, W> {
         });
         let columns = ["calls", "median", "p99", "worst", "critical", "Temp"];
         self.table("Jobs: time per call, and time per frame on the critical path", columns, rows)
+    }
+
+    fn copies(&mut self) -> io::Result<()> {
+        let rows = self.report.jobs.iter().flat_map(|job| {
+            job.copies.iter().map(|copy| {
+                let share = percent(copy.total_ns as f64 / job.total_ns.max(1) as f64);
+                ([share], format!("{:20}  {}", copy.name, placed(job.name, job.at)))
+            })
+        });
+        let rows: Vec<_> = rows.collect();
+        self.table("Copies that ran, by their share of the job's work", ["share"], rows.into_iter())
     }
 
     fn critical_path(&mut self) -> io::Result<()> {

@@ -218,3 +218,19 @@ fn names_with_quotes_markup_and_escape_codes_stay_text() {
     let dot = printed(run_on(trace.text(), &["--format=dot"]));
     assert!(dot.contains(r#"label="a\"b\\ <i>&amp;amp;\\u{1b}[2J\\n\n100 µs""#), "{dot}");
 }
+
+#[test]
+fn a_jobs_work_is_divided_among_the_copies_that_ran() {
+    let mut trace = Built::on_cores(1);
+    for (copy, time) in
+        [("x86-64-v4", 0..10), ("baseline with lanes", 10..30), ("x86-64-v4", 30..35)]
+    {
+        let job = trace.schedule("steer", time.start);
+        trace.set(job, "copy", copy);
+        trace.runs(job, MAIN, time);
+    }
+    assert_eq!(
+        lines(&trace.report()["jobs"][0]["copies"], &["name", "total_ns"]),
+        ["baseline with lanes 20", "x86-64-v4 15"]
+    );
+}

@@ -198,7 +198,7 @@ impl Cause {
             }
             Self::Division => "divide by a constant, shift, or work in floats",
             Self::SaturatingCast => {
-                "add 12582912.0 and read the low bits with `to_bits`, or clamp and use `to_int_unchecked`"
+                "use `piecework::math::to_i32`, `to_u32` or `to_u8`, which equal `as` for an `f32`"
             }
             Self::Lookup => {
                 "compute the value instead of looking it up, or put the data in the order of the loop"
@@ -238,7 +238,7 @@ fn fix_for_call(name: &str) -> &'static str {
         })
     };
     if MATH.contains(&name) {
-        "use `piecework::math` if `f32` is precise enough; it has nothing for `f64`"
+        "use `piecework::math::double`, whose functions are inlined and have no branches"
     } else if is_among(MATH) {
         "use `piecework::math`, whose functions are inlined and have no branches"
     } else if is_among(OTHER_MATH) {
@@ -412,7 +412,7 @@ mod tests {
         for (name, start) in [
             ("sinf", "use `piecework::math`, whose"),
             ("__sincosf_stret", "use `piecework::math`, whose"),
-            ("sin", "use `piecework::math` if `f32`"),
+            ("sin", "use `piecework::math::double`"),
             ("fmodf", "`piecework::math` lacks"),
             ("__powisf2", "give `powi` a constant"),
             ("__udivti3", "move the call"),

@@ -140,6 +140,7 @@ class Application {
 
     const row = jobRow(job);
     if (slices.amount[slice] > 0) heading.push(` · ${formatCount(slices.amount[slice])} batches, in 1 of ${own.length} stretches`);
+    if (slices.copy[slice] !== NONE) heading.push(` · ${labels[slices.copy[slice]].name}`);
     if (jobs.temp[row] > 0) heading.push(` · Temp ${formatSize(jobs.temp[row])}`);
     if (jobs.scheduled[row] >= 0) {
       const queued = Math.max(0, slices.start[own[0]] - jobs.scheduled[row] - jobs.delay[row]);

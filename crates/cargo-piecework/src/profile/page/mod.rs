@@ -41,7 +41,7 @@ struct Tables {
 
 #[derive(Serialize)]
 struct TimelineTables {
-    slices: Table<9>,
+    slices: Table<10>,
     jobs: Table<7>,
     edges: Table<3>,
 }
@@ -112,6 +112,7 @@ impl TimelineTables {
         let mut tables = Self {
             slices: Table::new([
                 "thread", "depth", "start", "length", "nested", "label", "row", "job", "amount",
+                "copy",
             ]),
             jobs: Table::new(["id", "label", "scheduled", "delay", "thread", "temp", "edgesEnd"]),
             edges: Table::new(["job", "why", "container"]),
@@ -141,6 +142,7 @@ impl TimelineTables {
                     row.map_or(NONE, |row| positions[row as usize]),
                     optional(slice.job),
                     slice.amount as i64,
+                    optional(slice.copy),
                 ]);
             }
         }

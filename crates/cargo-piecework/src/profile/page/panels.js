@@ -74,6 +74,7 @@ function jobsPanel(app) {
     timeColumn("p99", (job) => job.p99_ns),
     timeColumn("Worst", (job) => job.worst_ns),
     column("Temp", (job) => job.temp_bytes || null, formatSize),
+    column("Copy", (job) => job.copies[0]?.name, String),
   ];
   return [sortableTable({ columns, rows: report.jobs, order: settings.orders.jobs, onPick: (job) => app.search(job.name) })];
 }

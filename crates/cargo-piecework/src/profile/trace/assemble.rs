@@ -75,7 +75,10 @@ impl Assembler {
     fn add_slice(&mut self, kind: Kind, event: &Event<'_>, start: Nanos) -> Result<LabelId> {
         let length = event.dur.context("an event has no `dur`")?.0;
         let label = self.label(kind, &event.name, &event.args.at);
+        let copy =
+            (!event.args.copy.is_empty()).then(|| self.label(Kind::Copy, &event.args.copy, ""));
         self.trace.slices.push(Slice {
+            copy,
             kind,
             label,
             thread: event.tid,

@@ -219,6 +219,8 @@ pub struct Arguments<'a> {
     pub at: Cow<'a, str>,
     #[serde(borrow)]
     pub message: Cow<'a, str>,
+    #[serde(borrow)]
+    pub copy: Cow<'a, str>,
     pub job: Option<u32>,
     pub scheduled: Option<Time>,
     pub ready: Option<Time>,

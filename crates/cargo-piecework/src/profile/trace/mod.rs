@@ -136,6 +136,8 @@ pub enum Kind {
     TempOverflow,
     /// Only of labels.
     Container,
+    /// Only of labels.
+    Copy,
 }
 
 impl Kind {
@@ -166,6 +168,8 @@ pub struct Slice {
     pub parent: Option<SliceId>,
     /// The job that runs, or that is waited for.
     pub job: Option<JobId>,
+    /// The copy of its loop that a stretch of a `#[job]` had settled on when it ended.
+    pub copy: Option<LabelId>,
     /// The batches in a stretch of a parallel job, or the bytes of a Temp overflow. Otherwise 0.
     pub amount: u64,
     /// What a core for each batch would have saved: the time of all batches but the longest.

@@ -92,7 +92,7 @@ macro_rules! precision {
                 let special = special.map(|x| [x, -x]).concat();
                 let repeated = special.iter().flat_map(|&x| vec![x; special.len()]).collect();
                 [
-                    draw(|random| $float::from_bits(random.range(..))),
+                    draw(|random| $float::from_bits(random.range(0..=!0))),
                     draw(|random| random.range(-10.0..10.0)),
                     [repeated, special.repeat(special.len())],
                 ]
@@ -150,6 +150,19 @@ mod procedural {
     }
 }
 
+/// The test for an empty range has to leave the loop, also when the ends are not constants.
+#[job(expect_vectorized)]
+fn random_ranges(#[each] i: usize, #[each] out: &mut f32, reach: i32) {
+    *out = draw_several(i, reach);
+}
+
+#[inline(always)]
+fn draw_several(i: usize, reach: i32) -> f32 {
+    let mut random = Random::new(1, i as u64);
+    let spread = random.normal() * random.range(0.0..reach as f32);
+    spread + (random.range(-reach..reach) + random.range(0..=reach)) as f32
+}
+
 fn assert_same_bits<T: Copy + Into<f64>>(
     name: &str,
     results: &[T],
@@ -173,5 +186,8 @@ fn main() {
         xs.iter_mut().chain(&mut ys).filter(|x| !x.is_finite()).for_each(|x| *x = f32::MAX);
         procedural::check_elementwise(&xs, &ys);
     }
+    let mut results = vec![0.0; 1000];
+    random_ranges(.., &mut results, black_box(9)).run();
+    assert_same_bits("random_ranges", &results, (0..).map(|i| draw_several(black_box(i), 9)));
     println!("Every function has the same bits at {}.", Level::current());
 }

@@ -12,21 +12,25 @@ pub(crate) const UNIT_STEPS: Float = ((1 as Bits) << FRACTION_BITS) as Float;
 /// Evaluates the polynomial with these coefficients, constant term first.
 #[inline(always)]
 pub(crate) fn polynomial<const N: usize>(x: Float, coefficients: [Float; N]) -> Float {
-    if N <= 3 {
-        let mut value = coefficients[N - 1];
-        for index in (0..N - 1).rev() {
-            value = value * x + coefficients[index];
-        }
-        return value;
+    series::<N>(x, |power| coefficients[power])
+}
+
+/// The same, with `N` coefficients from a function.
+///
+/// It has no loop, since the compiler would unroll that too late to move a test that follows it,
+/// such as a bounds check, out of the caller's loop.
+#[inline(always)]
+pub(crate) fn series<const N: usize>(x: Float, coefficient: impl Fn(usize) -> Float) -> Float {
+    const { assert!(3 <= N && N <= 12) };
+    let pair = |low: usize| coefficient(low) + coefficient(low + 1) * x;
+    if N == 3 {
+        return pair(1) * x + coefficient(0);
     }
     // Horner's rule over pairs of terms: one more step, but half as long a chain of dependent ones.
     let square = x * x;
-    let pair = |low: usize| coefficients[low] + coefficients[low + 1] * x;
-    let mut value = if N % 2 == 1 { coefficients[N - 1] } else { pair(N - 2) };
-    for index in (0..(N - 1) / 2).rev() {
-        value = value * square + pair(2 * index);
-    }
-    value
+    let step = |value, low| if low + 2 < N { value * square + pair(low) } else { value };
+    let highest = if N % 2 == 1 { coefficient(N - 1) } else { pair(N - 2) };
+    step(step(step(step(step(highest, 8), 6), 4), 2), 0)
 }
 
 /// Rounds `x`, of magnitude below half of [`UNIT_STEPS`], to the nearest integer.

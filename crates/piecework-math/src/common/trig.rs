@@ -2,7 +2,7 @@
 
 use super::coefficients::{COS, COT, SIN};
 use super::extended::subtract_quarter_turns;
-use super::primitives::{flip_sign, polynomial};
+use super::primitives::{flip_sign, polynomial, series};
 use super::{Bits, Float};
 
 /// The sine of `x` radians, within 2.1 ulp for `|x| <= 1e8`.
@@ -61,16 +61,17 @@ fn reduce(x: Float) -> (Bits, Float) {
 
 #[inline(always)]
 fn sin_of_parts(quarter_turns: Bits, rest: Float) -> Float {
-    // Choosing each coefficient costs half as much as evaluating both polynomials.
-    let is_even = quarter_turns & 1 == 0;
-    let mut coefficients = COS;
-    for index in 0..COS.len() {
-        coefficients[index] = if is_even { SIN[index] } else { COS[index] };
-    }
+    // Choosing each coefficient costs half as much as evaluating both polynomials. With `if`, that
+    // would be a branch in scalar code, and a second test of the count in vector code.
+    let choose = |even: Float, odd: Float| {
+        let odd_mask = (quarter_turns & 1).wrapping_neg();
+        Float::from_bits(even.to_bits() ^ ((even.to_bits() ^ odd.to_bits()) & odd_mask))
+    };
     let square = rest * rest;
-    let first_term = add_half_turns(if is_even { rest } else { 1.0 }, quarter_turns);
+    let first_term = add_half_turns(if quarter_turns & 1 == 0 { rest } else { 1.0 }, quarter_turns);
+    let tail = series::<{ COS.len() }>(square, |power| choose(SIN[power], COS[power]));
     // A product, where a sum would lose the sign of zero.
-    first_term * (1.0 + square * polynomial(square, coefficients))
+    first_term * (1.0 + square * tail)
 }
 
 #[inline(always)]

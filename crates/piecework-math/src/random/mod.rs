@@ -3,9 +3,8 @@
 mod range;
 
 use std::f32::consts::PI;
-use std::ops::RangeBounds;
 
-use range::Uniform;
+use range::{Interval, Uniform};
 
 use crate::single::{ln, sin};
 
@@ -59,16 +58,16 @@ impl Random {
     /// A multiple of 2⁻²⁴ that is at least 0 and less than 1.
     #[inline(always)]
     pub fn f32(&mut self) -> f32 {
-        (self.step() >> 40) as i32 as f32 * (f32::EPSILON / 2.0)
+        unit_f32(self.step())
     }
 
     /// A multiple of 2⁻⁵³ that is at least 0 and less than 1.
     #[inline(always)]
     pub fn f64(&mut self) -> f64 {
-        (self.step() >> 11) as f64 * (f64::EPSILON / 2.0)
+        unit_f64(self.step())
     }
 
-    /// A number in `range`: a float, or an integer of up to 64 bits.
+    /// A number from `a..b` or `a..=b`: a float, or an integer of up to 64 bits.
     ///
     /// Integers are equally likely to one part in 2³¹, and do not depend on their type, so a
     /// `usize` is the same on every platform.
@@ -85,21 +84,14 @@ impl Random {
     /// If the range is empty, or is one of floats and has an end that is not finite.
     #[inline(always)]
     #[track_caller]
-    pub fn range<T: Uniform>(&mut self, range: impl RangeBounds<T>) -> T {
-        T::draw(self, range.start_bound().cloned(), range.end_bound().cloned())
+    pub fn range<T: Uniform, R: Interval<T>>(&mut self, range: R) -> T {
+        T::draw(self.step(), range.ends(), R::IS_CLOSED)
     }
 
     /// A number from the normal distribution with mean 0 and standard deviation 1, within ±6.7.
     #[inline(always)]
     pub fn normal(&mut self) -> f32 {
-        const STEP: f32 = 1.0 / (1_u32 << 31) as f32;
-        // Box and Muller's transform, which unlike the faster ones never has to draw again.
-        // It makes the bits of `ln` and `sin` part of the stored format: a change to either must
-        // leave its old form here.
-        let bits = self.step();
-        let above_zero = ((bits >> 33) as i32 as f32 + 0.5) * STEP;
-        let angle = bits as i32 as f32 * (STEP * PI);
-        (-2.0 * ln(above_zero)).sqrt() * sin(angle)
+        normal(self.step())
     }
 
     #[inline(always)]
@@ -109,6 +101,27 @@ impl Random {
         self.counter = self.counter.wrapping_add(GAMMA);
         bits
     }
+}
+
+#[inline(always)]
+fn unit_f32(bits: u64) -> f32 {
+    (bits >> 40) as i32 as f32 * (f32::EPSILON / 2.0)
+}
+
+#[inline(always)]
+fn unit_f64(bits: u64) -> f64 {
+    (bits >> 11) as f64 * (f64::EPSILON / 2.0)
+}
+
+#[inline(always)]
+fn normal(bits: u64) -> f32 {
+    const STEP: f32 = 1.0 / (1_u32 << 31) as f32;
+    // Box and Muller's transform, which unlike the faster ones never has to draw again.
+    // It makes the bits of `ln` and `sin` part of the stored format: a change to either must
+    // leave its old form here.
+    let above_zero = ((bits >> 33) as i32 as f32 + 0.5) * STEP;
+    let angle = bits as i32 as f32 * (STEP * PI);
+    (-2.0 * ln(above_zero)).sqrt() * sin(angle)
 }
 
 /// The number at `index` in SplitMix64's sequence for `seed`.

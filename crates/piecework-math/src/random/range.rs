@@ -1,81 +1,97 @@
 //! Drawing from a range, in one step and with no loop.
 
 use std::fmt::Debug;
-use std::ops::Bound::{self, Excluded, Included, Unbounded};
+use std::ops::{Range, RangeInclusive};
 
-use super::{Random, split_mix};
+use super::{split_mix, unit_f32, unit_f64};
 
-/// The types that [`Random::range`] draws. Other crates cannot name it.
+/// The ranges that `Random::range` takes. Other crates cannot name it.
+///
+/// `RangeBounds` would leave the range in memory for too long: its test for being empty would stay
+/// inside the caller's loop, which could then not be vectorised.
+#[diagnostic::on_unimplemented(
+    message = "`Random::range` cannot draw a `{T}` from a `{Self}`",
+    note = "it takes `a..b` or `a..=b`"
+)]
+pub trait Interval<T> {
+    /// Whether the end belongs to it.
+    const IS_CLOSED: bool;
+
+    fn ends(self) -> (T, T);
+}
+
+impl<T> Interval<T> for Range<T> {
+    const IS_CLOSED: bool = false;
+
+    #[inline(always)]
+    fn ends(self) -> (T, T) {
+        (self.start, self.end)
+    }
+}
+
+impl<T> Interval<T> for RangeInclusive<T> {
+    const IS_CLOSED: bool = true;
+
+    #[inline(always)]
+    fn ends(self) -> (T, T) {
+        self.into_inner()
+    }
+}
+
+/// The types that `Random::range` draws. Other crates cannot name it.
 #[diagnostic::on_unimplemented(
     message = "`Random::range` cannot draw a `{Self}`",
     note = "it draws `f32`, `f64`, and integers of up to 64 bits"
 )]
-pub trait Uniform: Copy {
+pub trait Uniform: Sized {
     #[track_caller]
-    fn draw(random: &mut Random, start: Bound<Self>, end: Bound<Self>) -> Self;
+    fn draw(bits: u64, ends: (Self, Self), is_closed: bool) -> Self;
 }
 
 macro_rules! integers {
-    ($($type:ty: $unsigned:ty),*) => {$(
+    ($($type:ty),*) => {$(
         impl Uniform for $type {
             #[inline(always)]
-            fn draw(random: &mut Random, start: Bound<Self>, end: Bound<Self>) -> Self {
-                let first = match start {
-                    Included(start) => Some(start),
-                    Excluded(start) => start.checked_add(1),
-                    Unbounded => Some(Self::MIN),
-                };
-                let last = match end {
-                    Included(end) => Some(end),
-                    Excluded(end) => end.checked_sub(1),
-                    Unbounded => Some(Self::MAX),
-                };
-                match (first, last) {
-                    (Some(first), Some(last)) if first <= last => {
-                        let width = last.wrapping_sub(first) as $unsigned;
-                        first.wrapping_add(up_to(width as u64, random.step()) as Self)
-                    }
-                    _ => refuse(start, end, "is empty"),
+            fn draw(bits: u64, (start, end): (Self, Self), is_closed: bool) -> Self {
+                if !is_before(start, end, is_closed) {
+                    refuse(start, end, is_closed, "is empty");
                 }
+                let last = end.abs_diff(start) - if is_closed { 0 } else { 1 };
+                start.wrapping_add(up_to(last as u64, bits) as Self)
             }
         }
     )*};
 }
 
-integers!(u8: u8, u16: u16, u32: u32, u64: u64, usize: usize);
-integers!(i8: u8, i16: u16, i32: u32, i64: u64, isize: usize);
+integers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 
 macro_rules! floats {
-    ($($type:ident),*) => {$(
+    ($($type:ty: $unit:ident),*) => {$(
         impl Uniform for $type {
             #[inline(always)]
-            fn draw(random: &mut Random, start: Bound<Self>, end: Bound<Self>) -> Self {
-                let low = match start {
-                    Included(start) => start,
-                    Excluded(start) => start.next_up(),
-                    Unbounded => Self::NEG_INFINITY,
-                };
-                let (high, is_closed) = match end {
-                    Included(end) => (end, true),
-                    Excluded(end) => (end, false),
-                    Unbounded => (Self::INFINITY, false),
-                };
-                let is_inside = |x: Self| if is_closed { x <= high } else { x < high };
-                let is_finite = low.is_finite() & high.is_finite();
-                if !(is_finite & is_inside(low)) {
-                    refuse(start, end, if is_finite { "is empty" } else { "is not finite" });
+            fn draw(bits: u64, (start, end): (Self, Self), is_closed: bool) -> Self {
+                let is_finite = start.is_finite() & end.is_finite();
+                if !(is_finite & is_before(start, end, is_closed)) {
+                    let fault = if is_finite { "is empty" } else { "is not finite" };
+                    refuse(start, end, is_closed, fault);
                 }
                 // The width of the widest ranges is no float.
-                let (shrink, grow) = if (high - low).is_finite() { (1.0, 1.0) } else { (0.5, 2.0) };
-                let x = (low * shrink + (high * shrink - low * shrink) * random.$type()) * grow;
+                let fits = (end - start).is_finite();
+                let (shrink, grow) = if fits { (1.0, 1.0) } else { (0.5, 2.0) };
+                let x = (start * shrink + (end * shrink - start * shrink) * $unit(bits)) * grow;
                 // Rounding leaves each end half a share. An open end's goes to the start.
-                if is_inside(x) { x } else { low }
+                if is_before(x, end, is_closed) { x } else { start }
             }
         }
     )*};
 }
 
-floats!(f32, f64);
+floats!(f32: unit_f32, f64: unit_f64);
+
+#[inline(always)]
+fn is_before<T: PartialOrd>(x: T, end: T, is_closed: bool) -> bool {
+    if is_closed { x <= end } else { x < end }
+}
 
 /// Maps `bits` evenly to the numbers from 0 to `last`.
 ///
@@ -96,16 +112,7 @@ fn up_to(last: u64, bits: u64) -> u64 {
 
 #[cold]
 #[track_caller]
-fn refuse<T: Debug>(start: Bound<T>, end: Bound<T>, fault: &str) -> ! {
-    let start = match start {
-        Included(start) => format!("{start:?}"),
-        Excluded(start) => format!("{start:?} (excluded)"),
-        Unbounded => String::new(),
-    };
-    let end = match end {
-        Included(end) => format!("={end:?}"),
-        Excluded(end) => format!("{end:?}"),
-        Unbounded => String::new(),
-    };
-    panic!("`Random::range` cannot draw from {start}..{end}, which {fault}");
+fn refuse<T: Debug>(start: T, end: T, is_closed: bool, fault: &str) -> ! {
+    let dots = if is_closed { "..=" } else { ".." };
+    panic!("`Random::range` cannot draw from {start:?}{dots}{end:?}, which {fault}");
 }

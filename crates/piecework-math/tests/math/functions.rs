@@ -52,7 +52,7 @@ impl Precision {
     pub fn arguments(self, seed: u64) -> impl Iterator<Item = f64> {
         let mut random = Random::new(seed, 0);
         iter::repeat_with(move || {
-            let bits: u64 = random.range(..);
+            let bits = random.range(0..=u64::MAX);
             // Dividing fills the low bits of small values too.
             let unit = bits as i64 as f64 / 9.3e18;
             let x = self.round(match random.range(0..10) {

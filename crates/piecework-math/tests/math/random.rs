@@ -1,5 +1,4 @@
 use std::fmt::Debug;
-use std::ops::Bound::{Excluded, Included};
 use std::panic::catch_unwind;
 
 use piecework_math::Random;
@@ -40,7 +39,7 @@ fn streams_are_made_of_split_mix_64_as_documented() {
     let first = split_mix(split_mix(9).next().unwrap()).nth(5).unwrap();
     let mut random = Random::new(9, 5);
     for expected in [first].into_iter().chain(split_mix(first)).take(10) {
-        assert_eq!(random.range::<u64>(..), expected);
+        assert_eq!(random.range(0..=u64::MAX), expected);
     }
 }
 
@@ -75,8 +74,10 @@ fn integer_ranges_are_even_and_reach_both_ends() {
     assert_even(6, draws(|random| random.range(1..=6) - 1));
     assert_even(7, draws(|random| (random.range(-3..4) + 3) as usize));
     assert_even(256, draws(|random| random.range(i8::MIN..=i8::MAX) as u8 as usize));
-    assert_even(3, draws(|random| (random.range(i64::MAX - 2..) - (i64::MAX - 2)) as usize));
-    assert_even(2, draws(|random| random.range((Excluded(4), Included(6))) - 5));
+    assert_even(
+        3,
+        draws(|random| (random.range(i64::MAX - 2..=i64::MAX) - (i64::MAX - 2)) as usize),
+    );
     assert_eq!(Random::new(1, 1).range(5..6), 5);
 }
 
@@ -91,9 +92,11 @@ fn ranges_of_three_quarters_of_a_type_have_no_bias() {
 
 #[test]
 fn an_integer_range_is_the_high_word_of_a_product_whatever_its_type() {
-    for (stream, count) in (0..).zip(draws(|random| random.range(1..) >> random.range(0..64_u32))) {
+    for (stream, count) in
+        (0..).zip(draws(|random| random.range(1..u64::MAX) >> random.range(0..64_u32)))
+    {
         let (random, count): (_, u64) = (Random::new(2, stream), u64::max(count, 1));
-        let product = (u128::from(random.clone().range::<u64>(..)) * u128::from(count)) >> 64;
+        let product = (u128::from(random.clone().range(0..=u64::MAX)) * u128::from(count)) >> 64;
         let drawn = random.clone().range(0..count);
         let carry = u128::from(count >> 32 > 0);
         assert!(drawn < count && (product..=product + carry).contains(&drawn.into()));
@@ -128,7 +131,7 @@ fn a_range_with_nothing_to_draw_is_named() {
         (refusal(|random| random.range(3..=-3)), "3..=-3, which is empty"),
         (refusal(|random| random.range(1.0..1.0)), "1.0..1.0, which is empty"),
         (refusal(|random| random.range(0.0..f32::NAN)), "0.0..NaN, which is not finite"),
-        (refusal(|random| random.range(0.5..)), "0.5.., which is not finite"),
+        (refusal(|random| random.range(0.5..f64::INFINITY)), "0.5..inf, which is not finite"),
     ];
     for (message, ending) in refusals {
         assert_eq!(message, format!("`Random::range` cannot draw from {ending}"));

@@ -37,6 +37,8 @@ pub(crate) enum Passing {
     Element { is_mut: bool },
     /// The item is a range of `count` indexes.
     Index,
+    /// The item lends each call a row, or its picked elements, for as long as it is borrowed.
+    Lent,
     /// The item is a `&mut`, which the calls must use in their order.
     Gather,
     /// The item is a `&Temp`. What a call takes from it is released when the call returns.
@@ -52,6 +54,7 @@ impl Passed<'_> {
             Passing::Element { is_mut: true } => quote!(&mut #item[#index]),
             Passing::Element { is_mut: false } => quote!(&#item[#index]),
             Passing::Index => quote!(#item.start + (#index)),
+            Passing::Lent => quote!(#item.get(#index)),
             Passing::Gather => quote!(&mut *#item),
         }
     }

@@ -1,18 +1,18 @@
 //! The `#[job]` attribute. Use it through the `piecework` crate, which documents it.
 //!
-//! A declaration is parsed (`syntax`, `options`), checked and classified (`model`), and then
-//! expanded (`expand`).
+//! A declaration is parsed (`syntax`), checked and classified (`model`), and then expanded
+//! (`expand`, with `lanes` for that option). Each folder knows only those before it, and `lanes`
+//! knows only `calls`. A kind of parameter is described once, in `model/kind.rs`.
 
 mod calls;
 mod expand;
-mod generics;
 mod lanes;
 mod model;
-mod options;
-mod stand_in;
 mod syntax;
 
 use proc_macro::TokenStream;
+
+use expand::stand_in;
 
 #[allow(missing_docs, reason = "documented where `piecework` re-exports it")]
 #[proc_macro_attribute]
@@ -21,11 +21,10 @@ pub fn job(options: TokenStream, item: TokenStream) -> TokenStream {
         Ok(function) => function,
         Err(error) => return stand_in::unchanged(&error, item.into()).into(),
     };
-    syn::parse::<options::Options>(options)
-        .and_then(|options| model::Job::new(&function, options))
-        .map_or_else(
-            |error| stand_in::accepting_anything(&error, &function),
-            |job| expand::job(&job),
-        )
-        .into()
+    let expanded =
+        syn::parse(options).and_then(|options| match syntax::postponed(&function, &options)? {
+            Some(declaration) => Ok(declaration),
+            None => model::Job::new(&function, options).map(|job| expand::job(&job)),
+        });
+    expanded.unwrap_or_else(|error| stand_in::accepting_anything(&error, &function)).into()
 }

@@ -1,7 +1,7 @@
 //! What generated code calls. It is no part of the API, and changes without notice.
 
 pub use crate::args::bind::*;
-pub use crate::cpu::stride::{NoElements, Stride};
+pub use crate::cpu::copies::Copies;
 pub use crate::identity::keep_apart;
 pub use crate::jobs::{batched, each, once};
 #[cfg(piecework_counters)]

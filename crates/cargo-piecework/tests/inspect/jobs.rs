@@ -24,6 +24,12 @@ fn job(name: &str) -> &'static Value {
     &FAULTS["items"][names(&FAULTS).iter().position(|known| *known == name).unwrap()]
 }
 
+fn with_copies(name: &str) -> &'static Value {
+    static COPIES: LazyLock<Value> =
+        LazyLock::new(|| run("list --bin copies --format json").json());
+    &COPIES["items"][names(&COPIES).iter().position(|known| *known == name).unwrap()]
+}
+
 #[test]
 fn every_specialisation_is_listed_with_its_place_and_levels() {
     let levels = |name| {
@@ -51,30 +57,23 @@ fn every_specialisation_is_listed_with_its_place_and_levels() {
 }
 
 #[test]
-fn a_job_over_large_elements_has_no_copy_for_avx_512() {
-    let report = run("list --bin strides --format json").json();
-    let with_levels = |count| -> Vec<_> {
-        let jobs = names(&report).into_iter().zip(report["items"].as_array().unwrap());
-        jobs.filter(|(_, job)| job["levels"].as_array().unwrap().len() == count)
-            .map(|(name, _)| name.strip_prefix("strides::").unwrap())
-            .collect()
-    };
-    assert_eq!(
-        with_levels(2),
-        ["capped", "read<9>", "write<256>", "write<5>", "write_bytes<9>", "write_list<5>"]
-    );
-    assert_eq!(
-        with_levels(3),
-        [
-            "look_up",
-            "read<8>",
-            "write<257>",
-            "write<4>",
-            "write_bytes<8>",
-            "write_list<4>",
-            "write_one_large_value"
-        ]
-    );
+fn only_an_option_leaves_out_a_level() {
+    let count = |name| with_copies(name)["levels"].as_array().unwrap().len();
+    assert_eq!([count("copies::over_large_elements"), count("copies::capped")], [3, 2]);
+}
+
+#[test]
+fn lanes_are_suggested_for_a_bodys_own_loop_but_not_for_a_row() {
+    let reason = |name| &with_copies(name)["levels"][1]["verdict"]["reasons"][0];
+    assert_eq!(reason("copies::octaves")["kind"], "own-loop");
+    assert_eq!(reason("copies::octaves")["location"]["line"], 20);
+    assert_eq!(reason("copies::row_sums")["kind"], "float-reduction");
+}
+
+#[test]
+fn a_method_is_found_by_the_name_that_it_is_called_by() {
+    assert_has(&run("inspect Gain::apply --bin copies").success().out, "vectorised, 8 × f32");
+    assert_has(&run("check --bin copies").success().err, "all vectorised");
 }
 
 #[test]

@@ -58,7 +58,6 @@ pub(crate) mod bind {
     pub use super::indexes::indexes;
     pub use super::parameter::{none, optional, pair};
     pub use super::picked::{Picked, picked};
-    pub use super::rows::single::{rows, rows_mut};
     pub use super::rows::{RowBatch, RowBounds, read_rows, write_rows};
     pub use super::several::{all_slices, all_values};
     pub use super::values::{copied, moved};

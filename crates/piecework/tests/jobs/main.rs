@@ -4,6 +4,8 @@
 mod bad_input;
 mod closures;
 mod generics;
+mod like_a_function;
+mod methods;
 mod parameters;
 mod picks;
 mod recycler;

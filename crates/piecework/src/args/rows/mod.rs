@@ -3,7 +3,6 @@
 
 mod bounds;
 mod even;
-pub(super) mod single;
 mod uneven;
 
 use std::marker::PhantomData;

@@ -1,33 +1,43 @@
 //! What goes between the parentheses of `#[job(..)]`.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Ident, LitStr, Path, Result, Token, parse_quote};
 
 const VALID: &str = "`lanes`, `levels = \"baseline\"`, `crate = path` and `expect_vectorized`";
 
-/// The highest CPU level that a job is compiled for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Highest {
+/// A set of CPU features. The library's `cpu::Level` has the same names and numbers, and the features.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
     Baseline,
     X86_64V3,
-    Any,
+    X86_64V4,
 }
 
 pub(crate) struct Options {
-    pub(crate) highest: Highest,
+    /// The highest level that the job is compiled for.
+    pub(crate) highest: Level,
     /// Where `lanes` was written.
     pub(crate) lanes: Option<Span>,
     pub(crate) expect_vectorized: bool,
     pub(crate) library: Path,
+    /// Whether an earlier pass has put `#[job]` below the function's other attributes.
+    pub(super) is_last: bool,
+    written: TokenStream,
 }
 
 impl Parse for Options {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let library = parse_quote!(::piecework);
-        let mut options =
-            Self { highest: Highest::Any, lanes: None, expect_vectorized: false, library };
+        let mut options = Self {
+            is_last: input.parse::<Option<Token![@]>>()?.is_some(),
+            written: input.cursor().token_stream(),
+            highest: Level::X86_64V4,
+            lanes: None,
+            expect_vectorized: false,
+            library: parse_quote!(::piecework),
+        };
         let mut seen = Vec::new();
         while !input.is_empty() {
             let name = Ident::parse_any(input).map_err(|error| {
@@ -47,6 +57,11 @@ impl Parse for Options {
 }
 
 impl Options {
+    pub(super) fn as_last_attribute(&self) -> TokenStream {
+        let Self { library, written, .. } = self;
+        quote!(#[#library::job(@ #written)])
+    }
+
     fn parse_value(&mut self, name: &Ident, input: ParseStream<'_>) -> Result<()> {
         if name == "expect_vectorized" {
             self.expect_vectorized = true;
@@ -63,8 +78,8 @@ impl Options {
             let levels = (input.parse::<Token![=]>().and_then(|_| input.parse::<LitStr>()))
                 .map_err(|_| Error::new(name.span(), problem))?;
             self.highest = match &*levels.value() {
-                "baseline" => Highest::Baseline,
-                "x86-64-v3" => Highest::X86_64V3,
+                "baseline" => Level::Baseline,
+                "x86-64-v3" => Level::X86_64V3,
                 _ => return Err(Error::new(levels.span(), problem)),
             };
         } else {

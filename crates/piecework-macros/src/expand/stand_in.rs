@@ -1,8 +1,8 @@
 //! What is emitted beside an error, so that one mistake does not cause more at every call.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
-use quote::quote;
-use syn::{ConstParam, Error, GenericParam, LifetimeParam, TypeParam};
+use quote::{ToTokens, quote};
+use syn::{ConstParam, Error, FnArg, GenericParam, LifetimeParam, Receiver, Signature, TypeParam};
 
 use crate::model::{MARKS, is_scratch};
 use crate::syntax::Function;
@@ -42,20 +42,23 @@ fn without_marks(parameters: TokenStream) -> TokenStream {
 
 /// A constructor with the job's name, which takes as many arguments of any type.
 pub(crate) fn accepting_anything(error: &Error, function: &Function) -> TokenStream {
-    let Function { visibility, name, parameters, receiver, generics, .. } = function;
+    let Function { visibility, signature, .. } = function;
+    let Signature { ident: name, generics, inputs, .. } = signature;
     let error = error.to_compile_error();
     let generics = generics.params.iter().map(|parameter| match parameter {
         GenericParam::Lifetime(LifetimeParam { lifetime, .. }) => quote!(#lifetime),
         GenericParam::Type(TypeParam { ident, .. }) => quote!(#ident: ?::core::marker::Sized),
         GenericParam::Const(ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
     });
-    let arguments = (parameters.iter().filter(|parameter| !is_scratch(parameter)))
-        .map(|_| quote!(_: impl ::core::marker::Sized));
-    let inputs = receiver.iter().cloned().chain(arguments);
+    let inputs = inputs.iter().filter_map(|input| match input {
+        FnArg::Receiver(receiver) => {
+            Some(Receiver { attrs: Vec::new(), ..receiver.clone() }.into_token_stream())
+        }
+        FnArg::Typed(typed) => (!is_scratch(typed)).then(|| quote!(_: impl ::core::marker::Sized)),
+    });
     // The error stands for a length in the return type. That makes the type unknown to rustc, which
     // then says nothing more about what is done with the result.
     quote! {
-        #[allow(unused)]
         #visibility fn #name<#(#generics),*>(#(#inputs),*) -> [(); #error] { loop {} }
     }
 }

@@ -3,27 +3,36 @@
 //! A parameter's type moves from the parameter list into trait bounds and turbofishes, where an
 //! elided lifetime or an `impl Trait` is not allowed. So each is given a name.
 
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    AngleBracketedGenericArguments, GenericArgument, Generics, Lifetime,
-    ParenthesizedGenericArguments, ReturnType, Type, TypeBareFn, TypeImplTrait, TypeParam,
-    TypeParamBound, TypeReference, TypeTraitObject, WherePredicate, parse_quote,
+    AngleBracketedGenericArguments, Expr, FnArg, GenericArgument, Generics, Lifetime,
+    ParenthesizedGenericArguments, ReturnType, Signature, Type, TypeBareFn, TypeImplTrait,
+    TypeParam, TypeParamBound, TypeReference, TypeTraitObject, WherePredicate, parse_quote,
 };
 
-use crate::model::{bare, option_argument};
-use crate::syntax::Function;
+use super::types::{bare, option_argument};
+use crate::syntax::mentions;
 
-/// The lifetimes that mean more than "for this call": those that appear anywhere but as the
-/// outermost lifetime of a parameter, or as the bound of a type parameter or of a lent trait object.
-pub(crate) struct Escaping(Vec<Ident>);
+/// The lifetimes that mean more than "for this call": those that the function does not declare, and
+/// those that appear anywhere but as the outermost lifetime of a parameter, or as the bound of a
+/// type parameter or of a lent trait object.
+pub(super) struct Escaping {
+    declared: Vec<Ident>,
+    mentioned: Vec<Ident>,
+}
 
 impl Escaping {
-    pub(crate) fn in_signature(function: &Function) -> Self {
-        let mut found = Self(vec![format_ident!("static")]);
-        for parameter in &function.parameters {
-            let ty = option_argument(&parameter.ty).unwrap_or(&parameter.ty);
+    pub(super) fn in_signature(signature: &Signature) -> Self {
+        let declared = signature.generics.lifetimes().map(|it| it.lifetime.ident.clone()).collect();
+        let mut found = Self { declared, mentioned: Vec::new() };
+        for input in &signature.inputs {
+            let ty = match input {
+                FnArg::Receiver(receiver) => &receiver.ty,
+                FnArg::Typed(typed) => &typed.ty,
+            };
+            let ty = option_argument(ty).unwrap_or(ty);
             let mut ty = match bare(ty) {
                 Type::Reference(reference) => (*reference.elem).clone(),
                 _ => ty.clone(),
@@ -35,22 +44,23 @@ impl Escaping {
                 found.visit_type_mut(&mut ty);
             }
         }
-        Mentioned(&mut found.0).visit_return_type_mut(&mut function.output.clone());
-        found.visit_generics_mut(&mut function.generics.clone());
+        Mentioned(&mut found.mentioned).visit_return_type_mut(&mut signature.output.clone());
+        found.visit_generics_mut(&mut signature.generics.clone());
         found
     }
 
-    pub(crate) fn has_lifetime_of(&self, ty: &Type) -> bool {
+    pub(super) fn has_lifetime_of(&self, ty: &Type) -> bool {
         let Type::Reference(TypeReference { lifetime: Some(lifetime), .. }) = bare(ty) else {
             return false;
         };
-        lifetime.ident != "_" && self.0.contains(&lifetime.ident)
+        let name = &lifetime.ident;
+        name != "_" && (self.mentioned.contains(name) || !self.declared.contains(name))
     }
 }
 
 impl VisitMut for Escaping {
     fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-        self.0.push(lifetime.ident.clone());
+        self.mentioned.push(lifetime.ident.clone());
     }
 
     fn visit_lifetime_param_mut(&mut self, declared: &mut syn::LifetimeParam) {
@@ -66,7 +76,7 @@ impl VisitMut for Escaping {
     }
 
     fn visit_type_trait_object_mut(&mut self, object: &mut TypeTraitObject) {
-        Mentioned(&mut self.0).visit_type_trait_object_mut(object);
+        Mentioned(&mut self.mentioned).visit_type_trait_object_mut(object);
     }
 }
 
@@ -126,7 +136,8 @@ impl VisitMut for LifetimeNamer {
         self.visit_type_mut(&mut reference.elem);
     }
 
-    // In `fn(&T)` and `Fn(&T)`, an elided lifetime is that function's own.
+    // In `fn(&T)`, `Fn(&T)` and an array's length, an elided lifetime is not the job's.
+    fn visit_expr_mut(&mut self, _: &mut Expr) {}
     fn visit_type_bare_fn_mut(&mut self, _: &mut TypeBareFn) {}
     fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut ParenthesizedGenericArguments) {
     }
@@ -169,6 +180,8 @@ pub(crate) struct ImplTraitNamer {
 }
 
 impl VisitMut for ImplTraitNamer {
+    fn visit_expr_mut(&mut self, _: &mut Expr) {}
+
     fn visit_type_mut(&mut self, ty: &mut Type) {
         visit_mut::visit_type_mut(self, ty);
         if let Type::ImplTrait(anonymous) = ty {
@@ -189,10 +202,22 @@ impl VisitMut for ImplTraitNamer {
 #[derive(Default)]
 pub(crate) struct ImpliedBounds(pub(crate) Vec<WherePredicate>);
 
+impl ImpliedBounds {
+    pub(crate) fn add(&mut self, ty: &Type, lifetime: &Lifetime) {
+        let ty = bounded_type(ty);
+        self.0.push(parse_quote!(#ty: #lifetime));
+    }
+}
+
+/// A type for the left of a generated bound. Bare, clippy would take it for one that the user wrote.
+pub(crate) fn bounded_type(ty: &Type) -> Type {
+    parse_quote!((#ty))
+}
+
 impl VisitMut for ImpliedBounds {
     fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
         if let TypeReference { lifetime: Some(lifetime), elem, .. } = reference {
-            self.0.push(parse_quote!(#elem: #lifetime));
+            self.add(elem, lifetime);
         }
         self.visit_type_mut(&mut reference.elem);
     }
@@ -207,28 +232,22 @@ impl VisitMut for ImpliedBounds {
             if let (GenericArgument::Lifetime(lifetime), GenericArgument::Type(ty)) =
                 (first, second)
             {
-                self.0.push(parse_quote!(#ty: #lifetime));
+                self.add(ty, lifetime);
             }
         }
         visit_mut::visit_angle_bracketed_generic_arguments_mut(self, list);
     }
 
     // These may bind lifetimes of their own.
+    fn visit_expr_mut(&mut self, _: &mut Expr) {}
     fn visit_type_bare_fn_mut(&mut self, _: &mut TypeBareFn) {}
     fn visit_trait_bound_mut(&mut self, _: &mut syn::TraitBound) {}
 }
 
 /// Whether `ty` depends on one of the type or const parameters in `generics`.
 pub(crate) fn is_generic(ty: &Type, generics: &Generics) -> bool {
-    fn mentions(tokens: TokenStream, generics: &Generics) -> bool {
-        tokens.into_iter().any(|token| match token {
-            TokenTree::Group(group) => mentions(group.stream(), generics),
-            TokenTree::Ident(name) => {
-                generics.type_params().any(|parameter| parameter.ident == name)
-                    || generics.const_params().any(|parameter| parameter.ident == name)
-            }
-            _ => false,
-        })
-    }
-    mentions(ty.to_token_stream(), generics)
+    mentions(ty, &|word| {
+        generics.type_params().any(|parameter| parameter.ident == *word)
+            || generics.const_params().any(|parameter| parameter.ident == *word)
+    })
 }

@@ -1,0 +1,10 @@
+use piecework::prelude::*;
+
+#[job]
+fn serve() -> ! {
+    loop {}
+}
+
+fn main() {
+    serve().run();
+}

@@ -1,0 +1,12 @@
+use piecework::prelude::*;
+
+struct World;
+
+impl World {
+    #[job]
+    fn step(self, #[each] _i: usize) {}
+}
+
+fn main() {
+    World.step(0..4).run();
+}

@@ -4,7 +4,9 @@ use super::Float;
 use super::extended::positive_power;
 use super::primitives::{UNIT_STEPS, flip_sign};
 
-/// `x` to the power `y`, as `x.powf(y)`. Within 1 ulp, and exact where a float can hold the result.
+/// `x` to the power `y`, as `x.powf(y)`.
+///
+/// It is within 1 ulp for `f32` and 2 for `f64`, and exact where a float can hold the result.
 #[inline(always)]
 #[must_use]
 pub fn powf(x: Float, y: Float) -> Float {

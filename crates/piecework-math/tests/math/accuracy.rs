@@ -47,7 +47,12 @@ fn large_powers(precision: Precision) -> impl Iterator<Item = (f64, f64)> {
     let mut random = Random::new(4, 0);
     let exponents = precision.smallest().log2()..precision.max().log2();
     let bases = precision.arguments(4).map(f64::abs).filter(|x| x.is_normal() && *x != 1.0);
-    bases.map(move |x| (x, random.range(exponents.clone()) / x.log2()))
+    bases.map(move |x| {
+        // The logarithm's series is at its worst next to the square roots of 1/2 and 2.
+        let edge = random.range(1.4..1.43);
+        let x = [x, x, edge, 1.0 / edge][random.range(0..4)];
+        (x, random.range(exponents.clone()) / x.log2())
+    })
 }
 
 #[test]

@@ -132,7 +132,7 @@ static FUNCTIONS: [[Function; 2]; 12] = functions! {
     exp2(x) within 1.5, 1.5;
     ln(x) within 1.5, 2.0;
     log2(x) within 2.0, 2.0;
-    powf(x, y) within 1.0, 1.0;
+    powf(x, y) within 1.0, 2.0;
 };
 
 pub fn all() -> impl Iterator<Item = &'static Function> {

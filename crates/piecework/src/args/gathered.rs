@@ -255,10 +255,7 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
         }
         // SAFETY: the source is open, and every batch has ended.
         let whole = unsafe { view.whole.as_mut() };
-        if !view.append {
-            whole.reset();
-        }
-        view.parts.merge_into(whole, filled);
+        view.parts.merge_into(whole, filled, view.append);
         let parts = mem::take(&mut view.parts);
         match view.home {
             // SAFETY: the source is open.

@@ -1,8 +1,8 @@
 //! [`Histogram`].
 
-use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
+use std::{fmt, mem};
 
 use super::Gather;
 use crate::gathering::{Footprint, SpareKey};
@@ -150,6 +150,15 @@ impl Gather for Histogram {
 
     fn __spare_key() -> Option<SpareKey<Self>> {
         SpareKey::new()
+    }
+
+    fn __replace_by(&mut self, parts: &mut [&mut Self]) {
+        let [first, rest @ ..] = parts else { return self.reset() };
+        self.check_bins(first);
+        mem::swap(&mut self.counts, &mut first.counts);
+        if !rest.is_empty() {
+            self.__merge_all(rest);
+        }
     }
 
     fn __merge_all(&mut self, parts: &mut [&mut Self]) {

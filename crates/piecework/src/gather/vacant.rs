@@ -28,11 +28,13 @@ unsafe impl<K: Hash + Eq + Clone + Send, V: Send> Vacant for MultiMap<K, V> {}
 // SAFETY: it has no lifetimes.
 unsafe impl Vacant for String {}
 // SAFETY: as above.
-unsafe impl Vacant for Histogram {}
+unsafe impl Vacant for Histogram {
+    fn vacate(&mut self) {}
+}
 
 // SAFETY: `reset` drops every element, and the hasher is std's, which has no lifetimes.
 unsafe impl<T: Hash + Eq + Send, S: BuildHasher + Clone + Send> Vacant for HashSet<T, S> {
-    fn is_vacant_once_reset() -> bool {
+    fn can_vacate() -> bool {
         is_random::<S>()
     }
 }
@@ -41,7 +43,7 @@ macro_rules! vacant_maps {
     ($($wrapper:ident)*) => {$(
         // SAFETY: as for a set. `Map` is sealed.
         unsafe impl<M: Map> Vacant for $wrapper<M> where Self: Gather {
-            fn is_vacant_once_reset() -> bool {
+            fn can_vacate() -> bool {
                 is_random::<M::Hasher>()
             }
         }

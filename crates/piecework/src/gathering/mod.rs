@@ -107,6 +107,13 @@ pub trait Gather: Send + Sized {
         None
     }
 
+    /// Makes the value the merge of `parts` alone. It may run jobs.
+    #[doc(hidden)]
+    fn __replace_by(&mut self, parts: &mut [&mut Self]) {
+        self.reset();
+        self.__merge_all(parts);
+    }
+
     /// Merges each of `parts`, in order. It may run jobs.
     #[doc(hidden)]
     fn __merge_all(&mut self, parts: &mut [&mut Self]) {

@@ -55,14 +55,18 @@ impl<G> Parts<G> {
 }
 
 impl<G: Gather> Parts<G> {
-    /// Merges the parts in the first `count` slots into `whole`. Then drops all the parts, if they
-    /// hold much more memory than they have needed of late.
-    pub(crate) fn merge_into(&mut self, whole: &mut G, count: usize) {
+    /// Merges the parts in the first `count` slots into `whole`, or in its place. Then drops all the
+    /// parts, if they hold much more memory than they have needed of late.
+    pub(crate) fn merge_into(&mut self, whole: &mut G, count: usize, append: bool) {
         let footprint = self.footprint();
         let mut filled = pooled_vec();
         filled.reserve_exact(count);
         filled.extend(self.slots[..count].iter_mut().filter_map(|slot| slot.0.as_mut()));
-        whole.__merge_all(&mut filled);
+        if append {
+            whole.__merge_all(&mut filled)
+        } else {
+            whole.__replace_by(&mut filled)
+        }
         drop(filled);
         if !self.allowance.renew(footprint) {
             self.clear();

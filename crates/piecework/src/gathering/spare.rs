@@ -5,7 +5,6 @@
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
-use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -29,17 +28,24 @@ const PATIENCE: u64 = 512;
 ///
 /// # Safety
 ///
-/// If `is_vacant_once_reset` is true, then a value that has been `reset` holds nothing that depends
-/// on a lifetime in the type, and its destructor runs no code but std's and this crate's.
+/// If `can_vacate` is true, then a value that has been vacated holds nothing that depends on a
+/// lifetime in the type, and its destructor runs no code but std's and this crate's.
 pub(crate) unsafe trait Vacant: Gather {
-    fn is_vacant_once_reset() -> bool {
+    fn can_vacate() -> bool {
         true
+    }
+
+    fn vacate(&mut self) {
+        self.reset();
     }
 }
 
 /// Proves that `G` is [`Vacant`], and names it without its lifetimes.
 #[derive(Debug)]
-pub struct SpareKey<G>(TypeId, PhantomData<fn(G) -> G>);
+pub struct SpareKey<G> {
+    type_id: TypeId,
+    vacate: fn(&mut G),
+}
 
 impl<G> SpareKey<G> {
     #[inline]
@@ -47,11 +53,11 @@ impl<G> SpareKey<G> {
     where
         G: Vacant,
     {
-        G::is_vacant_once_reset().then(|| Self(typeid::of::<G>(), PhantomData))
+        G::can_vacate().then(|| Self { type_id: typeid::of::<G>(), vacate: G::vacate })
     }
 
     fn kind(&self, calls: usize) -> Kind {
-        (self.0, calls.checked_ilog2())
+        (self.type_id, calls.checked_ilog2())
     }
 }
 
@@ -141,7 +147,7 @@ impl<G: Gather> Parts<G> {
     /// came from an earlier one.
     pub(crate) fn leave_spare(mut self, calls: usize, were_spare: bool) {
         let Some(key) = G::__spare_key() else { return };
-        self.iter_mut().for_each(G::reset);
+        self.iter_mut().for_each(key.vacate);
         let mut bytes = self.footprint().held;
         if bytes > if were_spare { MOST_BYTES } else { MOST_BYTES_AT_FIRST } {
             (self, bytes) = (Self::default(), 0);

@@ -11,6 +11,10 @@ use crate::args::{Batch, Grouping};
 
 /// A short job has up to this many batches, so that a few heavy calls still spread over the cores.
 const FEW_BATCHES: usize = 64;
+/// One that has batches only for its gathers has this many, or cheap calls would drown in them.
+const FEWEST_BATCHES: usize = 16;
+/// That is until they have this length, which hides their cost.
+const SHORT_BATCH: usize = 256;
 /// A long job has up to this many. More would only lengthen the merge.
 const MANY_BATCHES: usize = 256;
 /// Between the two, batches stay at this length.
@@ -30,10 +34,9 @@ const MOST_HEAVY_BYTES: usize = 4 << 20;
 /// into 65,536 bins or keys. With more calls, their number and their length grow alike.
 const FEWEST_HEAVY_PARTS: usize = 4;
 const CALLS_FOR_FEWEST_HEAVY_PARTS: usize = 1 << 20;
-/// A job of up to this many calls is worth sharing only if they are dear, and then pays for
-/// [`HEAVY_PARTS_OF_FEW_CALLS`].
+/// A job of up to this many calls is worth sharing only if they are dear, and then pays for a heavy
+/// part in each of its batches.
 const FEW_CALLS: usize = 1024;
-const HEAVY_PARTS_OF_FEW_CALLS: usize = 16;
 
 /// The options that only parallel jobs have.
 #[derive(Clone, Copy, Default)]
@@ -78,7 +81,10 @@ impl Batching {
             (None, _) if visible => {
                 (default_batch_len(len).min(LONGEST_VISIBLE_BATCH), MOST_GROUPS)
             }
-            (None, _) => (default_batch_len(len), MOST_GROUPS),
+            (None, _) => {
+                let short = len.div_ceil(FEWEST_BATCHES).min(SHORT_BATCH).next_power_of_two();
+                (default_batch_len(len).max(short), MOST_GROUPS)
+            }
             (Some(size), _) => (size.get(), MOST_GROUPS),
         };
         let per_group = part_bytes.map_or(1, |_| len.div_ceil(batch_len).div_ceil(most_groups));
@@ -139,7 +145,7 @@ fn default_batch_len(len: usize) -> usize {
 
 fn heavy_parts(len: usize, part_bytes: usize) -> usize {
     let least = if len <= FEW_CALLS {
-        HEAVY_PARTS_OF_FEW_CALLS
+        FEWEST_BATCHES
     } else {
         let squared = len / (CALLS_FOR_FEWEST_HEAVY_PARTS / FEWEST_HEAVY_PARTS.pow(2));
         squared.isqrt().clamp(FEWEST_HEAVY_PARTS, FEW_BATCHES)

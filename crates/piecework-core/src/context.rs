@@ -4,6 +4,7 @@
 use std::cell::Cell;
 use std::ptr;
 
+use crate::failure::AbortOnUnwind;
 use crate::label::Label;
 use crate::record::JobRef;
 use crate::route::{PoolId, Priority};
@@ -13,6 +14,8 @@ local! {
     static CURRENT: Cell<*const Context<'static>> = Cell::new(ptr::null());
 }
 
+pub(crate) type Group<'a> = dyn Fn(&JobRef) + Sync + 'a;
+
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     /// The innermost record that this thread is running. A job that is `run` has none of its own.
@@ -21,8 +24,12 @@ pub struct Context<'a> {
     pub(crate) label: Option<&'a Label>,
     /// Where new jobs go. `None` stands for the default pool.
     pub(crate) pool: Option<PoolId>,
-    /// The record whose handle can cancel the innermost job.
+    /// The innermost job that was scheduled, and so has a handle that can cancel it.
+    pub(crate) scheduled: Option<&'a JobRef>,
+    /// That job, if loops that start here stop when it is cancelled.
     pub(crate) cancellable: Option<&'a JobRef>,
+    /// Is told of each job that is scheduled from here.
+    pub(crate) group: Option<&'a Group<'a>>,
     /// What a job that is `run` has asked for, which holds if it is above the record's priority.
     pub(crate) least_priority: Priority,
 }
@@ -32,14 +39,16 @@ impl<'a> Context<'a> {
         record: None,
         label: None,
         pool: None,
+        scheduled: None,
         cancellable: None,
+        group: None,
         least_priority: Priority::Background,
     };
 
     #[inline]
     pub(crate) fn of_job(record: &'a JobRef) -> Self {
-        let (label, pool) = (Some(record.label()), record.pool());
-        Self { record: Some(record), label, pool, cancellable: Some(record), ..Self::OUTSIDE }
+        let (label, pool, record) = (Some(record.label()), record.pool(), Some(record));
+        Self { record, label, pool, scheduled: record, cancellable: record, ..Self::OUTSIDE }
     }
 
     #[inline]
@@ -71,6 +80,20 @@ impl<'a> Context<'a> {
         Self::with(|outer| Context { pool: Some(pool), ..*outer }.enter(f))
     }
 
+    /// Calls `add` with each job that is scheduled while `f` runs, but not with those that such jobs
+    /// schedule. The process aborts if `add` unwinds.
+    pub fn in_group<R>(add: &(dyn Fn(&JobRef) + Sync), f: impl FnOnce() -> R) -> R {
+        Self::with(|outer| {
+            let add_to_all = |job: &JobRef| {
+                let guard = AbortOnUnwind;
+                add(job);
+                std::mem::forget(guard);
+                outer.group.inspect(|add_to_outer| add_to_outer(job));
+            };
+            Context { group: Some(&add_to_all), ..*outer }.enter(f)
+        })
+    }
+
     /// The priority of work that starts here. A lift can raise it.
     #[inline]
     pub(crate) fn priority(&self) -> Priority {
@@ -82,6 +105,12 @@ impl<'a> Context<'a> {
     pub(crate) fn is_cancelled(&self) -> bool {
         self.cancellable.is_some_and(|record| record.state().is_cancelled())
     }
+}
+
+/// Whether the innermost scheduled job was asked to stop. If so, it will end as cancelled.
+#[inline]
+pub fn is_cancelled() -> bool {
+    Context::with(|context| context.scheduled.is_some_and(JobRef::tell_if_cancelled))
 }
 
 /// Fails the current job with a message that names it, for the panic hook's sake.

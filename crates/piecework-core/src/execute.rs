@@ -4,7 +4,7 @@ use crate::context::Context;
 use crate::memory::{PooledVec, pooled_vec};
 use crate::notify::{News, notify};
 use crate::pool::Participant;
-use crate::record::{Claim, Finished, JobRef, Kind, Released, Seen, Watchers};
+use crate::record::{Claim, Ending, Finished, JobRef, Kind, Released, Seen, Watchers};
 
 /// Starts the record, if that was its last hold.
 #[inline]
@@ -29,8 +29,13 @@ pub(crate) fn walk(records: &[JobRef], visit: &mut dyn FnMut(&JobRef) -> bool) {
 
 /// Asks a job to stop, or each of the jobs that a junction combines.
 pub fn cancel(record: &JobRef) {
-    let request = &mut |record: &JobRef| record.request_cancel() && record.kind() == Kind::Junction;
-    walk(std::slice::from_ref(record), request);
+    walk(std::slice::from_ref(record), &mut |record| {
+        if record.kind() == Kind::Signal {
+            start(record.end_signal(Ending::Cancelled));
+            return false;
+        }
+        record.request_cancel() && record.kind() == Kind::Junction
+    });
 }
 
 /// Finishes a claimed record. Of the jobs that become ready, the first that `keep` accepts is

@@ -1,6 +1,7 @@
 //! The root cause of a failure, shared by the job that failed and all that it made skip.
 
 use std::any::Any;
+use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -28,10 +29,17 @@ impl ReportCount {
 }
 
 #[derive(Debug)]
+enum Cause {
+    Panic(String),
+    Cancellation,
+    /// The job was bound to a thread that will not run it.
+    Abandonment,
+}
+
+#[derive(Debug)]
 struct Root {
     label: Label,
-    /// `None` for a cancellation.
-    panic_message: Option<String>,
+    cause: Cause,
     /// The number of its latest report, or 0.
     reported: AtomicU64,
 }
@@ -40,14 +48,19 @@ struct Root {
 pub struct Failure(Arc<Root>);
 
 impl Failure {
-    fn new(label: &Label, panic_message: Option<String>) -> Self {
+    fn new(label: &Label, cause: Cause) -> Self {
         let reported = AtomicU64::new(0);
-        Self(Arc::new(Root { label: label.clone(), panic_message, reported }))
+        Self(Arc::new(Root { label: label.clone(), cause, reported }))
     }
 
     #[cold]
     pub fn cancellation(label: &Label) -> Self {
-        Self::new(label, None)
+        Self::new(label, Cause::Cancellation)
+    }
+
+    #[cold]
+    pub(crate) fn abandonment(label: &Label) -> Self {
+        Self::new(label, Cause::Abandonment)
     }
 
     #[cold]
@@ -57,7 +70,7 @@ impl Failure {
             (_, Some(text)) => text.as_str(),
             _ => "a value that is not text",
         };
-        let failure = Self::new(label, Some(message.to_owned()));
+        let failure = Self::new(label, Cause::Panic(message.to_owned()));
         discard(payload);
         failure
     }
@@ -82,7 +95,7 @@ impl Failure {
     }
 
     pub fn panic_message(&self) -> Option<&str> {
-        self.0.panic_message.as_deref()
+        if let Cause::Panic(message) = &self.0.cause { Some(message) } else { None }
     }
 
     /// Notes that the program has been told, so that a scope does not raise it again.
@@ -104,6 +117,20 @@ impl Failure {
         let is_unique = Arc::strong_count(&self.0) == 1;
         fence(Acquire);
         is_unique
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let job = self.label();
+        match &self.0.cause {
+            Cause::Panic(message) => write!(f, "{job} panicked: {message}"),
+            Cause::Cancellation => write!(f, "{job} was cancelled"),
+            Cause::Abandonment => write!(
+                f,
+                "{job} was cancelled, since its `Local` was dropped or its thread has ended"
+            ),
+        }
     }
 }
 
@@ -132,7 +159,7 @@ pub fn drop_with_care<T>(value: T) {
 }
 
 /// Guards a stretch whose frame other threads borrow from. Forget it at the stretch's end.
-pub(crate) struct AbortOnUnwind;
+pub struct AbortOnUnwind;
 
 impl Drop for AbortOnUnwind {
     fn drop(&mut self) {

@@ -13,7 +13,7 @@
 //! | [`execute`], `lift` | from ready to finished; raising priorities |
 //! | [`wait`] | a waiter's search for the work that it needs |
 //! | [`runtime`] | workers, the default pool, shutting down |
-//! | [`submit`], [`scope`], `region`, [`loops`] | the ways to start work |
+//! | [`submit`], [`scope`], [`local`], [`signal`], `region`, [`loops`] | the ways to start work |
 #![allow(missing_docs, missing_debug_implementations, reason = "only Piecework's crates use it")]
 
 pub mod clock;
@@ -24,6 +24,7 @@ pub mod execute;
 mod failure;
 mod label;
 mod lift;
+pub mod local;
 pub mod loops;
 pub mod memory;
 mod notify;
@@ -33,13 +34,14 @@ mod region;
 mod route;
 pub mod runtime;
 pub mod scope;
+pub mod signal;
 pub mod submit;
 pub mod sync;
 pub mod tuning;
 pub mod wait;
 
-pub use context::{Context, misuse};
-pub use failure::{Cancelled, Failure, contain, drop_with_care};
+pub use context::{Context, is_cancelled, misuse};
+pub use failure::{AbortOnUnwind, Cancelled, Failure, contain, drop_with_care};
 pub use label::{Label, Name, TraceId};
 pub use record::{JobRef, JobSet, Kind, Link, Payload, Prerequisites, Spares, Unpublished};
 pub use route::{PoolId, Priority};

@@ -11,24 +11,33 @@ use crate::{runtime, wait};
 
 /// Schedules a job in the current pool. With no `priority` it inherits one. This does not unwind.
 pub fn schedule(job: Unpublished<'_>, priority: Option<Priority>) -> JobRef {
-    let (participant, priority) = Context::with(|context| {
-        (runtime::participant(context), priority.unwrap_or_else(|| context.priority()))
-    });
+    Context::with(|context| {
+        let record = publish(job, priority.unwrap_or_else(|| context.priority()), context);
+        context.group.inspect(|add| add(&record));
+        record
+    })
+}
+
+#[inline(always)]
+fn publish(job: Unpublished<'_>, priority: Priority, context: &Context<'_>) -> JobRef {
+    let participant = runtime::participant(context);
     participant.activity().scheduled.increment();
     let pool = Some(participant.pool_id());
-    let mut route = Route { pool, priority, needs_poller: participant.pool().workers() == 0 };
-    let mut crosses_pools = false;
+    let needs_poller = participant.pool().workers() == 0;
+    let mut route = Route { pool, thread: None, priority, needs_poller };
+    let (is_bound, mut crosses_pools) = (job.is_bound(), false);
     for prerequisite in job.prerequisites() {
         route.needs_poller |= prerequisite.route().needs_poller;
         crosses_pools |= prerequisite.pool() != pool;
     }
     lift(job.prerequisites(), priority);
     let Published { record, ready } = job.publish(route);
-    match ready {
-        // Nobody else knows of the record yet, so it has no watchers to tell.
-        Some(ready) => participant.push(ready),
-        None if crosses_pools => participant.pool().note_waits_elsewhere(&record),
-        None => {}
+    if is_bound || (crosses_pools && ready.is_none()) {
+        participant.pool().note_waits_elsewhere(&record);
+    }
+    // Nobody else knows of the record yet, so it has no watchers to tell.
+    if let Some(ready) = ready {
+        participant.push(ready);
     }
     if route.needs_poller {
         runtime::stand_in_for_workers(participant.pool());
@@ -45,11 +54,19 @@ pub enum Step {
     Drop,
 }
 
+/// What a job that is run does when the scheduled job around it is cancelled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnCancel {
+    RunToEnd,
+    Stop,
+}
+
 /// Runs a job on this thread, after its prerequisites. Its caller waits for it, so its `priority`
 /// counts only where it is above the caller's.
 pub fn run(
     label: &Label,
     priority: Option<Priority>,
+    on_cancel: OnCancel,
     needs_drop: bool,
     prerequisites: &mut Prerequisites,
     job: &mut dyn FnMut(Step) -> Result<(), Cancelled>,
@@ -63,14 +80,22 @@ pub fn run(
             let wait = || wait::wait_for(&prerequisite).map_err(Failure::clone);
             outcome = Context { least_priority, ..*outer }.enter(wait);
         }
-        Context { label: Some(label), cancellable: None, least_priority, ..*outer }.enter(|| {
+        let cancellable = outer.scheduled.filter(|_| on_cancel == OnCancel::Stop);
+        if outcome.is_ok() && cancellable.is_some_and(JobRef::tell_if_cancelled) {
+            outcome = Err(Failure::cancellation(label));
+        }
+        Context { label: Some(label), cancellable, least_priority, ..*outer }.enter(|| {
             if let Err(inherited) = outcome {
                 // The first failure outranks a panic in a destructor.
                 drop(Failure::catch(label, || job(Step::Drop)));
                 return Err(inherited);
             }
             let _span = events::enter(|| Span::Job(label));
-            let outcome = Failure::catch(label, || job(Step::Run));
+            let outcome = Failure::catch(label, || match (job(Step::Run), cancellable) {
+                (Err(Cancelled), Some(around)) if around.tell_if_cancelled() => Err(Cancelled),
+                (Ok(()), Some(around)) if around.state().was_told_to_stop() => Err(Cancelled),
+                (outcome, _) => outcome,
+            });
             if needs_drop {
                 outcome.and(Failure::catch(label, || job(Step::Drop)))
             } else {

@@ -59,7 +59,8 @@ impl JobError {
         self.panic_message().is_some()
     }
 
-    /// Whether the root cause is a call of [`JobHandle::cancel`](crate::JobHandle::cancel).
+    /// Whether the root cause is a call of [`JobHandle::cancel`](crate::JobHandle::cancel), or a
+    /// [`Signal`](crate::Signal) or [`Local`](crate::Local) that was dropped.
     #[must_use]
     pub fn is_cancelled(&self) -> bool {
         !self.is_panic()
@@ -95,10 +96,7 @@ impl fmt::Display for JobError {
         if let Some(skipped) = &self.skipped {
             write!(f, "{skipped} was skipped because ")?;
         }
-        match self.panic_message() {
-            Some(message) => write!(f, "{} panicked: {message}", self.failure.label()),
-            None => write!(f, "{} was cancelled", self.failure.label()),
-        }
+        write!(f, "{}", self.failure)
     }
 }
 

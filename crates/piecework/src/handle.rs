@@ -5,11 +5,12 @@ use std::fmt;
 use std::future::Future;
 use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{self, Poll};
 
 use piecework_core::memory::{PooledVec, pooled_vec};
+use piecework_core::sync::Mutex;
 use piecework_core::wait::{self, Subscription};
-use piecework_core::{JobRef, Label, Link, Prerequisites, TraceId, execute};
+use piecework_core::{Context, JobRef, Label, Link, Prerequisites, TraceId, execute};
 use piecework_trace::order as trace;
 
 use crate::JobError;
@@ -104,20 +105,11 @@ impl JobHandle {
     /// A handle that finishes when all of `handles` have, with the first of their failures.
     #[must_use]
     pub fn combine(handles: impl IntoIterator<Item = impl Borrow<Self>>) -> Self {
-        let mut prerequisites = Prerequisites::default();
+        let mut members = Members::default();
         for handle in handles {
-            if let Some(record) = &handle.borrow().record {
-                trace::follows(&mut prerequisites.trace, record);
-                prerequisites.add(record, Link::Result);
-            }
+            handle.borrow().record.iter().for_each(|record| members.add(record));
         }
-        if prerequisites.trace == TraceId::default() || prerequisites.records().len() < 2 {
-            return Self::of(prerequisites.take_as_one());
-        }
-        // A trace shows only the junctions that it has edges for.
-        let mut label = Label { trace: prerequisites.trace, ..Label::here("combined handle") };
-        trace::scheduled(&mut label);
-        Self::of(Some(JobRef::junction(label, &mut prerequisites)))
+        members.into_handle()
     }
 
     /// Waits for all of `handles`.
@@ -136,6 +128,68 @@ impl JobHandle {
     }
 }
 
+/// The records that a combined handle will stand for.
+#[derive(Default)]
+struct Members(Prerequisites);
+
+impl Members {
+    fn add(&mut self, record: &JobRef) {
+        trace::follows(&mut self.0.trace, record);
+        self.0.add(record, Link::Result);
+    }
+
+    fn into_handle(mut self) -> JobHandle {
+        if self.0.trace == TraceId::default() || self.0.records().len() < 2 {
+            return JobHandle::of(self.0.take_as_one());
+        }
+        // A trace shows only the junctions that it has edges for.
+        let mut label = Label { trace: self.0.trace, ..Label::here("combined handle") };
+        trace::scheduled(&mut label);
+        JobHandle::of(Some(JobRef::junction(label, &mut self.0)))
+    }
+}
+
+/// Calls `body`, and returns one handle for all the jobs that it schedules, as
+/// [`JobHandle::combine`] would: a frame to wait for, or a chunk of the world to cancel.
+///
+/// That includes the jobs of groups within it, and those scheduled by jobs that it `run`s. It leaves
+/// out those that its scheduled jobs schedule in turn. Whatever `body` returns is dropped.
+///
+/// ```
+/// use piecework::prelude::*;
+///
+/// let (mut heights, mut trees) = (Tracked::new(vec![0; 100]), Tracked::new(vec![0; 100]));
+/// let chunk = piecework::group(|| {
+///     for_each(&mut heights, |height| *height = 7).schedule();
+///     for_each(&mut trees, |tree| *tree = 1).schedule();
+/// });
+/// chunk.complete();
+/// assert!(heights.try_get().is_ok() && trees.try_get().is_ok());
+/// ```
+pub fn group<R>(body: impl FnOnce() -> R) -> JobHandle {
+    let members = Mutex::<Members>::default();
+    Context::in_group(&|job| members.lock().add(job), body);
+    std::mem::take(&mut *members.lock()).into_handle()
+}
+
+/// Whether the current job, or one that `run`s it, was asked to stop. False outside a job.
+///
+/// A long body can ask now and then, and return early. A scheduled job that has been told so ends as
+/// cancelled, whatever it does next, so nothing reads what it left half done.
+///
+/// ```
+/// use piecework::prelude::*;
+///
+/// let search = job(|| while !piecework::is_cancelled() {}).schedule();
+/// search.cancel();
+/// assert!(search.join().unwrap_err().is_cancelled());
+/// ```
+#[inline]
+#[must_use]
+pub fn is_cancelled() -> bool {
+    piecework_core::is_cancelled()
+}
+
 #[track_caller]
 fn complete_records(records: PooledVec<JobRef>) {
     let _span = wait::span("complete_all()", &records, Location::caller());
@@ -150,7 +204,7 @@ fn complete_records(records: PooledVec<JobRef>) {
 impl Future for JobHandle {
     type Output = Result<(), JobError>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll(mut self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
         let Self { record, subscription } = &mut *self;
         let poll = |record| wait::poll_task(record, Some(subscription), context.waker());
         record.as_ref().map_or(Poll::Ready(()), poll).map(|()| self.join())
@@ -160,7 +214,7 @@ impl Future for JobHandle {
 impl Future for &JobHandle {
     type Output = Result<(), JobError>;
 
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
         let poll = |record| wait::poll_task(record, None, context.waker());
         self.record.as_ref().map_or(Poll::Ready(()), poll).map(|()| self.join())
     }

@@ -34,6 +34,8 @@
 //! - [`Tracked`] wraps data that jobs share. Their order follows from who reads and who writes it.
 //! - [`pick`] and [`rows`] pass scattered elements and uneven rows, and [`Recycler`] lends lists.
 //! - [`JobHandle`] waits for a job, polls it or cancels it, and [`JobError`] says why one failed.
+//! - [`group`] gives many jobs one handle, and [`Signal`] gives one to an event outside.
+//! - [`Local`] makes jobs that stay on one thread.
 //! - [`scope`] lets jobs borrow from the stack.
 //! - [`gather`] builds lists, maps and totals from many threads, and [`Temp`] is scratch memory.
 //! - [`sort`] has parallel sorts, and [`math`] has functions that vectorise.
@@ -59,6 +61,7 @@ mod identity;
 mod jobs;
 mod pool;
 mod scope;
+mod signal;
 pub mod sort;
 mod tracked;
 mod tuples;
@@ -69,8 +72,8 @@ pub use args::{all, pick, rows};
 pub use disjoint::{Disjoint, DisjointError};
 pub use error::{AccessError, JobError};
 pub use gathering::Gather;
-pub use handle::JobHandle;
-pub use jobs::{Job, for_each, job, job_with};
+pub use handle::{JobHandle, group, is_cancelled};
+pub use jobs::{Job, Local, for_each, job, job_with};
 #[doc(inline)]
 pub use piecework_core::Priority;
 #[doc = include_str!("jobs/attribute.md")]
@@ -83,6 +86,7 @@ pub use piecework_temp as temp;
 pub use piecework_trace as trace;
 pub use pool::{Pool, PoolBuilder, thread_index, worker_count};
 pub use scope::{Scope, scope};
+pub use signal::Signal;
 #[doc(inline)]
 pub use temp::Temp;
 pub use tracked::{Recycler, Tracked};

@@ -1,6 +1,10 @@
 //! Whoever lets go last frees, after all the others.
 
+use std::sync::Arc;
+
 use piecework::prelude::*;
+use piecework_core::record::RunningSlot;
+use piecework_core::{JobRef, Label, Prerequisites};
 
 use crate::harness::{Probe, complete_elsewhere, model, spawn};
 
@@ -35,5 +39,19 @@ fn the_owner_and_two_readers_let_go_of_a_tracked_value() {
         drop(value);
         others.into_iter().for_each(|other| other.join().unwrap());
         assert_eq!(drops.count(), 1);
+    });
+}
+
+#[test]
+fn an_exit_looks_at_a_record_as_its_worker_lets_go() {
+    model(0, 2, || {
+        let slot = Arc::new(RunningSlot::default());
+        let shown = Arc::clone(&slot);
+        let worker = spawn(move || {
+            let record = JobRef::junction(Label::here("running"), &mut Prerequisites::default());
+            shown.show_while(record, |record| assert!(record.outcome().is_some()));
+        });
+        assert!(slot.leak().is_none_or(|record| record.outcome().is_some()));
+        worker.join().unwrap();
     });
 }

@@ -78,12 +78,12 @@ impl Probe {
 
 /// Blocks a thread without the scheduler's knowledge, so that the thread runs no job meanwhile.
 #[derive(Default)]
-pub struct Signal {
+pub struct Latch {
     is_raised: Mutex<bool>,
     raised: Condvar,
 }
 
-impl Signal {
+impl Latch {
     pub fn new() -> Arc<Self> {
         Arc::default()
     }
@@ -93,7 +93,7 @@ impl Signal {
         self.raised.notify_all();
     }
 
-    /// Waits for the signal, and lowers it.
+    /// Waits for the latch, and lowers it.
     pub fn take(&self) {
         let mut is_raised = self.is_raised.lock().unwrap();
         while !std::mem::take(&mut *is_raised) {
@@ -102,24 +102,24 @@ impl Signal {
     }
 
     pub fn raiser(self: &Arc<Self>) -> impl FnOnce() + Send + 'static {
-        let signal = Arc::clone(self);
-        move || signal.raise()
+        let latch = Arc::clone(self);
+        move || latch.raise()
     }
 
     pub fn taker(self: &Arc<Self>) -> impl FnOnce() + Send + 'static {
-        let signal = Arc::clone(self);
-        move || signal.take()
+        let latch = Arc::clone(self);
+        move || latch.take()
     }
 }
 
-impl Wake for Signal {
+impl Wake for Latch {
     fn wake(self: Arc<Self>) {
         self.raise();
     }
 }
 
 pub fn block_on<F: Future>(future: F) -> F::Output {
-    let (mut future, woken) = (pin!(future), Signal::new());
+    let (mut future, woken) = (pin!(future), Latch::new());
     let waker = Waker::from(Arc::clone(&woken));
     loop {
         match future.as_mut().poll(&mut Context::from_waker(&waker)) {

@@ -7,6 +7,7 @@
 //! `mutations.toml` lists faults that the models must catch.
 #![cfg(piecework_loom)]
 
+mod engine;
 mod freeing;
 mod graph;
 mod harness;

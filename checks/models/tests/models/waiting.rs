@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use piecework::prelude::*;
 
-use crate::harness::{Probe, Signal, block_on, complete_elsewhere, model, spawn};
+use crate::harness::{Latch, Probe, block_on, complete_elsewhere, model, spawn};
 
 #[test]
 fn a_waiter_hears_of_a_job_that_another_makes_ready() {
@@ -24,7 +24,7 @@ fn a_waiter_hears_of_a_job_that_another_makes_ready() {
 fn a_waiter_hears_of_a_nested_wait() {
     model(0, 1, || {
         let parent = job(|| {
-            let ran = Signal::new();
+            let ran = Latch::new();
             JobHandle::complete_all([job(ran.taker()).schedule(), job(ran.raiser()).schedule()]);
         })
         .schedule();
@@ -39,7 +39,7 @@ fn a_waiter_hears_of_a_nested_wait() {
 fn a_waiter_hears_of_a_job_in_a_scope() {
     model(0, 1, || {
         let parent = job(|| {
-            let ran = Signal::new();
+            let ran = Latch::new();
             piecework::scope(|scope| {
                 job(ran.raiser()).schedule_in(scope);
                 ran.take();
@@ -108,7 +108,7 @@ fn a_cycle_through_a_scope_is_broken() {
         let own_handle = Arc::new(OnceLock::<JobHandle>::new());
         let outer = Arc::clone(&own_handle);
         let body = move || {
-            let (started, mut other) = (Signal::new(), None);
+            let (started, mut other) = (Latch::new(), None);
             let ending = catch_unwind(AssertUnwindSafe(|| {
                 piecework::scope(|scope| {
                     let middle = job(|| {

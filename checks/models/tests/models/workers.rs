@@ -4,10 +4,10 @@
 use piecework::Pool;
 use piecework::prelude::*;
 
-use crate::harness::{Probe, Signal, explore, model};
+use crate::harness::{Latch, Probe, explore, model};
 
-fn push_as_the_worker_tires(priority: Priority) {
-    let ran = Signal::new();
+pub fn push_as_the_worker_tires(priority: Priority) {
+    let ran = Latch::new();
     for _ in 0..2 {
         job(ran.raiser()).priority(priority).schedule();
         ran.take();
@@ -27,9 +27,9 @@ fn a_background_job_is_pushed_as_the_worker_falls_asleep() {
 #[test]
 fn a_thief_robs_a_queue_that_is_being_filled() {
     model(1, 2, || {
-        let signals = [Signal::new(), Signal::new(), Signal::new()];
-        signals.iter().for_each(|ran| drop(job(ran.raiser()).schedule()));
-        signals.iter().for_each(|ran| ran.take());
+        let latches = [Latch::new(), Latch::new(), Latch::new()];
+        latches.iter().for_each(|ran| drop(job(ran.raiser()).schedule()));
+        latches.iter().for_each(|ran| ran.take());
     });
 }
 
@@ -37,7 +37,7 @@ fn a_thief_robs_a_queue_that_is_being_filled() {
 #[test]
 fn a_waiter_retracts_entries_as_a_thief_takes_them() {
     model(1, 2, || {
-        let (probe, ran) = (Probe::default(), Signal::new());
+        let (probe, ran) = (Probe::default(), Latch::new());
         job(probe.step(0)).schedule().complete();
         job(ran.raiser()).schedule();
         ran.take();
@@ -48,17 +48,17 @@ fn a_waiter_retracts_entries_as_a_thief_takes_them() {
 #[test]
 fn an_owner_pops_as_a_thief_steals() {
     model(2, 1, || {
-        let signals = [Signal::new(), Signal::new()];
-        let children = signals.each_ref().map(Signal::raiser);
+        let latches = [Latch::new(), Latch::new()];
+        let children = latches.each_ref().map(Latch::raiser);
         job(|| children.into_iter().for_each(|child| drop(job(child).schedule()))).schedule();
-        signals.iter().for_each(|ran| ran.take());
+        latches.iter().for_each(|ran| ran.take());
     });
 }
 
 #[test]
 fn a_worker_that_finds_work_wakes_another_for_the_rest() {
     model(2, 2, || {
-        let (second_ran, first_ran) = (Signal::new(), Signal::new());
+        let (second_ran, first_ran) = (Latch::new(), Latch::new());
         let (wait, report) = (second_ran.taker(), first_ran.raiser());
         job(|| {
             wait();
@@ -73,7 +73,7 @@ fn a_worker_that_finds_work_wakes_another_for_the_rest() {
 #[test]
 fn a_sleeping_waiter_lends_its_core() {
     model(1, 2, || {
-        let second_ran = Signal::new();
+        let second_ran = Latch::new();
         let first = job(second_ran.taker()).schedule();
         job(second_ran.raiser()).schedule();
         first.complete();

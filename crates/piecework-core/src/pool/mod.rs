@@ -1,9 +1,11 @@
 //! A pool: its queues, and which of its threads sleep.
 //!
 //! Every thread that schedules into a pool, worker or not, is a [`Participant`] there with a queue
-//! of its own. Idle workers steal from those. Background jobs wait in one queue that all share.
+//! of its own. Idle workers steal from those. Background jobs wait in one queue that all share,
+//! and high ones in another.
 
 mod config;
+mod inbox;
 mod participant;
 mod participants;
 mod queue;
@@ -15,7 +17,8 @@ mod threads;
 use std::sync::Arc;
 
 pub use config::Config;
-pub(crate) use config::hardware_threads;
+pub(crate) use config::{HAS_THREADS, hardware_threads};
+pub(crate) use inbox::Inbox;
 pub(crate) use participant::{Participant, Remote};
 pub(crate) use queue::Pushed;
 pub(crate) use sleep::{Pause, Sleeper};
@@ -41,6 +44,7 @@ pub struct Pool {
     /// The head of a list that only grows. An entry that its thread has left is reused.
     remotes: OnceLock<Arc<Remote>>,
     pub(crate) background: SharedQueue,
+    pub(crate) high: SharedQueue,
     /// Jobs that follow or wait for what is not this pool's. Shutting down may have to run that, or
     /// may be happening within it.
     pub(crate) waiting_elsewhere: Mutex<JobSet>,
@@ -57,6 +61,7 @@ impl Pool {
             worker,
             remotes: OnceLock::default(),
             background: SharedQueue::new(),
+            high: SharedQueue::new(),
             waiting_elsewhere: Mutex::default(),
         })
     }
@@ -81,7 +86,7 @@ impl Pool {
 
     /// Whether any queue but the background's has an entry.
     pub(crate) fn has_foreground_work(&self) -> bool {
-        self.remotes().any(|remote| remote.queue.has_entries())
+        self.high.has_entries() || self.remotes().any(|remote| remote.queue.has_entries())
     }
 
     pub(crate) fn has_entries(&self) -> bool {
@@ -93,13 +98,15 @@ impl Pool {
     pub(crate) fn is_starved_above(&self, priority: Priority) -> bool {
         match priority {
             Priority::Background => self.searching() == 0 && self.has_foreground_work(),
-            Priority::Normal => false,
+            Priority::Normal => self.high.has_entries() && self.searching() == 0,
+            Priority::High => false,
         }
     }
 
     /// Takes an entry from whichever queue has one.
     pub(crate) fn pop_any(&self) -> Option<JobRef> {
-        self.remotes().find_map(|remote| remote.queue.steal_one()).or_else(|| self.background.pop())
+        let stolen = || self.remotes().find_map(|remote| remote.queue.steal_one());
+        self.high.pop().or_else(stolen).or_else(|| self.background.pop())
     }
 
     /// A job is counted as scheduled before it, or the job that scheduled it, is counted as finished.

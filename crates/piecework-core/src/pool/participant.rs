@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::queue::{Owner, Pushed, Queue};
-use super::{Identity, Pool, Role, participants, registry};
+use super::{Identity, Inbox, Pool, Role, participants, registry};
 use crate::record::{JobRef, RunningSlot};
 use crate::route::{Destination, PoolId};
 use crate::sync::{AtomicU64, OnceLock, Padded};
@@ -158,16 +158,33 @@ impl Participant {
     #[inline(always)]
     pub(crate) fn push(&self, record: JobRef) {
         match record.route().destination() {
-            Destination::OwnQueue => {
-                let pushed = self.queue().push(record);
-                if pushed == Pushed::First {
-                    self.announce_first_entry();
-                }
-            }
+            Destination::OwnQueue => self.push_to_own_queue(record),
+            elsewhere => self.push_to(elsewhere, record),
+        }
+    }
+
+    #[inline(always)]
+    fn push_to_own_queue(&self, record: JobRef) {
+        let pushed = self.queue().push(record);
+        if pushed == Pushed::First {
+            self.announce_first_entry();
+        }
+    }
+
+    #[inline(never)]
+    fn push_to(&self, destination: Destination, record: JobRef) {
+        match destination {
+            Destination::OwnQueue => self.push_to_own_queue(record),
             Destination::BackgroundQueue => {
                 self.pool().background.push(record);
                 self.pool().announce_background_work();
             }
+            Destination::HighQueue => {
+                self.pool().high.push(record);
+                self.pool().announce_work();
+            }
+            // A thread closes its inbox only after it has finished the jobs that were ready.
+            Destination::Inbox(thread) => _ = Inbox::of(thread).map(|inbox| inbox.push(record)),
         }
     }
 

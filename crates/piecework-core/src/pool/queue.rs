@@ -244,7 +244,12 @@ impl SharedQueue {
         let _ = self.owner.lock().push(record);
     }
 
+    #[inline]
     pub(crate) fn pop(&self) -> Option<JobRef> {
+        self.has_entries().then(|| self.pop_under_lock()).flatten()
+    }
+
+    fn pop_under_lock(&self) -> Option<JobRef> {
         let mut owner = self.owner.lock();
         let oldest = owner.pop();
         owner.trim();

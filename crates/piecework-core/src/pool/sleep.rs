@@ -340,6 +340,13 @@ impl Pool {
         if timed_out { Pause::TimedOut } else { Pause::WorkDone }
     }
 
+    /// For a thread that has run out of high work, though there may be other work for it.
+    pub(crate) fn end_pauses(&self) {
+        if self.sleep.threads.lock().paused > 0 {
+            self.sleep.changed.notify_all();
+        }
+    }
+
     /// Tells every thread to end, and returns them for joining.
     pub(crate) fn dismiss_threads(&self) -> Vec<JoinHandle<()>> {
         let mut guard = self.sleep.threads.lock();

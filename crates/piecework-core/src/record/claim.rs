@@ -7,7 +7,7 @@ use super::dependents::Finished;
 use super::state::Snapshot;
 use super::{JobRef, Kind, Seen};
 use crate::events::{self, Span};
-use crate::failure::Failure;
+use crate::failure::{Cancelled, Failure};
 
 /// Keeps a record from becoming ready.
 #[must_use = "the record never starts unless the hold is released"]
@@ -43,9 +43,12 @@ impl JobRef {
         self.header().state.try_hold().then_some(Hold(self))
     }
 
-    /// Fails unless the record is ready and nobody else was first.
+    /// Fails unless the record is ready, this thread may run it, and nobody else was first.
     #[inline]
     pub(crate) fn claim(&self) -> Option<Claim<'_>> {
+        if self.header().thread.is_some() && !self.route().may_run_here() {
+            return None;
+        }
         self.header().state.try_claim().map(|state| Claim { record: self, state })
     }
 
@@ -109,7 +112,9 @@ impl<'a> Hold<'a> {
 
     /// Cancels a job and drops its arguments now, without waiting for its prerequisites.
     pub(crate) fn evict(&self) {
-        if self.0.kind() == Kind::Job && self.0.header().state.evict() {
+        // Arguments that are bound to another thread must not be dropped here, and so are leaked.
+        let may_drop = self.0.route().may_run_here();
+        if self.0.kind() == Kind::Job && self.0.header().state.evict() && may_drop {
             // The caller is about to report the deadlock, which outranks a panic in a destructor.
             // SAFETY: the hold excludes the claim, which will see the flag that we set (rule 4).
             drop(unsafe { self.0.drop_payload() });
@@ -130,6 +135,14 @@ impl<'a> Claim<'a> {
         let outcome = match self.record.kind() {
             Kind::Job if inherited.is_ok() && !self.state.is_cancelled() => self.run(),
             Kind::Job => Err(self.skip(inherited.err())),
+            Kind::Signal if self.state.is_cancelled() => {
+                Err(Failure::cancellation(self.record.label()))
+            }
+            Kind::Signal => {
+                // An observer learns when it fired as it would of a job that took no time.
+                let _span = events::enter(|| Span::Job(self.record.label()));
+                Ok(())
+            }
             // SAFETY: rule 4. Only jobs are evicted.
             Kind::Junction | Kind::Region => inherited.and(unsafe { self.record.drop_payload() }),
         };
@@ -143,7 +156,10 @@ impl<'a> Claim<'a> {
         let run = record.header().vtable.run;
         // SAFETY: rule 4 (an evicted job is also cancelled, so it does not get here). A record is
         // claimed once, and only after its prerequisites have finished.
-        let outcome = Failure::catch(record.label(), || unsafe { run(record.end_of_edges()) });
+        let body = || unsafe { run(record.end_of_edges()) };
+        let unless_told =
+            |()| if record.state().was_told_to_stop() { Err(Cancelled) } else { Ok(()) };
+        let outcome = Failure::catch(record.label(), || body().and_then(unless_told));
         // SAFETY: rule 4.
         outcome.and(unsafe { record.drop_payload() })
     }
@@ -156,7 +172,9 @@ impl<'a> Claim<'a> {
             // SAFETY: rule 4.
             drop(unsafe { self.record.drop_payload() });
         }
-        inherited.unwrap_or_else(|| Failure::cancellation(self.record.label()))
+        let own =
+            if self.state.is_abandoned() { Failure::abandonment } else { Failure::cancellation };
+        inherited.unwrap_or_else(|| own(self.record.label()))
     }
 
     /// Finishes an empty junction, which has nothing to let go of, as failed.

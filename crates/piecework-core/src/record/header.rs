@@ -13,7 +13,7 @@ use super::{Prerequisites, Released};
 use crate::failure::{Cancelled, Failure};
 use crate::label::Label;
 use crate::memory::{self, Class, prefetch};
-use crate::route::{PoolId, Priority, Route};
+use crate::route::{PoolId, Priority, Route, ThreadKey};
 use crate::sync::{AtomicU32, UnsafeCell};
 use crate::tuning::{NEIGHBOURING_RECORDS, PREFETCH_BYTES, PREFETCH_DISTANCE};
 
@@ -28,6 +28,8 @@ pub enum Kind {
     Junction,
     /// Work on a thread's stack, such as a loop, that others may help with. Each of them has a hold.
     Region,
+    /// Stands for an event outside, and has a hold until then.
+    Signal,
 }
 
 /// The work of a job, with its arguments.
@@ -116,6 +118,7 @@ pub(super) struct Header {
     pub(super) waits: Waits,
     pub(super) references: AtomicU32,
     pub(super) pool: Option<PoolId>,
+    pub(super) thread: Option<ThreadKey>,
     pub(super) class: Option<Class>,
     pub(super) kind: Kind,
     pub(super) edge_count: u8,
@@ -230,7 +233,7 @@ impl JobRef {
 
     #[inline]
     pub(crate) fn route(&self) -> Route {
-        self.state().route(self.pool())
+        self.state().route(self.pool(), self.header().thread)
     }
 
     /// Whether this is the only reference. If so, it has acquired what the others did.
@@ -258,7 +261,7 @@ impl JobRef {
     pub(crate) fn offers_work(&self) -> bool {
         match self.kind() {
             Kind::Region => self.state().is_held(),
-            Kind::Job | Kind::Junction => self.state().is_ready(),
+            Kind::Job | Kind::Junction | Kind::Signal => self.state().is_ready(),
         }
     }
 
@@ -276,6 +279,21 @@ impl JobRef {
     /// Returns whether this call was the first.
     pub(crate) fn request_cancel(&self) -> bool {
         self.header().state.cancel()
+    }
+
+    /// Whether the job is cancelled, for its body to act on. If so, the job will end as cancelled.
+    #[inline]
+    pub(crate) fn tell_if_cancelled(&self) -> bool {
+        let state = self.state();
+        if state.is_cancelled() && !state.was_told_to_stop() {
+            self.header().state.tell_to_stop();
+        }
+        state.is_cancelled()
+    }
+
+    /// Cancels a job that its thread will not run.
+    pub(crate) fn mark_abandoned(&self) {
+        self.header().state.abandon();
     }
 
     /// Returns whether this call raised the record to `priority`.

@@ -24,7 +24,8 @@
 //!    own memory lives until that hold is released.
 //! 3. The edges' prerequisites are read under a `Hold`, and taken under the `Claim`. The two
 //!    exclude each other.
-//! 4. A job's payload belongs to the `Claim`, unless a `Hold` evicted it first.
+//! 4. A job's payload belongs to the `Claim`, unless a `Hold` evicted it first. If the job is
+//!    bound to a thread, no other can claim it until then.
 //! 5. The failure is written under the `Claim`, and read only once the record is finished.
 //! 6. The list of waits, and a junction's witness, are used under the lock in the state word.
 //! 7. The rest of the header never changes once the record is shared.
@@ -40,6 +41,7 @@ mod region;
 mod running;
 mod scope_jobs;
 mod set;
+mod signal;
 mod state;
 mod waits;
 
@@ -54,5 +56,6 @@ pub(crate) use region::Region;
 pub use running::RunningSlot;
 pub(crate) use scope_jobs::ScopeJobs;
 pub(crate) use set::RecordSet;
+pub(crate) use signal::Ending;
 pub(crate) use state::Watchers;
 pub(crate) use waits::{Awaited, Seen};

@@ -6,6 +6,7 @@ use std::{hint, slice};
 
 use super::JobRef;
 use crate::label::{Label, TraceId};
+use crate::route::ThreadKey;
 
 /// How a job depends on a prerequisite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub struct Prerequisites {
     len: u8,
     /// A bit for each entry that is a [`Link::Result`].
     result_links: u8,
+    /// The thread that the job needs.
+    thread: Option<ThreadKey>,
     /// The job or junction that these are for, if a trace has seen it.
     pub trace: TraceId,
 }
@@ -40,7 +43,7 @@ impl Default for Prerequisites {
     #[inline]
     fn default() -> Self {
         let records = [const { MaybeUninit::uninit() }; _];
-        Self { records, len: 0, result_links: 0, trace: TraceId::default() }
+        Self { records, len: 0, result_links: 0, thread: None, trace: TraceId::default() }
     }
 }
 
@@ -63,6 +66,16 @@ impl Prerequisites {
         self.records[self.len()].write(record);
         self.result_links |= u8::from(link == Link::Result) << self.len;
         self.len += 1;
+    }
+
+    /// Has the job run, or be dropped, on the calling thread or not at all.
+    pub fn add_this_thread(&mut self) {
+        self.thread = Some(ThreadKey::assign());
+    }
+
+    #[inline]
+    pub(super) fn thread(&self) -> Option<ThreadKey> {
+        self.thread
     }
 
     #[cold]

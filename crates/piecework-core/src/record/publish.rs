@@ -95,6 +95,7 @@ impl<'a> Unpublished<'a> {
                 failure: UnsafeCell::new(None),
                 waits: Waits::new(),
                 pool: None,
+                thread: prerequisites.thread().filter(|_| kind == Kind::Job),
                 class,
                 kind,
                 edge_count: edge_count as u8,
@@ -115,6 +116,11 @@ impl<'a> Unpublished<'a> {
     #[inline]
     pub fn label_mut(&mut self) -> &mut Label {
         &mut self.header_mut().label
+    }
+
+    #[inline]
+    pub(crate) fn is_bound(&self) -> bool {
+        self.prerequisites.thread().is_some()
     }
 
     #[inline]

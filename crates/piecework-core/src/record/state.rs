@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
-use crate::route::{PoolId, Priority, Route};
+use crate::route::{PoolId, Priority, Route, ThreadKey};
 use crate::sync::{AtomicU64, thread};
 
 /// The count of what keeps the record from being ready: unfinished prerequisites and guards.
@@ -18,6 +18,12 @@ const LOCKED: u64 = 1 << 35;
 const NEEDS_POLLER: u64 = 1 << 36;
 /// A bit for each priority that the record has reached, so that a lift only ever sets bits.
 const REACHED_NORMAL: u64 = 1 << 37;
+const REACHED_HIGH: u64 = 1 << 38;
+/// The body has learnt that it is cancelled, so it may have left its work half done.
+const TOLD_TO_STOP: u64 = 1 << 39;
+/// It was cancelled because the thread that it is bound to will not run it.
+const ABANDONED: u64 = 1 << 40;
+const SIGNAL_ENDED: u64 = 1 << 41;
 const WATCHERS_SHIFT: u32 = 42;
 
 /// A set of the parties that want to hear when a record offers work or finishes.
@@ -83,12 +89,26 @@ impl Snapshot {
 
     #[inline]
     fn priority(self) -> Priority {
-        if self.0 & REACHED_NORMAL != 0 { Priority::Normal } else { Priority::Background }
+        match self.0 & (REACHED_NORMAL | REACHED_HIGH) {
+            0 => Priority::Background,
+            REACHED_NORMAL => Priority::Normal,
+            _ => Priority::High,
+        }
     }
 
     #[inline]
-    pub(super) fn route(self, pool: Option<PoolId>) -> Route {
-        Route { pool, priority: self.priority(), needs_poller: self.0 & NEEDS_POLLER != 0 }
+    pub(super) fn route(self, pool: Option<PoolId>, thread: Option<ThreadKey>) -> Route {
+        let thread = thread.filter(|_| !self.is_evicted());
+        Route { pool, thread, priority: self.priority(), needs_poller: self.0 & NEEDS_POLLER != 0 }
+    }
+
+    #[inline]
+    pub(crate) fn was_told_to_stop(self) -> bool {
+        self.0 & TOLD_TO_STOP != 0
+    }
+
+    pub(super) fn is_abandoned(self) -> bool {
+        self.0 & ABANDONED != 0
     }
 
     #[inline]
@@ -107,6 +127,7 @@ fn bits_of(priority: Priority) -> u64 {
     match priority {
         Priority::Background => 0,
         Priority::Normal => REACHED_NORMAL,
+        Priority::High => REACHED_NORMAL | REACHED_HIGH,
     }
 }
 
@@ -162,6 +183,19 @@ impl State {
     /// Returns whether this call was the first.
     pub(super) fn cancel(&self) -> bool {
         self.0.fetch_or(CANCELLED, Relaxed) & CANCELLED == 0
+    }
+
+    pub(super) fn tell_to_stop(&self) {
+        self.0.fetch_or(TOLD_TO_STOP, Relaxed);
+    }
+
+    pub(super) fn abandon(&self) {
+        self.0.fetch_or(ABANDONED | CANCELLED, Relaxed);
+    }
+
+    /// Returns whether this call was the first.
+    pub(super) fn end_signal(&self) -> bool {
+        self.0.fetch_or(SIGNAL_ENDED, Relaxed) & SIGNAL_ENDED == 0
     }
 
     /// Returns whether this call was the first, and so owns the payload.

@@ -72,7 +72,13 @@ fn wait_for_jobs(pool: &Arc<Pool>) -> bool {
         registry::find_unserved().inspect(|other| drop(other.add_worker()));
         std::thread::sleep(interval);
         interval = (interval * 2).min(LONGEST_POLL);
-        let is_idle = pool.busy_threads() <= own_thread && !pool.has_entries();
+        let is_idle = pool.busy_threads() <= own_thread;
+        if is_idle && pool.has_entries() {
+            // Every worker waits for the exiting job, and spares leave background jobs alone.
+            drop(pool.add_worker());
+            idle_at = None;
+            continue;
+        }
         let idle_before = std::mem::replace(&mut idle_at, is_idle.then(|| pool.progress()));
         if is_in_job && is_idle && idle_before == idle_at && interval == LONGEST_POLL {
             break;

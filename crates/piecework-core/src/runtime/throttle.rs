@@ -80,7 +80,7 @@ impl Throttle {
             && pool.unfinished_jobs() < SAFE_DISTANCE
         {
             let mut spin = Spin::at_most(LONGEST_STEAL_PAUSE);
-            while spin.pause() {}
+            while !pool.high.has_entries() && spin.pause() {}
         }
         self.last_check = self.mark();
     }

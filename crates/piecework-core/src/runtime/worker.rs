@@ -1,5 +1,6 @@
 //! A worker's life: search, work, sleep.
 
+use std::mem;
 use std::sync::Arc;
 
 use piecework_temp::Lease;
@@ -78,6 +79,8 @@ struct Worker {
     throttle: Throttle,
     background_from: Time,
     jobs_taken: u32,
+    /// Whether the last entry came from the high queue, so that a loop may have paused for it.
+    took_high: bool,
 }
 
 impl Worker {
@@ -89,6 +92,7 @@ impl Worker {
             throttle: Throttle::default(),
             background_from: Time::ZERO,
             jobs_taken: 0,
+            took_high: false,
         }
     }
 
@@ -147,11 +151,19 @@ impl Worker {
             route.pool == Some(self.participant.pool_id())
                 && route.destination() == Destination::OwnQueue
                 && !self.participant.must_retire()
+                && !self.participant.pool().high.has_entries()
         })
     }
 
     #[inline]
     fn take_foreground(&mut self) -> Option<JobRef> {
+        if let Some(high) = self.participant.pool().high.pop() {
+            self.took_high = true;
+            return Some(high);
+        }
+        if mem::take(&mut self.took_high) {
+            self.participant.pool().end_pauses();
+        }
         self.jobs_taken = self.jobs_taken.wrapping_add(1);
         let others_first = self.jobs_taken.is_multiple_of(FAIRNESS_INTERVAL);
         (others_first.then(|| self.steal()).flatten())

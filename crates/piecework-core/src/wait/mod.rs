@@ -7,6 +7,7 @@
 //! once, and again only on news of it.
 
 mod backoff;
+mod owners;
 mod poll;
 mod search;
 mod stack;
@@ -14,6 +15,7 @@ mod stuck;
 
 use std::panic::Location;
 
+pub(crate) use poll::poll_all;
 pub use poll::{poll, poll_task, unfinished_job};
 pub(crate) use stuck::Stuck;
 
@@ -27,6 +29,7 @@ use crate::lift::lift;
 use crate::notify::{News, notify};
 use crate::pool::Participant;
 use crate::record::{Awaited, JobRef};
+use crate::route::ThreadKey;
 use search::{Mode, Search};
 use stack::Nesting;
 
@@ -99,7 +102,8 @@ fn wait(targets: &[JobRef], context: &Context<'_>, mode: Mode) -> Result<(), Stu
     }
     lift(targets, context.priority());
     let nesting = Nesting::begin();
-    if nesting.is_too_deep() {
+    // A wait that cannot fail must stay where this thread's own jobs can run.
+    if nesting.is_too_deep() && (mode == Mode::Wait || ThreadKey::current().is_none()) {
         match stack::on_new_thread(&|| context.enter(|| wait(targets, context, mode))) {
             Some(outcome) => return outcome,
             None if mode == Mode::Wait => return Err(Stuck::out_of_stack(context)),

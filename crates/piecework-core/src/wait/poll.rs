@@ -1,28 +1,39 @@
 //! Asking whether a record has finished. A poll runs only what no worker ever would, and costs
 //! constant time where there is no such thing.
 
+use std::slice;
 use std::task::{Poll, Waker};
 
 use super::search::{Mode, Search};
 use crate::context::Context;
 use crate::execute;
 use crate::lift::lift;
-use crate::memory::pooled_vec;
+use crate::memory::{PooledVec, pooled_vec};
 use crate::notify::wakers::{self, Subscription};
 use crate::pool::registry;
 use crate::record::{JobRef, Kind, Watchers};
+use crate::route::ThreadKey;
 
 /// Returns whether the record has finished.
 #[inline]
 pub fn poll(record: &JobRef) -> bool {
     if !record.is_finished() && record.route().needs_poller && registry::find_unserved().is_some() {
-        run_unserved(record, Mode::Poll);
+        run_unserved(slice::from_ref(record), Mode::Poll);
     }
     record.is_finished()
 }
 
-fn run_unserved(record: &JobRef, mode: Mode) {
-    let targets = std::slice::from_ref(record);
+/// Polls the records that `collect` adds to a list, in one walk, if that could run anything.
+pub(crate) fn poll_all(collect: impl FnOnce(&mut PooledVec<JobRef>)) {
+    if registry::find_unserved().is_some() {
+        let mut records = pooled_vec();
+        collect(&mut records);
+        records.retain(|record| record.route().needs_poller);
+        run_unserved(&records, Mode::Poll);
+    }
+}
+
+fn run_unserved(targets: &[JobRef], mode: Mode) {
     let outcome = Context::with(|context| Search::new(targets, context, mode).run());
     debug_assert!(outcome.is_ok());
 }
@@ -73,14 +84,14 @@ pub fn poll_task(
     }
     let (priority, is_in_job) =
         Context::with(|context| (context.priority(), context.record.is_some()));
-    lift(std::slice::from_ref(record), priority);
+    lift(slice::from_ref(record), priority);
     if poll(record) {
         return Poll::Ready(());
     }
     wakers::register(record, subscription, waker);
-    if is_in_job || record.route().needs_poller {
+    if is_in_job || record.route().needs_poller || ThreadKey::current().is_some() {
         // What remains waits for another thread. This task must hear when that makes more ready.
-        run_unserved(record, Mode::Await);
+        run_unserved(slice::from_ref(record), Mode::Await);
     }
     if record.watch_finish(Watchers::AWAITING_TASKS) {
         Poll::Pending

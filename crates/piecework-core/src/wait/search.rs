@@ -3,13 +3,16 @@
 use piecework_temp::Lease;
 
 use super::backoff::Backoff;
+use super::owners::{self, OwnersWait};
+use super::stack;
 use super::stuck::Stuck;
 use crate::context::Context;
 use crate::execute;
 use crate::memory::{PooledVec, pooled_vec};
 use crate::notify::{Listener, Missed};
-use crate::pool::Participant;
+use crate::pool::{HAS_THREADS, Participant};
 use crate::record::{Claim, JobRef, Kind, RecordSet, Seen, Watchers};
+use crate::route::ThreadKey;
 use crate::tuning::{FEW_RECORDS, MAILBOX_CAPACITY};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,8 +23,8 @@ pub(super) enum Mode {
     Unconditional,
     /// Runs only jobs whose pool has no workers, and ends when there are none to run.
     Poll,
-    /// A poll by an async task, which is woken when there are more. Within a job it runs any, since
-    /// its executor may be blocking the last worker.
+    /// A poll by an async task, which is woken when there are more. It also runs this thread's own
+    /// jobs, and within a job it runs any, since its executor may be blocking the last worker.
     Await,
 }
 
@@ -45,10 +48,12 @@ pub(super) struct Search<'a> {
     /// The search has met its own job. A cycle that another wait broke can close again through
     /// records that are watched already, which the search would not visit twice.
     met_itself: bool,
+    /// The search has met a ready job that is bound to another thread.
+    met_other_owner: bool,
     /// Held while this thread has work, so that its jobs share one Temp block.
     working: Option<Lease>,
     /// Made when there first is nothing to run.
-    backoff: Option<Backoff>,
+    backoff: Option<(Backoff, Option<OwnersWait>)>,
 }
 
 impl<'a> Search<'a> {
@@ -65,6 +70,7 @@ impl<'a> Search<'a> {
             listener: None,
             enlarged_mailbox: false,
             met_itself: false,
+            met_other_owner: false,
             working: None,
             backoff: None,
         }
@@ -140,7 +146,11 @@ impl<'a> Search<'a> {
 
     #[inline]
     fn may_run(&self, record: &JobRef) -> bool {
-        self.runs_any() || !has_workers(record)
+        let route = record.route();
+        match route.thread {
+            Some(_) => self.mode != Mode::Poll && route.may_run_here(),
+            None => self.runs_any() || !has_workers(record),
+        }
     }
 
     #[inline]
@@ -194,6 +204,11 @@ impl<'a> Search<'a> {
         if state.is_ready() {
             if self.may_run(record) {
                 self.to_visit.push(record.clone());
+            } else if let Some(owner) = record.route().thread.filter(|_| self.mode == Mode::Wait) {
+                self.met_other_owner = true;
+                if stack::stands_in_for(owner) {
+                    return Err(Stuck::out_of_stack(self.context));
+                }
             }
             return Ok(());
         }
@@ -210,9 +225,10 @@ impl<'a> Search<'a> {
     }
 
     fn follow(&mut self, record: &JobRef) {
-        let runs_any = self.runs_any();
+        let looks_everywhere =
+            self.runs_any() || (self.mode == Mode::Await && ThreadKey::current().is_some());
         execute::start(record.for_each_needed(&mut self.seen, &mut |needed| {
-            let may_lead_to_work = runs_any || needed.route().needs_poller;
+            let may_lead_to_work = looks_everywhere || needed.route().needs_poller;
             if may_lead_to_work && !needed.is_finished() && !self.watched.contains(needed) {
                 self.to_visit.push(needed.clone());
             }
@@ -233,10 +249,24 @@ impl<'a> Search<'a> {
         if self.met_itself {
             Stuck::check_cycle(self.targets, self.context)?;
         }
+        if !HAS_THREADS && self.mode == Mode::Wait && !self.listener().has_news() {
+            return Err(Stuck::NoOtherThread(target.label().clone()));
+        }
         self.stop_working();
         let listener = self.listener.get_or_insert_with(Listener::new);
-        self.backoff.get_or_insert_with(Backoff::new).wait(target, listener);
-        Ok(())
+        let begin = || (Backoff::new(), OwnersWait::of_this_thread(self.targets));
+        let (backoff, owners_wait) = self.backoff.get_or_insert_with(begin);
+        let Some(owners_wait) = owners_wait else {
+            backoff.wait(target, listener);
+            return Ok(());
+        };
+        owners_wait.showing(|| {
+            if self.met_other_owner {
+                owners::check_cycle(self.targets)?;
+            }
+            backoff.wait(target, listener);
+            Ok(())
+        })
     }
 
     /// Queues the watched records that there is news of. Returns whether there were any.
@@ -262,7 +292,7 @@ impl<'a> Search<'a> {
     fn start_working(&mut self) {
         if self.working.is_none() {
             self.working = Some(Lease::begin());
-            self.backoff.iter_mut().for_each(Backoff::start_working);
+            self.backoff.iter_mut().for_each(|(backoff, _)| backoff.start_working());
         }
     }
 

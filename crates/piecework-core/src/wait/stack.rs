@@ -9,6 +9,7 @@ use std::panic::resume_unwind;
 use std::thread::{self, Builder};
 
 use crate::pool::Identity;
+use crate::route::ThreadKey;
 use crate::tuning::{STACK_SHARE_OF_WAITS, STACK_SIZE};
 
 /// Any thread has this to spare. Asking the system can be slow, and few programs nest so deep.
@@ -19,6 +20,8 @@ const ASSUMED_SIZE: usize = 1 << 20;
 thread_local! {
     /// The stack pointer at the outermost wait, or 0.
     static OUTERMOST: Cell<usize> = const { Cell::new(0) };
+    /// The thread with jobs of its own that sleeps until this one ends, if there is one.
+    static STANDS_IN_FOR: Cell<Option<ThreadKey>> = const { Cell::new(None) };
     static SIZE: OnceCell<usize> = const { OnceCell::new() };
 }
 
@@ -55,15 +58,20 @@ impl Drop for Nesting {
 /// Runs `wait` on a thread that stands in for this one. `None` if none could be started.
 #[cold]
 pub(super) fn on_new_thread<R: Send>(wait: &(dyn Fn() -> R + Sync)) -> Option<R> {
-    let identity = Identity::current();
+    let (identity, owner) = (Identity::current(), ThreadKey::current().or(STANDS_IN_FOR.get()));
     let name = thread::current().name().unwrap_or("piecework").to_owned();
     thread::scope(|scope| {
         let stand_in = Builder::new().name(name).stack_size(STACK_SIZE).spawn_scoped(scope, || {
             identity.into_iter().for_each(Identity::assume);
+            STANDS_IN_FOR.set(owner);
             wait()
         });
         Some(stand_in.ok()?.join().unwrap_or_else(|panic| resume_unwind(panic)))
     })
+}
+
+pub(super) fn stands_in_for(owner: ThreadKey) -> bool {
+    STANDS_IN_FOR.get() == Some(owner)
 }
 
 /// 0 where a model or an interpreter supplies the stack. A local's address serves only where it

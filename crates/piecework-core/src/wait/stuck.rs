@@ -9,8 +9,18 @@ use crate::record::{JobRef, Kind, RecordSet};
 
 pub(crate) enum Stuck {
     WaitsForItself(Label),
-    WaitsForDependent { waiter: Label, awaited: Label },
+    WaitsForDependent {
+        waiter: Label,
+        awaited: Label,
+    },
     OutOfStack(Option<Label>),
+    /// `awaited` is bound to a thread that waits, perhaps through others, for this thread's `own`.
+    Owners {
+        awaited: Label,
+        own: Label,
+    },
+    /// The target has no threads, so nothing could happen during the wait.
+    NoOtherThread(Label),
 }
 
 impl Stuck {
@@ -57,6 +67,18 @@ fn needs(job: &JobRef, wanted: &JobRef, seen: &mut RecordSet) -> bool {
 impl fmt::Display for Stuck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Owners { awaited, own } => {
+                return write!(
+                    f,
+                    "this thread waits for {awaited}, whose `Local` is on a thread that waits for {own}, whose `Local` is on this one; call `run_ready` before one of the waits"
+                );
+            }
+            Self::NoOtherThread(awaited) => {
+                return write!(
+                    f,
+                    "{awaited} waits for a signal, and there is no other thread to fire it; poll or await it instead"
+                );
+            }
             Self::WaitsForItself(waiter) => write!(f, "{waiter} waits for itself")?,
             Self::WaitsForDependent { waiter, awaited } => {
                 write!(f, "{waiter} waits for {awaited}, which needs {} to finish", waiter.name)?;
@@ -64,7 +86,7 @@ impl fmt::Display for Stuck {
             Self::OutOfStack(waiter) => {
                 waiter.iter().try_for_each(|waiter| write!(f, "in {waiter}, "))?;
                 f.write_str(
-                    "waits are nested too deep for the stack, and no thread can be started",
+                    "waits are nested too deep for the stack, and no other thread can take them over",
                 )?;
             }
         }

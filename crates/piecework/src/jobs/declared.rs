@@ -3,13 +3,14 @@
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
-use std::mem::{ManuallyDrop, needs_drop};
+use std::mem::{self, ManuallyDrop, needs_drop};
 use std::num::NonZero;
 use std::panic::Location;
 
-use piecework_core::submit::{self, Step};
+use piecework_core::submit::{self, OnCancel, Step};
 use piecework_core::{
-    Cancelled, Failure, JobRef, Label, Name, Payload, Prerequisites, Priority, Spares, Unpublished,
+    AbortOnUnwind, Cancelled, Failure, JobRef, Label, Name, Payload, Prerequisites, Priority,
+    Unpublished,
 };
 use piecework_trace::order as trace;
 
@@ -32,24 +33,23 @@ pub struct Declared<'env, A, W> {
 
 impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
     #[inline]
-    fn new(name: &'static str, access: A, work: W) -> Self {
+    pub(super) fn new(name: &'static str, access: A, work: W) -> Self {
         Self { access, work, options: Options::new(name), _env: PhantomData }
     }
 
-    /// Schedules the job, with `extra` access for what `adapt` adds to its work, and leaves that many
-    /// `spares` of references to it.
+    /// Schedules the job, with `extra` access for what `adapt` adds to its work.
     ///
     /// # Safety
     ///
-    /// The job finishes, or is evicted, within `'env`.
+    /// `'env` never ends, or outlasts `scope`.
     #[inline]
     #[track_caller]
     unsafe fn submit<V: Work>(
         self,
-        spares: usize,
+        scope: Option<&Scope<'_, '_>>,
         extra: impl Access,
         adapt: impl FnOnce(W) -> V,
-    ) -> Spares {
+    ) -> JobRef {
         let Self { access, work, options, .. } = self;
         // As in `after`.
         let (priority, work) = (options.priority, ManuallyDrop::new(work));
@@ -59,19 +59,74 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
         access.follow(&mut prerequisites);
         let (name, work) = (ManuallyDrop::into_inner(name), ManuallyDrop::into_inner(work));
         let label = Label { name, location: Location::caller(), trace: prerequisites.trace };
-        // SAFETY: `register` comes next: scheduling may call a task's waker, but does not unwind.
-        // The payload's plain borrows are the caller's promise, and its tracked ones are kept alive
-        // by the uses.
+        // Unwinding from here on would end borrows that the job relies on.
+        let guard = AbortOnUnwind;
+        // SAFETY: `register` comes next. The payload's tracked borrows are kept alive by the uses,
+        // and its plain ones by the caller's promise: a scope outlasts the jobs that it adopts.
         let job = unsafe {
             let payload = Scheduled { work: adapt(work), _uses: access.uses() };
             Unpublished::job(label, &mut prerequisites, payload)
         };
-        let mut references =
-            job.with_spares(spares + access.container_count(), |job| schedule(job, priority));
+        let spares = usize::from(scope.is_some()) + access.container_count();
+        let mut references = job.with_spares(spares, |job| schedule(job, priority));
         // SAFETY: the job follows what the access named, and has its uses. It may be running already,
         // but its containers are still borrowed, so nobody can have looked at their order.
         unsafe { access.register(&mut references) };
-        references
+        scope.inspect(|scope| scope.adopt(references.take()));
+        mem::forget(guard);
+        references.into_record()
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::submit`].
+    #[track_caller]
+    unsafe fn submit_for_value(self, scope: Option<&Scope<'_, '_>>) -> Tracked<W::Output>
+    where
+        W::Output: Send + Sync + 'static,
+    {
+        let mut value = Tracked::unproduced();
+        let (access, result) = value.for_writer();
+        // SAFETY: the caller's promise.
+        unsafe { self.submit(scope, access, |work| Producing { work, result }) };
+        value
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn run_here(self, on_cancel: OnCancel) -> Result<W::Output, JobError> {
+        let Self { mut access, work, options, .. } = self;
+        let mut prerequisites = Prerequisites::default();
+        let priority = options.priority;
+        let name = options.move_into(&mut prerequisites);
+        access.follow(&mut prerequisites);
+        let mut label = Label { name, location: Location::caller(), trace: prerequisites.trace };
+        trace::scheduled(&mut label);
+        let (mut work, mut output) = (Some(work), None);
+        let mut step = |step| {
+            match &mut work {
+                // SAFETY: `submit::run` asks once, after the prerequisites. `access` borrows the
+                // containers all the while, so they are alive and no later job is scheduled.
+                Some(work) if step == Step::Run => output = Some(unsafe { work.run() }?),
+                _ => drop(work.take()),
+            }
+            Ok(())
+        };
+        match submit::run(
+            &label,
+            priority,
+            on_cancel,
+            needs_drop::<W>(),
+            &mut prerequisites,
+            &mut step,
+        ) {
+            Ok(()) => Ok(output.expect("the job has run")),
+            Err(failure) => {
+                piecework_core::contain(|| drop(output));
+                // SAFETY: a job ends after its prerequisites, even if it fails.
+                Err(fail(&label, &failure, |failed| unsafe { access.poison(failed) }))
+            }
+        }
     }
 
     #[inline]
@@ -187,7 +242,7 @@ where
         'env: 'static,
     {
         // SAFETY: `'env` never ends.
-        JobHandle::of(Some(unsafe { self.submit(0, (), |work| work) }.into_record()))
+        JobHandle::of(Some(unsafe { self.submit(None, (), |work| work) }))
     }
 
     fn schedule_value(self) -> Tracked<W::Output>
@@ -195,11 +250,8 @@ where
         'env: 'static,
         W::Output: Send + Sync + 'static,
     {
-        let mut value = Tracked::unproduced();
-        let (access, result) = value.for_writer();
         // SAFETY: `'env` never ends.
-        unsafe { self.submit(0, access, |work| Producing { work, result }) }.into_record();
-        value
+        unsafe { self.submit_for_value(None) }
     }
 
     #[inline]
@@ -207,48 +259,37 @@ where
     where
         'env: 'scope,
     {
-        // SAFETY: the scope adopts the job with no unwinding between, and then does not end, and
-        // with it `'scope`, until the job has finished or been evicted.
-        let mut references = unsafe { self.submit(1, (), |work| work) };
-        scope.adopt(references.take());
-        JobHandle::of(Some(references.into_record()))
+        // SAFETY: `'env` outlasts the scope.
+        JobHandle::of(Some(unsafe { self.submit(Some(scope), (), |work| work) }))
+    }
+
+    fn schedule_value_in<'scope>(self, scope: &'scope Scope<'scope, '_>) -> Tracked<W::Output>
+    where
+        'env: 'scope,
+        W::Output: Send + Sync + 'static,
+    {
+        // SAFETY: `'env` outlasts the scope.
+        unsafe { self.submit_for_value(Some(scope)) }
     }
 
     #[inline]
     fn run(self) -> W::Output {
-        let Self { mut access, work, options, .. } = self;
-        let mut prerequisites = Prerequisites::default();
-        let priority = options.priority;
-        let name = options.move_into(&mut prerequisites);
-        access.follow(&mut prerequisites);
-        let mut label = Label { name, location: Location::caller(), trace: prerequisites.trace };
-        trace::scheduled(&mut label);
-        let (mut work, mut output) = (Some(work), None);
-        let mut step = |step| {
-            match &mut work {
-                // SAFETY: `submit::run` asks once, after the prerequisites. `access` borrows the
-                // containers all the while, so they are alive and no later job is scheduled.
-                Some(work) if step == Step::Run => output = Some(unsafe { work.run() }?),
-                _ => drop(work.take()),
-            }
-            Ok(())
-        };
-        match submit::run(&label, priority, needs_drop::<W>(), &mut prerequisites, &mut step) {
-            Ok(()) => output.expect("the job has run"),
-            Err(failure) => {
-                piecework_core::contain(|| drop(output));
-                // SAFETY: a job ends after its prerequisites, even if it fails.
-                fail(&label, &failure, |failed| unsafe { access.poison(failed) })
-            }
+        match self.run_here(OnCancel::RunToEnd) {
+            Ok(output) => output,
+            Err(error) => error.raise(),
         }
+    }
+
+    #[inline]
+    fn try_run(self) -> Result<W::Output, JobError> {
+        self.run_here(OnCancel::Stop)
     }
 }
 
 #[cold]
-#[track_caller]
-fn fail(label: &Label, failure: &Failure, poison: impl FnOnce(&JobRef)) -> ! {
+fn fail(label: &Label, failure: &Failure, poison: impl FnOnce(&JobRef)) -> JobError {
     poison(&JobRef::failed(label.clone(), failure.clone()));
-    JobError::report_for(Some(label), failure).raise()
+    JobError::report_for(Some(label), failure)
 }
 
 /// A job that runs once.

@@ -3,15 +3,18 @@
 mod batching;
 mod closures;
 mod declared;
+mod local;
 mod options;
+mod recover;
 mod work;
 
 use std::borrow::Cow;
 
 pub use closures::{for_each, job, job_with};
 pub use declared::{batched, each, once};
+pub use local::Local;
 
-use crate::{JobHandle, Priority, Scope, Tracked};
+use crate::{JobError, JobHandle, Priority, Scope, Tracked};
 
 /// A job that has its arguments and has not been started.
 ///
@@ -92,15 +95,44 @@ pub trait Job<'env>: Sized + sealed::Sealed {
         'env: 'scope,
         (): sealed::Nothing<Self::Output>;
 
+    /// Schedules a job that borrows from outside a [`scope`](crate::scope) and returns a value, which
+    /// may outlive the scope.
+    #[must_use = "this is the job's result"]
+    #[track_caller]
+    fn schedule_value_in<'scope>(self, scope: &'scope Scope<'scope, '_>) -> Tracked<Self::Output>
+    where
+        'env: 'scope,
+        Self::Output: Send + Sync + 'static;
+
     /// Waits for the job's prerequisites, runs it now, and returns its result.
     ///
     /// It starts on the calling thread. Others join a parallel job if it is long enough to gain.
     ///
     /// # Panics
     ///
-    /// With the message of the [`JobError`](crate::JobError), if the job or a prerequisite fails.
+    /// With the message of the [`JobError`], if the job or a prerequisite fails.
     #[track_caller]
     fn run(self) -> Self::Output;
+
+    /// As [`run`](Self::run), but it returns a failure, and stops when the job around it is
+    /// cancelled. That job then ends as cancelled.
+    ///
+    /// ```
+    /// use piecework::{JobError, prelude::*};
+    ///
+    /// fn erode(heights: &mut [f32]) -> Result<(), JobError> {
+    ///     (0..100).try_for_each(|_| for_each(&mut *heights, |height| *height *= 0.99).try_run())
+    /// }
+    ///
+    /// let mut terrain = Tracked::new(vec![1.0; 1000]);
+    /// job_with(&mut terrain, |heights| _ = erode(heights)).schedule().cancel();
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the job or a prerequisite fails, or the job around it is cancelled.
+    #[track_caller]
+    fn try_run(self) -> Result<Self::Output, JobError>;
 }
 
 mod sealed {

@@ -229,7 +229,7 @@ impl<T> Tracked<T> {
     #[inline]
     pub(crate) fn for_writer(&mut self) -> (Writing<'_>, CellPtr<T>) {
         let cell = self.cell();
-        (Writing(&mut self.order), cell)
+        (Writing::new(&mut self.order), cell)
     }
 }
 

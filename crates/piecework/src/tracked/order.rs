@@ -170,7 +170,23 @@ unsafe impl Access for &Order {
 /// Users can get hold of an access, through the supertraits of a bound. Were this a bare
 /// `&mut Order`, they could swap the orders, and so the cells, of containers of different types.
 #[allow(missing_debug_implementations, reason = "users cannot name it")]
-pub struct Writing<'a>(pub(super) &'a mut Order);
+pub struct Writing<'a> {
+    order: &'a mut Order,
+    /// How the job depends on the last writer.
+    link: Link,
+}
+
+impl<'a> Writing<'a> {
+    #[inline]
+    pub(super) fn new(order: &'a mut Order) -> Self {
+        Self { order, link: Link::Result }
+    }
+
+    /// Lets the job run after a failed writer, which may have left no value.
+    pub(crate) fn despite_failure(self) -> Self {
+        Self { link: Link::Order, ..self }
+    }
+}
 
 // SAFETY: a writer conflicts with the last writer and the readers since.
 unsafe impl Access for Writing<'_> {
@@ -178,11 +194,11 @@ unsafe impl Access for Writing<'_> {
 
     #[inline]
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
-        trace::writes(&mut prerequisites.trace, &self.0.origin);
-        if let Some(writer) = &self.0.writer {
-            prerequisites.add(writer, Link::Result);
+        trace::writes(&mut prerequisites.trace, &self.order.origin);
+        if let Some(writer) = &self.order.writer {
+            prerequisites.add(writer, self.link);
         }
-        for reader in self.0.users.get_mut().readers_since_write.iter() {
+        for reader in self.order.users.get_mut().readers_since_write.iter() {
             prerequisites.add(reader, Link::Order);
         }
     }
@@ -190,7 +206,7 @@ unsafe impl Access for Writing<'_> {
     #[inline]
     unsafe fn uses(&self) -> Use {
         // SAFETY: `register` counts it, and we borrow the owner until then.
-        unsafe { Use::issue(self.0.cell) }
+        unsafe { Use::issue(self.order.cell) }
     }
 
     #[inline]
@@ -200,14 +216,14 @@ unsafe impl Access for Writing<'_> {
 
     #[inline]
     unsafe fn register(self, job: &mut Spares) {
-        self.0.users.get_mut().issued += 1;
+        self.order.users.get_mut().issued += 1;
         // SAFETY: the caller's promise.
-        unsafe { self.0.set_writer(job.take()) }
+        unsafe { self.order.set_writer(job.take()) }
     }
 
     unsafe fn poison(self, failed: &JobRef) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.set_writer(failed.clone()) }
+        unsafe { self.order.set_writer(failed.clone()) }
     }
 }
 

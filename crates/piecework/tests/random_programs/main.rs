@@ -50,7 +50,7 @@ fn check_many(workers: usize) {
     for start in (first..first + count).step_by(ROUND) {
         let seeds = start..(start + ROUND).min(first + count);
         eprintln!("seeds {seeds:?} with {workers} workers");
-        // Polls take another path while any pool has no workers, so some rounds have none.
+        // Polls take another path where a pool has no workers, so some rounds have none.
         let others: &[usize] = if (start / ROUND).is_multiple_of(2) { &[0, 1] } else { &[] };
         let others: Arc<[Pool]> = others.iter().copied().map(pool_of).collect();
         watchdog(move || {

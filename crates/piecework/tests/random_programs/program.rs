@@ -3,6 +3,7 @@
 use std::fmt;
 
 use fastrand::Rng;
+use piecework::Priority;
 
 /// How many tracked lists a program has. Steps name them by index.
 pub const SLOTS: usize = 5;
@@ -31,6 +32,8 @@ pub enum Step {
     GetMut(usize),
     /// Looks at the list, and puts it back to how it began.
     Recover(usize),
+    /// Schedules a job that puts the list back to how it began.
+    RecoverWith(usize),
     /// Drops the tracked list, and makes it anew.
     Replace(usize),
 }
@@ -72,7 +75,11 @@ pub struct Options {
     pub after: Vec<usize>,
     pub launch: Launch,
     pub quirks: Quirks,
-    pub background: bool,
+    pub priority: Priority,
+    /// Whether its handle comes from a group around it.
+    pub grouped: bool,
+    /// Whether it also follows a job of the calling thread's `Local`.
+    pub after_local: bool,
     pub other_pool: Option<usize>,
     pub batch_size: Option<usize>,
     pub max_threads: Option<usize>,
@@ -81,9 +88,10 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Launch {
     Schedule,
-    /// It is cancelled before it can start.
+    /// It is cancelled before it can start, while a signal holds it back.
     ScheduleAndCancel,
     Run,
+    TryRun,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -115,6 +123,13 @@ impl Program {
         let count = random.usize(1..=most_steps);
         let mut author = Author { random, waits, failures, may_nest };
         Self { seed, initial, steps: (0..count).map(|index| author.step(index)).collect() }
+    }
+
+    /// Whether the list ever comes from a job, which may fail to return one.
+    pub fn produces(&self, slot: usize) -> bool {
+        self.steps.iter().any(
+            |step| matches!(*step, Step::Start(Work::Produce { target, .. }, _) if target == slot),
+        )
     }
 
     pub fn forget_explicit_dependencies(&mut self) {
@@ -171,6 +186,7 @@ impl Author {
                 3 => Step::Get(slot),
                 4 => Step::TryGetMut(slot),
                 5 => Step::GetMut(slot),
+                6 => Step::RecoverWith(slot),
                 _ => Step::Recover(slot),
             };
         }
@@ -204,7 +220,7 @@ impl Author {
         let launch = if self.chance(self.failures / 2) {
             Launch::ScheduleAndCancel
         } else if may_run && self.chance(self.waits / 2) {
-            Launch::Run
+            if self.chance(50) { Launch::Run } else { Launch::TryRun }
         } else {
             Launch::Schedule
         };
@@ -213,7 +229,13 @@ impl Author {
             after: self.earlier_steps(index, 30),
             launch,
             quirks: Quirks { salt: self.random.u64(..), panics, dawdles: self.chance(10) },
-            background: self.chance(15),
+            priority: match self.random.u32(..100) {
+                0..15 => Priority::Background,
+                15..25 => Priority::High,
+                _ => Priority::Normal,
+            },
+            grouped: self.chance(15),
+            after_local: self.chance(10),
             other_pool: self.chance(10).then(|| self.random.usize(..2)),
             batch_size: self.chance(30).then(|| self.random.usize(1..20)),
             max_threads: self.chance(15).then(|| self.random.usize(1..4)),

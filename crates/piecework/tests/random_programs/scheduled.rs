@@ -5,11 +5,10 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use piecework::prelude::*;
-use piecework::{JobError, Pool, all};
+use piecework::{JobError, Local, Pool, Signal, all, group};
 
 use crate::program::{self, Launch, Options, Program, Quirks, SLOTS, Step, Work, digest, mix};
 use crate::support::executor::block_on;
-use crate::support::gates::Gate;
 
 /// The step whose job panicked or was cancelled.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -129,23 +128,29 @@ struct Launcher<'a> {
     options: &'a Options,
     /// Those of the steps before.
     handles: &'a [JobHandle],
-    /// Holds back a job that is to be cancelled.
+    /// Holds back a job that is to be cancelled, or to follow a local one.
     gatekeeper: JobHandle,
 }
 
 impl Launcher<'_> {
     fn prepare<J: Job<'static>>(&self, job: J) -> J {
-        let Options { after, background, batch_size, max_threads, .. } = self.options;
+        let Options { after, priority, batch_size, max_threads, .. } = self.options;
         let job = job.named(format!("step {}", self.handles.len())).after(&self.gatekeeper);
         let job = after.iter().map(|&step| &self.handles[step]).fold(job, J::after);
         let job = batch_size.iter().copied().fold(job, J::batch_size);
         let job = max_threads.iter().copied().fold(job, J::max_threads);
-        if *background { job.priority(Priority::Background) } else { job }
+        if *priority == Priority::Normal { job } else { job.priority(*priority) }
     }
 
     fn launch(&self, job: impl Job<'static, Output = ()>) -> Result<JobHandle, Root> {
         match self.options.launch {
             Launch::Run => catch(|| self.prepare(job).run()).map(|()| JobHandle::default()),
+            Launch::TryRun => self
+                .prepare(job)
+                .try_run()
+                .map(|()| JobHandle::default())
+                .map_err(|error| root_of(&error)),
+            _ if self.options.grouped => Ok(group(|| self.prepare(job).schedule())),
             Launch::Schedule | Launch::ScheduleAndCancel => Ok(self.prepare(job).schedule()),
         }
     }
@@ -200,6 +205,8 @@ pub fn run(program: &Program, other_pools: &[Pool]) -> Trace {
     let sights: Vec<_> = program.steps.iter().map(|_| Sight::default()).collect();
     let (mut handles, mut run_failures) = (Vec::<JobHandle>::new(), Vec::new());
 
+    let (local, owner) = (Local::new(), thread::current().id());
+
     for (step, sight) in program.steps.iter().zip(&sights) {
         let see = |seen| sight.set(seen).unwrap();
         let see_outcome =
@@ -207,13 +214,13 @@ pub fn run(program: &Program, other_pools: &[Pool]) -> Trace {
         let mut started = Ok(JobHandle::default());
         match *step {
             Step::Start(ref work, ref options) => {
-                let gate = (options.launch == Launch::ScheduleAndCancel).then(Gate::default);
-                let gatekeeper = gate.clone().map(|gate| job(move || gate.pass()).schedule());
-                let launcher = Launcher {
-                    options,
-                    handles: &handles,
-                    gatekeeper: gatekeeper.unwrap_or_default(),
-                };
+                let gate = (options.launch == Launch::ScheduleAndCancel).then(Signal::new);
+                let mut gatekeeper = gate.as_ref().map(Signal::handle).unwrap_or_default();
+                if options.after_local {
+                    let stay = move || assert_eq!(thread::current().id(), owner);
+                    gatekeeper = local.job(stay).after(&gatekeeper).schedule();
+                }
+                let launcher = Launcher { options, handles: &handles, gatekeeper };
                 let mut start = || launcher.start(work, &mut slots, Arc::clone(sight));
                 let pool = options.other_pool.and_then(|pool| other_pools.get(pool));
                 started = match pool {
@@ -222,7 +229,7 @@ pub fn run(program: &Program, other_pools: &[Pool]) -> Trace {
                 };
                 if let (Some(gate), Ok(handle)) = (gate, &started) {
                     handle.cancel();
-                    gate.open();
+                    gate.fire();
                 }
             }
             Step::Combine(ref steps) => {
@@ -259,6 +266,13 @@ pub fn run(program: &Program, other_pools: &[Pool]) -> Trace {
                 let initial = program.initial[slot].clone();
                 let left = catch(|| std::mem::replace(slots[slot].recover(), initial));
                 see(left.map(|left| digest(0, [&left[..]])));
+            }
+            Step::RecoverWith(slot) => {
+                let initial = program.initial[slot].clone();
+                // A value that was never produced would fail it in a way that no program plans.
+                if !program.produces(slot) {
+                    slots[slot].recover_with(move |list| *list = initial);
+                }
             }
             Step::Replace(slot) => slots[slot] = fresh(slot),
         }

@@ -95,7 +95,7 @@ impl Interpreter<'_> {
         match *step {
             Step::Start(ref work, ref options) => {
                 failure = self.start(index, work, options)?;
-                has_handle = options.launch != Launch::Run;
+                has_handle = !matches!(options.launch, Launch::Run | Launch::TryRun);
             }
             Step::Combine(ref steps) => failure = self.failure_of(steps),
             Step::Cancel(_) => {}
@@ -121,7 +121,10 @@ impl Interpreter<'_> {
                 }
                 self.slots[slot] = fresh(self.program, slot);
             }
-            Step::Replace(slot) => self.slots[slot] = fresh(self.program, slot),
+            Step::RecoverWith(slot) if self.program.produces(slot) => {}
+            Step::RecoverWith(slot) | Step::Replace(slot) => {
+                self.slots[slot] = fresh(self.program, slot)
+            }
         }
         self.failures.push(if has_handle { failure } else { 0 });
         self.compare(self.trace.outcomes[index], (), failure)
@@ -130,7 +133,7 @@ impl Interpreter<'_> {
     fn was_cancelled(&self, index: usize, options: &Options) -> bool {
         let asks = |step: &Step| matches!(*step, Step::Cancel(asked) if reaches(self.program, asked, index));
         match options.launch {
-            Launch::Run => false,
+            Launch::Run | Launch::TryRun => false,
             Launch::ScheduleAndCancel => true,
             Launch::Schedule => {
                 self.trace.outcomes[index] == Err(Root::Cancelled(index))

@@ -254,3 +254,72 @@ fn dropped_pools_leave_no_memory_behind() {
         assert_grown_less_than(SLACK / 2, before);
     });
 }
+
+#[test]
+fn a_long_scope_does_not_keep_its_cancelled_jobs() {
+    alone(|| {
+        let ending = crate::support::panic_message(|| {
+            piecework::scope(|scope| {
+                let before = live_bytes();
+                for round in 0..scaled(500_000) {
+                    let (signal, name) = (piecework::Signal::new(), format!("round {round}"));
+                    let cancelled =
+                        job(|| ()).named(name).after(&signal.handle()).schedule_in(scope);
+                    let skipped = job(|| ()).after(&cancelled).schedule_in(scope);
+                    cancelled.cancel();
+                    signal.fire();
+                    while round % 100 == 0 && !skipped.is_completed() {
+                        thread::yield_now();
+                    }
+                }
+                assert_grown_less_than(SLACK, before);
+            });
+        });
+        crate::support::assert_mentions(&ending, &["`round 0`", "cancelled"]);
+    });
+}
+
+#[test]
+fn a_warm_frame_of_an_engine_allocates_nothing() {
+    use piecework::{Disjoint, Local, Recycler, Signal, group, pick, rows};
+
+    alone(|| {
+        in_every_pool(|| {
+            let (local, lists) = (Local::new(), Recycler::<u32>::new());
+            let pairs = Disjoint::new((0..128).map(|k| [k, 255 - k]).collect()).unwrap();
+            let (mut bodies, offsets) =
+                (Tracked::new(vec![1_u32; 256]), Tracked::new(vec![0_u32, 10, 256]));
+            let mut frame = || {
+                let (fence, mut list) = (Signal::new(), lists.take());
+                let whole = group(|| {
+                    for_each(pick(&mut bodies, &pairs), |[a, b]| std::mem::swap(a, b)).schedule();
+                    for_each(rows(&mut bodies, &offsets), |row| row.reverse())
+                        .priority(Priority::High)
+                        .schedule();
+                    job_with((&bodies, &mut list), |(bodies, list)| {
+                        list.extend(bodies);
+                        for_each(list, |x| *x += u32::from(piecework::is_cancelled()))
+                            .try_run()
+                            .unwrap();
+                    })
+                    .schedule();
+                    local
+                        .job_with(&list, |list| assert_eq!(list.len(), 256))
+                        .after(&fence.handle())
+                        .schedule();
+                    list.recover_with(Vec::clear);
+                });
+                fence.fire();
+                local.run_ready();
+                whole.complete();
+            };
+            // Which thread needs what first depends on timing, so one quiet stretch is the proof.
+            let is_quiet = |_| {
+                let before = allocations::on_all_threads();
+                (0..200).for_each(|_| frame());
+                allocations::on_all_threads() == before
+            };
+            assert!((0..20).any(is_quiet));
+        });
+    });
+}

@@ -178,3 +178,32 @@ fn a_waker_can_wait_for_a_later_dependent_of_the_job_that_has_finished() {
         }
     });
 }
+
+#[test]
+fn a_handle_keeps_only_its_latest_waker_and_only_while_it_lives() {
+    struct Task(#[expect(dead_code, reason = "it is only counted")] crate::support::gates::Token);
+
+    impl Wake for Task {
+        fn wake(self: Arc<Self>) {}
+    }
+
+    in_every_pool(|| {
+        let (signal, gone) = (piecework::Signal::new(), Counter::default());
+        let mut handle = signal.handle();
+        for polls in 0..10 {
+            let waker = Waker::from(Arc::new(Task(gone.token())));
+            assert!(pin!(&mut handle).poll(&mut Context::from_waker(&waker)).is_pending());
+            assert_eq!(gone.get(), polls);
+        }
+        drop(handle);
+        assert_eq!(gone.get(), 10);
+
+        // Tasks that only borrowed it are let go when others come later.
+        let handle = signal.handle();
+        while gone.get() == 10 {
+            let waker = Waker::from(Arc::new(Task(gone.token())));
+            assert!(pin!(&handle).poll(&mut Context::from_waker(&waker)).is_pending());
+            thread::sleep(std::time::Duration::from_millis(1));
+        }
+    });
+}

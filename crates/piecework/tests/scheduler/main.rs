@@ -4,14 +4,19 @@
 mod awaiting;
 mod cancelling;
 mod deadlocks;
+mod exit;
 mod failure;
+mod growth;
+mod local;
 mod order;
 mod pools;
 mod priority;
 mod process;
 mod scopes;
+mod signals;
 mod size;
 mod sleeping;
+mod stopping;
 #[path = "../support/mod.rs"]
 mod support;
 mod waiting;

@@ -1,11 +1,13 @@
-//! Background work gives way, until something needs it.
+//! Work gives way to more urgent work, until that needs it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, RwLock};
 use std::task::{Context, Waker};
 use std::thread;
 use std::time::Duration;
 
-use piecework::Priority::{Background, Normal};
+use piecework::Priority::{Background, High, Normal};
 use piecework::prelude::*;
 
 use crate::sharing;
@@ -203,5 +205,67 @@ fn a_background_loop_goes_on_if_the_job_that_it_gave_way_to_needs_its_lock() {
         }
         scheduled.open();
         frames.wait_for(20);
+    });
+}
+
+#[test]
+fn a_high_job_starts_first_and_so_does_what_it_needs_or_starts() {
+    with_workers(&[1], || {
+        let (busy, log) = (Blocker::start(), Log::default());
+        log.job("after the blocker").after(&busy.handle).schedule();
+        log.job("normal").schedule();
+        let needed = log.job("needed").priority(Background).schedule();
+        let parent = sharing!(log => move || drop(log.job("child").schedule()));
+        job(parent).priority(High).after(&needed).schedule();
+        busy.release();
+        log.count.wait_for(4);
+        assert_eq!(log.names.lock().unwrap()[..2], ["needed", "child"]);
+    });
+}
+
+#[test]
+fn endless_loops_on_every_worker_give_way_to_a_high_job() {
+    in_every_threaded_pool(|| {
+        for priority in [Normal, Background] {
+            let (entered, ran) = (Counter::default(), Counter::default());
+            let endless = |_| {
+                let call = sharing!(entered => move |i| _ = (i == 0).then(|| entered.bump()));
+                for_each(0..usize::MAX, call).max_threads(1).priority(priority).schedule()
+            };
+            let loops =
+                JobHandle::combine(Vec::from_iter((0..piecework::worker_count()).map(endless)));
+            entered.wait_for(piecework::worker_count());
+            for count in 1..=3 {
+                ran.job().priority(High).schedule();
+                ran.wait_for(count);
+            }
+            loops.cancel();
+            assert!(loops.join().unwrap_err().is_cancelled());
+        }
+    });
+}
+
+/// It would take over an hour if it paused after each call.
+#[test]
+fn a_loop_keeps_going_while_more_urgent_jobs_are_blocked_on_its_lock() {
+    in_every_threaded_pool(|| {
+        for (own, readers) in [(Background, Normal), (Normal, High)] {
+            let (world, locked, queued) =
+                (Arc::new(RwLock::new(())), Gate::default(), Gate::default());
+            let rebuild = sharing!(world, locked, queued => move || {
+                let _world = world.write();
+                locked.open();
+                queued.pass();
+                let calls = AtomicUsize::new(0);
+                for_each(0..500_000, |_| _ = calls.fetch_add(1, Relaxed)).run();
+            });
+            job(rebuild).priority(own).schedule();
+            locked.pass();
+            let read =
+                |_| job(sharing!(world => move || drop(world.read()))).priority(readers).schedule();
+            let readers = Vec::from_iter((0..200).map(read));
+            queued.open();
+            JobHandle::complete_all(readers);
+        }
     });
 }

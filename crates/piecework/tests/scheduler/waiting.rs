@@ -259,3 +259,25 @@ fn a_tiny_loop_whose_later_elements_turn_long_comes_to_be_shared() {
         }
     });
 }
+
+#[test]
+fn a_heavy_frame_spreads_though_the_earlier_ones_were_light() {
+    in_every_threaded_pool(|| {
+        for heavy in [0..256, 32..256, 100..200] {
+            let (leader, helped) = (thread::current().id(), Gate::default());
+            let frame = |heavy: &std::ops::Range<usize>| {
+                let call = |tile| match heavy.contains(&tile) && !helped.is_open() {
+                    true if thread::current().id() == leader => linger(),
+                    true => helped.open(),
+                    false => {}
+                };
+                for_each(0..256, call).run();
+            };
+            (0..20).for_each(|_| {
+                (frame(&(0..0)), thread::sleep(std::time::Duration::from_millis(1))).0
+            });
+            frame(&heavy);
+            assert!(helped.is_open(), "one thread ran all of {heavy:?}");
+        }
+    });
+}

@@ -44,6 +44,12 @@ impl ThreadKey {
         THREAD_KEY.try_with(Cell::get).ok().flatten()
     }
 
+    /// Whether the calling thread may run a record that is `bound` to a thread, or to none.
+    #[inline]
+    pub(crate) fn admits_caller(bound: Option<Self>) -> bool {
+        bound.is_none() || bound == Self::current()
+    }
+
     pub(crate) fn assign() -> Self {
         static LAST: AtomicU32 = AtomicU32::new(0);
         Self::current().unwrap_or_else(|| {
@@ -86,11 +92,6 @@ impl Route {
             (None, Priority::High) => Destination::HighQueue,
             (Some(thread), _) => Destination::Inbox(thread),
         }
-    }
-
-    #[inline]
-    pub(crate) fn may_run_here(self) -> bool {
-        self.thread.is_none() || self.thread == ThreadKey::current()
     }
 
     /// The route of a junction, which stands in for its members: it is in a pool only if they all

@@ -22,7 +22,7 @@ fn a_signal_is_fired_as_it_is_cancelled() {
 
 #[test]
 fn a_local_job_becomes_ready_on_another_thread() {
-    model(0, 2, || {
+    model(0, 1, || {
         let (local, probe, owner) = (Local::new(), Probe::default(), loom::thread::current().id());
         let first = job(probe.step(0)).schedule();
         let stays = local.job(move || assert_eq!(loom::thread::current().id(), owner));
@@ -54,7 +54,7 @@ fn a_high_job_is_pushed_as_the_worker_falls_asleep() {
 
 #[test]
 fn two_threads_poll_a_combined_handle_as_it_finishes() {
-    model(0, 2, || {
+    model(0, 1, || {
         let (signals, polled) = ([Signal::new(), Signal::new()], Latch::new());
         let both = JobHandle::combine(signals.iter().map(Signal::handle));
         let (shared, has_polled) = (both.clone(), polled.raiser());

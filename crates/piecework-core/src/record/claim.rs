@@ -8,6 +8,7 @@ use super::state::Snapshot;
 use super::{JobRef, Kind, Seen};
 use crate::events::{self, Span};
 use crate::failure::{Cancelled, Failure};
+use crate::route::ThreadKey;
 
 /// Keeps a record from becoming ready.
 #[must_use = "the record never starts unless the hold is released"]
@@ -43,10 +44,15 @@ impl JobRef {
         self.header().state.try_hold().then_some(Hold(self))
     }
 
+    #[inline]
+    pub(crate) fn may_run_here(&self) -> bool {
+        ThreadKey::admits_caller(self.thread())
+    }
+
     /// Fails unless the record is ready, this thread may run it, and nobody else was first.
     #[inline]
     pub(crate) fn claim(&self) -> Option<Claim<'_>> {
-        if self.header().thread.is_some() && !self.route().may_run_here() {
+        if !self.may_run_here() {
             return None;
         }
         self.header().state.try_claim().map(|state| Claim { record: self, state })
@@ -113,7 +119,7 @@ impl<'a> Hold<'a> {
     /// Cancels a job and drops its arguments now, without waiting for its prerequisites.
     pub(crate) fn evict(&self) {
         // Arguments that are bound to another thread must not be dropped here, and so are leaked.
-        let may_drop = self.0.route().may_run_here();
+        let may_drop = self.0.may_run_here();
         if self.0.kind() == Kind::Job && self.0.header().state.evict() && may_drop {
             // The caller is about to report the deadlock, which outranks a panic in a destructor.
             // SAFETY: the hold excludes the claim, which will see the flag that we set (rule 4).

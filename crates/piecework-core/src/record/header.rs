@@ -236,6 +236,12 @@ impl JobRef {
         self.state().route(self.pool(), self.header().thread)
     }
 
+    /// The thread of its route. For most records this reads nothing that other threads write.
+    #[inline]
+    pub(crate) fn thread(&self) -> Option<ThreadKey> {
+        self.header().thread.and_then(|_| self.route().thread)
+    }
+
     /// Whether this is the only reference. If so, it has acquired what the others did.
     #[inline]
     pub(super) fn is_unique(&self) -> bool {

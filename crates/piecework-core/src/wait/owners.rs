@@ -41,8 +41,7 @@ fn bound_jobs(targets: &[JobRef]) -> Vec<JobRef> {
     execute::walk(targets, &mut |record| {
         let is_new = !record.is_finished() && seen.insert(record);
         bound.extend(
-            (is_new && record.route().thread.is_some() && record.offers_work())
-                .then(|| record.clone()),
+            (is_new && record.thread().is_some() && record.offers_work()).then(|| record.clone()),
         );
         is_new
     });
@@ -56,8 +55,8 @@ pub(super) fn check_cycle(targets: &[JobRef]) -> Result<(), Stuck> {
     let mut obstacles = Vec::from_iter(needed_here.iter().map(|job| (job.clone(), job)));
     let mut visited = RecordSet::new();
     while let Some((job, awaited)) = obstacles.pop() {
-        if !job.route().may_run_here() {
-            let inbox = job.route().thread.and_then(Inbox::of).filter(|_| visited.insert(&job));
+        if !job.may_run_here() {
+            let inbox = job.thread().and_then(Inbox::of).filter(|_| visited.insert(&job));
             let blocked_on = inbox.map_or(pooled_vec(), |inbox| inbox.blocked_on.lock().clone());
             let needed_there = bound_jobs(&blocked_on);
             // If the owner needs the job too, it is about to run it.

@@ -146,9 +146,8 @@ impl<'a> Search<'a> {
 
     #[inline]
     fn may_run(&self, record: &JobRef) -> bool {
-        let route = record.route();
-        match route.thread {
-            Some(_) => self.mode != Mode::Poll && route.may_run_here(),
+        match record.thread() {
+            Some(_) => self.mode != Mode::Poll && record.may_run_here(),
             None => self.runs_any() || !has_workers(record),
         }
     }
@@ -204,7 +203,7 @@ impl<'a> Search<'a> {
         if state.is_ready() {
             if self.may_run(record) {
                 self.to_visit.push(record.clone());
-            } else if let Some(owner) = record.route().thread.filter(|_| self.mode == Mode::Wait) {
+            } else if let Some(owner) = record.thread().filter(|_| self.mode == Mode::Wait) {
                 self.met_other_owner = true;
                 if stack::stands_in_for(owner) {
                     return Err(Stuck::out_of_stack(self.context));

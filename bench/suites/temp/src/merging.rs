@@ -1,33 +1,31 @@
-//! What merging a job's parts in parallel gains, and the prefix sum.
+//! Gathers whose parts are large, and the prefix sum.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use foldhash::fast::FixedState;
-use harness::Suite;
+use harness::{Suite, Target};
 use piecework::Gather;
 use piecework::gather::{Histogram, MergeValues, Sum, prefix_sum};
 use piecework::prelude::*;
+use rayon::prelude::*;
 
-use crate::random_numbers;
+use crate::{GRAINS, random_numbers};
 
 const LEN: usize = 4_000_000;
 
 type Counts = MergeValues<HashMap<u32, Sum<u32>, FixedState>>;
 
-/// Hides a gather's way of merging many parts, so that one thread merges them one by one.
-struct OneByOne<G>(G);
+/// A histogram as a user would write it, of which the library knows nothing.
+#[derive(PartialEq)]
+struct OwnBins(Vec<u32>);
 
-impl<G: Gather> Gather for OneByOne<G> {
+impl Gather for OwnBins {
     fn empty(&self) -> Self {
-        Self(self.0.empty())
+        Self(vec![0; self.0.len()])
     }
 
     fn merge(&mut self, later: &mut Self) {
-        self.0.merge(&mut later.0);
-    }
-
-    fn reset(&mut self) {
-        self.0.reset();
+        self.0.iter_mut().zip(&later.0).for_each(|(count, more)| *count += more);
     }
 }
 
@@ -41,50 +39,81 @@ fn gather_with<G: Gather, F: Fn(&mut G, u32)>(
 }
 
 pub fn rows(suite: &Suite) {
-    merge(suite, "gather 4M u32 into a Vec", u32::MAX, Vec::new(), Vec::push);
-    let histogram = Histogram::new(1 << 14);
-    merge(suite, "gather 4M u32 into 16,384 bins", 1 << 14, histogram, |h, n| h.add(n as usize));
+    list(suite);
     let count = |counts: &mut Counts, number| counts.value_mut(number).0 += 1;
-    merge(suite, "gather 4M u32 into counts of 10,000 keys", 10_000, Counts::default(), count);
+    for len in [1_000_000, 10_000_000] {
+        let (histogram, own) = (Histogram::new(1 << 16), OwnBins(vec![0; 1 << 16]));
+        gather(suite, "65,536 bins", (len, 1 << 16), histogram, |bins, n| bins.add(n as usize));
+        let add = |bins: &mut OwnBins, number| bins.0[number as usize] += 1;
+        gather(suite, "65,536 bins of a user's type", (len, 1 << 16), own, add);
+        gather(suite, "counts of 4,096 keys", (len, 4096), Counts::default(), count);
+        gather(suite, "counts of 65,536 keys", (len, 1 << 16), Counts::default(), count);
+        let set = HashSet::<u32, FixedState>::default();
+        gather(suite, "a set of 4,096 keys", (len, 4096), set, |set, n| _ = set.insert(n));
+    }
     running_total(suite);
 }
 
-fn merge<G>(
+fn gather<G: Gather + PartialEq + Sync + 'static>(
     suite: &Suite,
-    name: &str,
-    bound: u32,
+    what: &str,
+    (len, bound): (usize, u32),
     mut expected: G,
     add: impl Fn(&mut G, u32) + Sync,
-) where
-    G: Gather + PartialEq + Sync + 'static,
-{
-    let Some(row) = suite.row(name) else { return };
-    let numbers = random_numbers(LEN, bound);
+) {
+    let name = format!("gather {}M u32 into {what}", len / 1_000_000);
+    let Some(row) = suite.row(&name) else { return };
+    let numbers = random_numbers(len, bound);
     numbers.iter().for_each(|&number| add(&mut expected, number));
-    let mut plain = expected.empty();
-    let mut ours = Tracked::new(expected.empty());
-    let mut coarse = Tracked::new(expected.empty());
-    let mut serial = Tracked::new(OneByOne(expected.empty()));
-    let add_inside = |out: &mut OneByOne<G>, number| add(&mut out.0, number);
-    row.per(LEN, "element")
-        .budget(7, 1.5)
+    let (mut plain, mut ours) = (expected.empty(), Tracked::new(expected.empty()));
+    let lead_on_plain = if harness::threads() == 1 { 0.8 } else { 1.0 };
+    row.per(len, "element")
+        .budget(7, 1.0)
+        .target(Target::times(lead_on_plain, "plain loop"))
         .ours(|timer| {
             timer.time(|| gather_with::<G, _>(&numbers, &mut ours, &add).run());
             assert!(*ours.get() == expected);
         })
-        .reference("in 16 batches", |timer| {
-            let job = gather_with::<G, _>(&numbers, &mut coarse, &add).batch_size(LEN / 16);
-            timer.time(|| job.run());
-            assert!(*coarse.get() == expected);
-        })
-        .reference("merged by one thread", |timer| {
-            timer.time(|| gather_with::<OneByOne<G>, _>(&numbers, &mut serial, &add_inside).run());
-            assert!(serial.get().0 == expected);
+        .tuned_peer("rayon", GRAINS, |timer, grain| {
+            let fill = |mut part, &number| {
+                add(&mut part, number);
+                part
+            };
+            let merge = |mut part: G, mut later| {
+                part.merge(&mut later);
+                part
+            };
+            let parts = numbers.par_iter().with_min_len(grain).fold(|| expected.empty(), fill);
+            assert!(timer.time(|| parts.reduce_with(merge)).is_some_and(|all| all == expected));
         })
         .reference("plain loop", |timer| {
-            plain.reset();
-            timer.time(|| numbers.iter().for_each(|&number| add(&mut plain, number)));
+            timer.time(|| {
+                plain.reset();
+                numbers.iter().for_each(|&number| add(&mut plain, number));
+            });
             assert!(plain == expected);
+        })
+        .run();
+}
+
+fn list(suite: &Suite) {
+    let Some(row) = suite.row("gather 4M u32 into a Vec") else { return };
+    let numbers = random_numbers(LEN, u32::MAX);
+    let (mut ours, mut untracked, mut plain) = (Tracked::new(Vec::new()), Vec::new(), Vec::new());
+    row.per(LEN, "element")
+        .budget(7, 1.0)
+        .ours(|timer| {
+            timer.time(|| gather_with::<Vec<_>, _>(&numbers, &mut ours, &Vec::push).run());
+            assert!(*ours.get() == numbers);
+        })
+        .reference("not tracked", |timer| {
+            timer.time(|| gather_with(&numbers, &mut untracked, &Vec::push).run());
+            assert!(untracked == numbers);
+        })
+        .reference("plain loop", |timer| {
+            plain.clear();
+            timer.time(|| numbers.iter().for_each(|&number| plain.push(number)));
+            assert!(plain == numbers);
         })
         .run();
 }

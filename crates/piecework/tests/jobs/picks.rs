@@ -20,16 +20,23 @@ fn random_edges(count: usize, nodes: u32) -> Vec<([u32; 2], u32)> {
     }))
 }
 
+#[job]
+fn exchange_all(#[each] ends: [&mut u32; 2], #[each] edge: &([u32; 2], u32)) {
+    exchange(ends, edge.1);
+}
+
 #[test]
-fn a_closure_writes_what_a_plain_loop_does() {
+fn jobs_and_closures_write_what_a_plain_loop_does() {
     in_every_pool(|| {
         let groups = Disjoint::groups(random_edges(20_000, 5000), |edge| edge.0);
         let mut expected = Vec::from_iter(0..5000);
         let (mut plain, mut tracked) = (expected.clone(), Tracked::new(expected.clone()));
         for (picks, edges) in &groups {
-            for &(ends, salt) in edges {
+            for &(ends, salt) in edges.iter().chain(edges) {
                 exchange(expected.get_disjoint_mut(ends.map(|end| end as usize)).unwrap(), salt);
             }
+            exchange_all(pick(&mut plain, picks), edges).run();
+            exchange_all(pick(&mut tracked, picks), &Tracked::new(edges.clone())).schedule();
             let solve = |(ends, edge): ([&mut u32; 2], &(_, u32))| exchange(ends, edge.1);
             for_each((pick(&mut plain, picks), edges), solve).run();
             for_each((pick(&mut tracked, &picks), &Tracked::new(edges.clone())), solve).schedule();

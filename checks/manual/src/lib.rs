@@ -39,3 +39,7 @@ mod vectorizing {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/waiting.md")]
 mod waiting {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/engine.md")]
+mod engine {}

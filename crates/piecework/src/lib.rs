@@ -59,6 +59,8 @@ mod handle;
 mod identity;
 #[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
 mod jobs;
+#[allow(missing_debug_implementations, missing_docs, reason = "only generated code names these")]
+mod lanes;
 mod pool;
 mod scope;
 mod signal;

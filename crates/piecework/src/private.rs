@@ -6,3 +6,8 @@ pub use crate::identity::keep_apart;
 pub use crate::jobs::{batched, each, once};
 #[cfg(piecework_counters)]
 pub use piecework_core::sync::counted::take_counts;
+
+/// For `#[job(lanes)]`.
+pub mod lanes {
+    pub use crate::lanes::*;
+}

@@ -1,0 +1,297 @@
+//! A block of calls: where each waits, and which of them run next.
+
+use std::ops::Range;
+
+use super::compare::Cpu;
+use super::packing::{Masks, Swaps};
+
+/// Calls in a block. More would give packing more to choose from, but the slots of a usual body
+/// would leave the first-level cache.
+pub const BLOCK: usize = 256;
+/// Lanes in a group. LLVM unrolls a loop over 16 before it vectorises it, and then does that badly.
+pub(super) const GROUP: usize = 32;
+pub(super) const GROUPS: usize = BLOCK / GROUP;
+/// Where a call waits once it has returned. Pieces count from 1.
+const END: u32 = 0;
+
+/// A position in a block. It is below [`BLOCK`], and slots rely on that.
+#[derive(Clone, Copy)]
+pub struct Lane(usize);
+
+impl Lane {
+    #[inline(always)]
+    pub(super) fn new(index: usize) -> Self {
+        Self(index % BLOCK)
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
+/// Neighbouring lanes. The range ends at or before [`BLOCK`].
+pub struct Lanes(Range<usize>);
+
+impl Iterator for Lanes {
+    type Item = Lane;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Lane> {
+        self.0.next().map(Lane)
+    }
+}
+
+/// The calls `first..first + len` of a run. There are from 1 to [`BLOCK`] of them.
+#[derive(Clone, Copy)]
+pub struct Block {
+    first: usize,
+    len: usize,
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn starting_at(first: usize, count: usize) -> Option<Self> {
+        (first < count).then(|| Self { first, len: (count - first).min(BLOCK) })
+    }
+
+    #[inline(always)]
+    pub fn calls(self) -> Range<usize> {
+        self.first..self.first + self.len
+    }
+
+    #[inline(always)]
+    pub fn lanes(self) -> Lanes {
+        Lanes(0..self.len)
+    }
+}
+
+/// A set of groups, a bit for each.
+#[derive(Clone, Copy)]
+pub struct Groups(u8);
+
+impl Iterator for Groups {
+    type Item = Lanes;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Lanes> {
+        if self.0 == 0 {
+            return None;
+        }
+        let first = self.0.trailing_zeros() as usize % GROUPS * GROUP;
+        self.0 &= self.0 - 1;
+        Some(Lanes(first..first + GROUP))
+    }
+}
+
+/// The piece that each lane waits for. As wide as a float, so that one vector of these masks one
+/// vector of those.
+#[repr(align(64))]
+pub struct Waiting<const LEVEL: u8> {
+    pieces: [u32; BLOCK],
+    cpu: Cpu<LEVEL>,
+}
+
+impl<const LEVEL: u8> Waiting<LEVEL> {
+    /// The block's lanes all wait for `piece`, and those past its end for nothing.
+    #[inline(always)]
+    pub fn all_for(piece: u32, block: Block, cpu: Cpu<LEVEL>) -> Self {
+        let mut waiting = Self { pieces: [piece; BLOCK], cpu };
+        if block.len < BLOCK {
+            waiting.pieces[block.len..].fill(END);
+        }
+        waiting
+    }
+
+    #[inline(always)]
+    pub fn get(&self, lane: Lane) -> u32 {
+        *lane.of(&self.pieces)
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: Lane, piece: u32) {
+        *lane.of_mut(&mut self.pieces) = piece;
+    }
+
+    /// Sends on the lanes that are still in a loop when its shared iterator ends.
+    #[inline(always)]
+    pub fn redirect(&mut self, from: u32, to: u32) {
+        for piece in &mut self.pieces {
+            *piece = if *piece == from { to } else { *piece };
+        }
+    }
+
+    /// For each group, the lanes that wait for `piece`.
+    #[inline(always)]
+    fn masks(&self, piece: u32) -> Masks {
+        let mut masks = [0; GROUPS];
+        for (mask, lanes) in masks.iter_mut().zip(self.pieces.as_chunks().0) {
+            *mask = self.cpu.equal(lanes, piece);
+        }
+        masks
+    }
+
+    /// The groups in which some lane waits for `piece`.
+    #[inline(always)]
+    pub fn groups(&self, piece: u32) -> Groups {
+        let mut groups = 0;
+        for lanes in self.pieces.as_chunks().0.iter().rev() {
+            groups = groups << 1 | u8::from(self.cpu.equal(lanes, piece) != 0);
+        }
+        Groups(groups)
+    }
+
+    /// The first lane that waits for `piece`.
+    #[inline(always)]
+    pub fn first(&self, piece: u32) -> Option<Lane> {
+        for (group, lanes) in self.pieces.as_chunks().0.iter().enumerate() {
+            let mask = self.cpu.equal(lanes, piece);
+            if mask != 0 {
+                return Some(Lane::new(group * GROUP + mask.trailing_zeros() as usize));
+            }
+        }
+        None
+    }
+
+    /// The lanes that have not ended, in the order of their calls. `origins` is given if packing has
+    /// moved any.
+    #[inline(always)]
+    pub fn in_order(&self, origins: Option<&Origins>) -> InOrder {
+        let mut order = InOrder { calls: [0; BLOCK / 64], word: 0, lanes: None };
+        let ended = self.masks(END);
+        for (calls, &[low, high]) in order.calls.iter_mut().zip(ended.as_chunks().0) {
+            *calls = !(u64::from(high) << GROUP | u64::from(low));
+        }
+        if let Some(origins) = origins {
+            let (mut calls, mut lanes) = ([0; BLOCK / 64], [0; BLOCK]);
+            for lane in order {
+                let call = origins.get(lane).0;
+                lanes[call] = lane.0 as u8;
+                calls[call / 64] |= 1 << (call % 64);
+            }
+            order = InOrder { calls, word: 0, lanes: Some(lanes) };
+        }
+        order
+    }
+
+    #[inline(always)]
+    pub fn swap(&mut self, a: Lane, b: Lane) {
+        self.pieces.swap(a.0, b.0);
+    }
+}
+
+/// See [`Waiting::in_order`].
+pub struct InOrder {
+    /// A bit for each call that is still to come.
+    calls: [u64; BLOCK / 64],
+    word: usize,
+    lanes: Option<[u8; BLOCK]>,
+}
+
+impl Iterator for InOrder {
+    type Item = Lane;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Lane> {
+        while *self.calls.get(self.word)? == 0 {
+            self.word += 1;
+        }
+        let mask = &mut self.calls[self.word];
+        let call = Lane::new(self.word * 64 + mask.trailing_zeros() as usize);
+        *mask &= *mask - 1;
+        Some(self.lanes.as_ref().map_or(call, |lanes| Lane::new((*call.of(lanes)).into())))
+    }
+}
+
+/// The lane in which each lane's call began.
+#[repr(align(64))]
+pub struct Origins([u32; BLOCK]);
+
+impl Origins {
+    #[inline(always)]
+    pub fn unmoved() -> Self {
+        let mut origins = Self([0; BLOCK]);
+        for (lane, origin) in (0..).zip(&mut origins.0) {
+            *origin = lane;
+        }
+        origins
+    }
+
+    #[inline(always)]
+    pub fn get(&self, lane: Lane) -> Lane {
+        Lane::new(*lane.of(&self.0) as usize)
+    }
+
+    #[inline(always)]
+    pub fn swap(&mut self, a: Lane, b: Lane) {
+        self.0.swap(a.0, b.0);
+    }
+}
+
+/// The progress of one of the body's loops through a block.
+pub struct Turns {
+    head: u32,
+    groups: Groups,
+    taken: usize,
+    next_survey: usize,
+    next_packing: usize,
+}
+
+impl Turns {
+    /// Packing that came sooner would seldom be repaid.
+    const FIRST_PACKING: usize = 3;
+
+    #[inline(always)]
+    pub fn new(head: u32) -> Self {
+        Self {
+            head,
+            groups: Groups(0),
+            taken: 0,
+            next_survey: 0,
+            next_packing: Self::FIRST_PACKING,
+        }
+    }
+
+    /// Begins a turn, unless every lane has left the loop.
+    ///
+    /// A turn in a group whose lanes have all left does nothing, and looking for such groups costs as
+    /// much as a short turn. So the longer a loop has run, the less often it looks. But an inner loop
+    /// may move lanes to other groups, so a loop that has one looks every time.
+    #[inline(always)]
+    pub fn begin<const LEVEL: u8>(
+        &mut self,
+        waiting: &Waiting<LEVEL>,
+        has_inner_loop: bool,
+    ) -> bool {
+        if has_inner_loop || self.taken >= self.next_survey {
+            self.groups = waiting.groups(self.head);
+            self.next_survey = self.taken + 1 + (self.taken / 8).min(8);
+        }
+        self.taken += 1;
+        self.groups.0 != 0
+    }
+
+    /// The groups that may still have lanes in the loop.
+    #[inline(always)]
+    pub fn groups(&self) -> Groups {
+        self.groups
+    }
+
+    /// Whether it is worth moving the lanes that are still in the loop into fewer groups. If so, the
+    /// caller applies `swaps` to everything that is kept by lane.
+    #[inline(always)]
+    pub fn pack<const LEVEL: u8>(
+        &mut self,
+        waiting: &Waiting<LEVEL>,
+        block: Block,
+        swaps: &mut Swaps,
+    ) -> bool {
+        if self.taken < self.next_packing || self.groups.0.is_power_of_two() {
+            return false;
+        }
+        self.next_packing = self.taken + 2 + self.taken / 4;
+        let masks = waiting.masks(self.head);
+        self.groups = Groups(swaps.plan(masks, block.len, self.taken));
+        swaps.pairs().len() != 0
+    }
+}

@@ -98,7 +98,7 @@ pub trait Parameter: for<'x> Lend<'x> + Send {
     /// # Safety
     ///
     /// The protocol. `range` is within the length that `open` gave, and is a run or a part
-    /// of one. The item is gone before the next step of its batch.
+    /// of one. It is empty only in a job that runs once, which has no rows. The item is gone before the next step of its batch.
     unsafe fn lend<'x>(view: &'x Self::View, range: Range<usize>, batch: Batch) -> Item<'x, Self>
     where
         Self: 'x;

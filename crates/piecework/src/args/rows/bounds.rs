@@ -39,7 +39,8 @@ impl<'x> Cuts<'x> {
     ///
     /// # Safety
     ///
-    /// The cuts are as a `RowSource` promises. A short last row comes by itself.
+    /// The cuts are as a `RowSource` promises. There is at least one row, and a short
+    /// last one comes by itself.
     #[inline(always)]
     pub(super) unsafe fn run(
         self,
@@ -47,13 +48,13 @@ impl<'x> Cuts<'x> {
         len: usize,
     ) -> (Range<usize>, RowBounds<'x>) {
         let elements = self.start(rows.start)..self.start(rows.end).min(len);
-        let cuts = match self {
-            Self::Even(row_len) => Self::Even(row_len.min(elements.len())),
-            Self::Narrow(offsets) => Self::Narrow(&offsets[rows.start..=rows.end]),
-            Self::Wide(offsets) => Self::Wide(&offsets[rows.start..=rows.end]),
+        let (row_len, narrow, wide) = match self {
+            Self::Even(row_len) => (row_len.min(elements.len()), None, None),
+            Self::Narrow(offsets) => (0, Some(&offsets[rows.start..=rows.end]), None),
+            Self::Wide(offsets) => (0, None, Some(&offsets[rows.start..=rows.end])),
         };
-        let bounds =
-            RowBounds { cuts, base: elements.start, rows: rows.len(), len: elements.len() };
+        let (base, len) = (elements.start, elements.len());
+        let bounds = RowBounds { row_len, narrow, wide, base, rows: rows.len(), len };
         (elements, bounds)
     }
 }
@@ -61,7 +62,11 @@ impl<'x> Cuts<'x> {
 /// Where `rows` rows lie, one after another, in `len` elements.
 #[derive(Clone, Copy)]
 pub struct RowBounds<'x> {
-    cuts: Cuts<'x>,
+    /// It is 0 if the rows are uneven, and then they have one of the two lists of offsets. LLVM takes
+    /// these tests out of a loop, which it does not do for a `match` on [`Cuts`].
+    row_len: usize,
+    narrow: Option<&'x [u32]>,
+    wide: Option<&'x [usize]>,
     /// The offset of the first element.
     base: usize,
     rows: usize,
@@ -71,7 +76,7 @@ pub struct RowBounds<'x> {
 impl RowBounds<'_> {
     #[inline(always)]
     pub(super) fn are_even(&self) -> bool {
-        matches!(self.cuts, Cuts::Even(_))
+        self.row_len != 0
     }
 
     /// The start and the length of a row.
@@ -81,18 +86,16 @@ impl RowBounds<'_> {
     /// There is such a row.
     #[inline(always)]
     pub(super) unsafe fn row(&self, index: usize) -> (usize, usize) {
-        // SAFETY: there is an offset for each row, and one more.
-        let (start, end) = unsafe {
-            match self.cuts {
-                Cuts::Even(row_len) => return (index * row_len, row_len),
-                Cuts::Narrow(offsets) => {
-                    (*offsets.get_unchecked(index) as _, *offsets.get_unchecked(index + 1) as _)
-                }
-                Cuts::Wide(offsets) => {
-                    (*offsets.get_unchecked(index), *offsets.get_unchecked(index + 1))
-                }
+        if self.are_even() {
+            return (index * self.row_len, self.row_len);
+        }
+        // SAFETY: there is a list, with an offset for each row and one more.
+        let [start, end] = [index, index + 1].map(|cut| unsafe {
+            match self.narrow {
+                Some(narrow) => *narrow.get_unchecked(cut) as usize,
+                None => *self.wide.unwrap_unchecked().get_unchecked(cut),
             }
-        };
+        });
         (start - self.base, end - start)
     }
 }

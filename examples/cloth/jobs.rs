@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use glam::Vec3;
 use piecework::prelude::*;
-use piecework::{Disjoint, Recycler, pick};
+use piecework::{Disjoint, Local, Recycler, pick};
 
 use crate::sheet::{self, Link, SUBSTEPS, Sheet, Vertex};
 
@@ -53,6 +53,7 @@ pub struct Simulation {
     colours: Vec<(Disjoint<2>, Tracked<Vec<Link>>)>,
     contact_lists: Recycler<[u32; 1]>,
     vertices: Tracked<Vec<Vertex>>,
+    main_thread: Local,
     /// Stands for a buffer on the GPU, which only the main thread may touch.
     uploaded: Rc<RefCell<Vec<Vertex>>>,
 }
@@ -66,10 +67,12 @@ impl Simulation {
             previous: Tracked::new(previous),
             colours: colours.into_iter().map(|colour| (colour.ends, colour.links.into())).collect(),
             contact_lists: Recycler::new(),
+            main_thread: Local::new(),
             uploaded: Rc::default(),
         }
     }
 
+    /// Returns at once, with the upload. This thread does that when it waits for it.
     pub fn schedule_frame(&mut self) -> JobHandle {
         let Self { positions, previous, .. } = self;
         let mut near = self.contact_lists.take();
@@ -87,8 +90,7 @@ impl Simulation {
         shade(.., self.vertices.chunks_mut(self.side), &*positions).schedule();
         let buffer = Rc::clone(&self.uploaded);
         let upload = move |vertices: &Vec<Vertex>| buffer.borrow_mut().clone_from(vertices);
-        upload(self.vertices.get());
-        self.vertices.handle()
+        self.main_thread.job_with(&self.vertices, upload).named("upload").schedule()
     }
 
     pub fn uploaded(&self) -> Ref<'_, Vec<Vertex>> {

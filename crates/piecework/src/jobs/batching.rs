@@ -11,9 +11,11 @@ use crate::args::{Batch, Grouping};
 
 /// A short job has up to this many batches, so that a few heavy calls still spread over the cores.
 const FEW_BATCHES: usize = 64;
-/// One that has batches only for its gathers has this many, or cheap calls would drown in them.
+/// A very short one has this many, or cheap calls would drown in their batches.
 const FEWEST_BATCHES: usize = 16;
-/// That is until they have this length, which hides their cost.
+/// That is until the batches have this length, which fills a vector.
+const SHORT_VISIBLE_BATCH: usize = 16;
+/// Or this, which hides their cost, if the job has them only for its gathers.
 const SHORT_BATCH: usize = 256;
 /// A long job has up to this many. More would only lengthen the merge.
 const MANY_BATCHES: usize = 256;
@@ -76,15 +78,12 @@ impl Batching {
             (None, Some(bytes)) if bytes > LIGHT_BYTES => {
                 let parts = heavy_parts(len, bytes);
                 let longest = if visible { LONGEST_HEAVY_VISIBLE_BATCH } else { usize::MAX };
-                (default_batch_len(len).max(even_share(len, parts)).min(longest), parts)
+                (default_batch_len(len, visible).max(even_share(len, parts)).min(longest), parts)
             }
             (None, _) if visible => {
-                (default_batch_len(len).min(LONGEST_VISIBLE_BATCH), MOST_GROUPS)
+                (default_batch_len(len, visible).min(LONGEST_VISIBLE_BATCH), MOST_GROUPS)
             }
-            (None, _) => {
-                let short = len.div_ceil(FEWEST_BATCHES).min(SHORT_BATCH).next_power_of_two();
-                (default_batch_len(len).max(short), MOST_GROUPS)
-            }
+            (None, _) => (default_batch_len(len, visible), MOST_GROUPS),
             (Some(size), _) => (size.get(), MOST_GROUPS),
         };
         let per_group = part_bytes.map_or(1, |_| len.div_ceil(batch_len).div_ceil(most_groups));
@@ -138,9 +137,11 @@ impl Batching {
 }
 
 /// A power of two, so that a body that works in fixed lanes has a remainder only at the very end.
-fn default_batch_len(len: usize) -> usize {
+fn default_batch_len(len: usize, visible: bool) -> usize {
+    let short = if visible { SHORT_VISIBLE_BATCH } else { SHORT_BATCH };
+    let short = len.div_ceil(FEWEST_BATCHES).min(short);
     let ample = len.div_ceil(FEW_BATCHES).min(AMPLE_BATCH);
-    ample.max(len.div_ceil(MANY_BATCHES)).next_power_of_two()
+    short.max(ample).max(len.div_ceil(MANY_BATCHES)).next_power_of_two()
 }
 
 fn heavy_parts(len: usize, part_bytes: usize) -> usize {

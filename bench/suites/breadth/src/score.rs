@@ -2,14 +2,14 @@
 
 use std::cell::RefCell;
 use std::hint::black_box;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use harness::{Row, Suite, Target, Timer};
 use piecework::Pool;
 
 const SIZES: [(usize, &str); 3] = [(100, "100"), (10_000, "10k"), (1_000_000, "1M")];
-/// A sample makes calls until they have had this many elements, and at least two.
-const ELEMENTS_PER_SAMPLE: usize = 100_000;
+/// A sample makes calls for this long to wake the pool, and then for as long again.
+const SAMPLE_TIME: Duration = Duration::from_millis(1);
 /// The values of rayon's `with_min_len`, of which the best counts.
 const GRAINS: [usize; 2] = [1, 4096];
 
@@ -99,12 +99,15 @@ impl<'a> Score<'a> {
 struct Times(RefCell<Vec<f64>>);
 
 impl Times {
-    fn sample(&self, timer: &mut Timer, len: usize, call: Call<'_>) {
-        let calls = (ELEMENTS_PER_SAMPLE / len).max(2);
-        (0..calls.div_ceil(4)).for_each(|_| call());
+    fn sample(&self, timer: &mut Timer, call: Call<'_>) {
+        let (warming, mut calls) = (Instant::now(), 0);
+        while warming.elapsed() < SAMPLE_TIME {
+            call();
+            calls += 1;
+        }
         let start = Instant::now();
         (0..calls).for_each(|_| black_box(call)());
-        let nanos = start.elapsed().as_nanos() as f64 / calls as f64;
+        let nanos = start.elapsed().as_nanos() as f64 / f64::from(calls);
         self.0.borrow_mut().push(nanos);
         timer.record(nanos);
     }
@@ -124,25 +127,25 @@ impl Case<'_> {
         rayon: &dyn Fn(usize),
         interfaces: &[(&'static str, Call<'_>)],
     ) {
-        let Self { score, row, name, size, len } = self;
+        let Self { score, row, name, size, .. } = self;
         let (of_plain, of_rayon) = (Times::default(), GRAINS.map(|_| Times::default()));
         let of_ours = Vec::from_iter(interfaces.iter().map(|_| <[Times; 2]>::default()));
 
         let mut row = row
             .budget(5, 0.0)
             .target(Target::times_best_peer(LEAST_OVER_RAYON))
-            .reference("plain loop", |timer| of_plain.sample(timer, len, plain));
+            .reference("plain loop", |timer| of_plain.sample(timer, plain));
         for (grain, times) in GRAINS.into_iter().zip(&of_rayon) {
-            let sample = move |timer: &mut Timer| times.sample(timer, len, &|| rayon(grain));
+            let sample = move |timer: &mut Timer| times.sample(timer, &|| rayon(grain));
             row = row.peer(&format!("rayon, grain {grain}"), sample);
         }
         for (k, (&(interface, call), [alone, shared])) in
             interfaces.iter().zip(&of_ours).enumerate()
         {
-            let sample = move |timer: &mut Timer| shared.sample(timer, len, call);
+            let sample = move |timer: &mut Timer| shared.sample(timer, call);
             row = if k == 0 { row.ours(sample) } else { row.reference(interface, sample) };
             row = row.reference(&format!("{interface}, one thread"), move |timer| {
-                score.one_thread.enter(|| alone.sample(timer, len, call));
+                score.one_thread.enter(|| alone.sample(timer, call));
             });
         }
         row.run();

@@ -6,6 +6,7 @@ use std::ptr;
 
 use crate::failure::AbortOnUnwind;
 use crate::label::Label;
+use crate::offers;
 use crate::record::JobRef;
 use crate::route::{PoolId, Priority};
 use crate::sync::local;
@@ -77,6 +78,7 @@ impl<'a> Context<'a> {
     /// Sends new jobs to `pool` while `f` runs.
     #[inline]
     pub fn in_pool<R>(pool: PoolId, f: impl FnOnce() -> R) -> R {
+        offers::reconsider();
         Self::with(|outer| Context { pool: Some(pool), ..*outer }.enter(f))
     }
 

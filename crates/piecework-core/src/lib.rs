@@ -7,13 +7,15 @@
 //! |---|---|
 //! | [`tuning`], [`clock`], [`sync`], [`memory`], [`environment`] | constants, time, atomics, pooled blocks |
 //! | `label`, `failure`, `route` | what a job is called, why it failed, where and how urgently it runs |
+//! | `offers` | whether a thread's next fork is worth showing to others |
 //! | [`events`] | what an observer is told |
 //! | [`record`] | jobs and the edges between them; a step returns what became ready |
 //! | `context`, `notify`, [`pool`] | the running job; news for waiters; queues and sleeping threads |
 //! | [`execute`], `lift` | from ready to finished; raising priorities |
 //! | [`wait`] | a waiter's search for the work that it needs |
 //! | [`runtime`] | workers, the default pool, shutting down |
-//! | [`submit`], [`scope`], [`local`], [`signal`], `region`, [`loops`] | the ways to start work |
+//! | [`submit`], [`scope`], [`local`], [`signal`], `region`, [`loops`], [`fork`] | the ways to start work |
+//! | [`hosted`] | what `compat/rayon-core` needs beside those: pools on threads that it starts |
 #![allow(missing_docs, missing_debug_implementations, reason = "only Piecework's crates use it")]
 
 pub mod clock;
@@ -22,12 +24,15 @@ pub mod environment;
 pub mod events;
 pub mod execute;
 mod failure;
+pub mod fork;
+pub mod hosted;
 mod label;
 mod lift;
 pub mod local;
 pub mod loops;
 pub mod memory;
 mod notify;
+mod offers;
 pub mod pool;
 pub mod record;
 mod region;

@@ -37,6 +37,7 @@
 //! - [`group`] gives many jobs one handle, and [`Signal`] gives one to an event outside.
 //! - [`Local`] makes jobs that stay on one thread.
 //! - [`scope`] lets jobs borrow from the stack.
+//! - [`join`](fn@join) forks a recursion, and [`find_map`] is a search that stops early.
 //! - [`gather`] builds lists, maps and totals from many threads, and [`Temp`] is scratch memory.
 //! - [`sort`] has parallel sorts, and [`math`] has functions that vectorise.
 //! - [`Pool`] sets up threads, where the default will not do, and [`cpu`] reports the vector level.
@@ -59,6 +60,7 @@ mod handle;
 mod identity;
 #[allow(missing_debug_implementations, reason = "users cannot name the types that lack it")]
 mod jobs;
+mod join;
 #[allow(missing_debug_implementations, missing_docs, reason = "only generated code names these")]
 mod lanes;
 mod pool;
@@ -75,7 +77,8 @@ pub use disjoint::{Disjoint, DisjointError};
 pub use error::{AccessError, JobError};
 pub use gathering::Gather;
 pub use handle::{JobHandle, group, is_cancelled};
-pub use jobs::{Job, Local, for_each, job, job_with};
+pub use jobs::{Job, Local, find_map, for_each, job, job_with};
+pub use join::join;
 #[doc(inline)]
 pub use piecework_core::Priority;
 #[doc = include_str!("jobs/attribute.md")]

@@ -8,6 +8,7 @@
 #![cfg(piecework_loom)]
 
 mod engine;
+mod forks;
 mod freeing;
 mod graph;
 mod harness;

@@ -104,7 +104,7 @@ impl Participant {
     }
 
     /// A thread that is ending cannot remember its part, and joins each time.
-    pub(super) fn join(pool: Arc<Pool>) -> Self {
+    pub(crate) fn join(pool: Arc<Pool>) -> Self {
         Self::leave_closed_pools();
         let (remote, owner) = Remote::occupy(&pool);
         let (role, queue) = (Identity::role_in(pool.id), RefCell::new(owner));

@@ -32,11 +32,14 @@ pub(crate) struct Sleeper {
     thread: Thread,
     role: Role,
     woken: AtomicBool,
+    /// The pool's count of summonses when this thread last answered one.
+    answered: AtomicUsize,
 }
 
 impl Sleeper {
     pub(crate) fn current(role: Role) -> Arc<Self> {
-        Arc::new(Self { thread: thread::current(), role, woken: AtomicBool::new(false) })
+        let (woken, answered) = Default::default();
+        Arc::new(Self { thread: thread::current(), role, woken, answered })
     }
 
     fn wake(&self) {
@@ -61,6 +64,8 @@ struct Threads {
     /// Threads from outside the pool have one core between them.
     outside_core_lent: bool,
     paused: usize,
+    /// What the last summons was for.
+    errand: Option<fn()>,
 }
 
 #[derive(Default)]
@@ -76,6 +81,8 @@ pub(super) struct Sleep {
     /// Signalled when a thread settles, and when a core falls vacant while a loop pauses.
     changed: Condvar,
     closed: AtomicBool,
+    /// Written only under the lock.
+    summonses: AtomicUsize,
 }
 
 impl Sleep {
@@ -88,6 +95,7 @@ impl Sleep {
             threads,
             changed: Condvar::default(),
             closed: AtomicBool::new(false),
+            summonses: AtomicUsize::new(0),
         }
     }
 }
@@ -258,6 +266,31 @@ impl Pool {
         }
     }
 
+    /// Has each worker call `errand` when it next runs out of work. One call may answer several
+    /// summonses, so they must all have the same errand.
+    pub fn summon_workers(&self, errand: fn()) {
+        let mut threads = self.sleep.threads.lock();
+        threads.errand = Some(errand);
+        self.sleep.summonses.fetch_add(1, Relaxed);
+        while let Some(sleeper) = threads.sleeping_workers.pop() {
+            self.count_awake(&threads);
+            sleeper.wake();
+        }
+    }
+
+    #[inline]
+    fn is_summoned(&self, me: &Sleeper) -> bool {
+        me.role == Role::Worker && me.answered.load(Relaxed) != self.sleep.summonses.load(Relaxed)
+    }
+
+    /// The errand that this thread has been summoned to, if any.
+    #[inline]
+    pub(crate) fn answer_summons(&self, me: &Sleeper) -> Option<fn()> {
+        let threads = self.is_summoned(me).then(|| self.sleep.threads.lock())?;
+        me.answered.store(self.sleep.summonses.load(Relaxed), Relaxed);
+        threads.errand
+    }
+
     pub(crate) fn begin_search(&self) {
         self.sleep.counts.searching.fetch_add(1, Relaxed);
     }
@@ -298,6 +331,7 @@ impl Pool {
         match me.role {
             // A background push takes the lock afterwards, so it is seen here or sees us.
             Role::Worker if self.background.has_entries() => return true,
+            Role::Worker if self.is_summoned(me) => return true,
             Role::Worker => threads.sleeping_workers.push(Arc::clone(me)),
             Role::Spare => threads.sleeping_spares.push(Arc::clone(me)),
         }

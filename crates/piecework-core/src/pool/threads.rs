@@ -51,6 +51,13 @@ impl Identity {
     pub(crate) fn assume(self) {
         IDENTITY.with(|identity| identity.set(Some(self)));
     }
+
+    /// Has this identity while `f` runs, on a thread that goes on afterwards.
+    pub(crate) fn assume_while(self, f: impl FnOnce()) {
+        let own = IDENTITY.with(|identity| identity.replace(Some(self)));
+        f();
+        IDENTITY.with(|identity| identity.set(own));
+    }
 }
 
 /// 0 outside any pool; workers count from 1, and spare workers follow them.

@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use exit::{at_exit, finish_jobs_at_exit};
 pub use shutdown::shut_down;
+pub(crate) use worker::run as run_worker;
 
 use crate::context::Context;
 use crate::environment::warn;
@@ -79,6 +80,6 @@ fn run_queued(pool: &Pool) {
     }
 }
 
-fn default_pool() -> Option<Arc<Pool>> {
+pub(crate) fn default_pool() -> Option<Arc<Pool>> {
     DEFAULT.get().and_then(|&id| registry::find(|pool| pool.id() == id))
 }

@@ -20,7 +20,7 @@ use crate::tuning::{
     PREFETCH_DISTANCE, SHORT_SEARCH,
 };
 
-pub(super) fn run(participant: Participant, start: Start) {
+pub(crate) fn run(participant: Participant, start: Start) {
     let pool = Arc::clone(participant.pool());
     let sleeper = Sleeper::current(participant.role().expect("the pool started this thread"));
     let mut worker = Worker::new(participant);
@@ -30,7 +30,11 @@ pub(super) fn run(participant: Participant, start: Start) {
     }
     let mut is_open = pool.settle(&sleeper, start);
     while is_open {
-        if let Some(record) = worker.search() {
+        if let Some(errand) = pool.answer_summons(&sleeper) {
+            pool.end_search();
+            contain(errand);
+            pool.begin_search();
+        } else if let Some(record) = worker.search() {
             pool.end_search();
             worker.work(record);
             pool.begin_search();

@@ -65,7 +65,7 @@ macro_rules! counted {
         pub type $name$(<$generic>)? = Counted<atomic::$name$(<$generic>)?>;
 
         impl$(<$generic>)? $name$(<$generic>)? {
-            pub fn new(value: $value) -> Self {
+            pub const fn new(value: $value) -> Self {
                 Self(atomic::$name::new(value))
             }
 

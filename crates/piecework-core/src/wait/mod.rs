@@ -27,6 +27,7 @@ use crate::execute;
 use crate::failure::Failure;
 use crate::lift::lift;
 use crate::notify::{News, notify};
+use crate::offers;
 use crate::pool::Participant;
 use crate::record::{Awaited, JobRef};
 use crate::route::ThreadKey;
@@ -101,6 +102,7 @@ fn wait(targets: &[JobRef], context: &Context<'_>, mode: Mode) -> Result<(), Stu
             .inspect(|participant| participant.pool().note_waits_elsewhere(waiter));
     }
     lift(targets, context.priority());
+    offers::reconsider();
     let nesting = Nesting::begin();
     // A wait that cannot fail must stay where this thread's own jobs can run.
     if nesting.is_too_deep() && (mode == Mode::Wait || ThreadKey::current().is_none()) {

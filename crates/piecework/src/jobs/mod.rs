@@ -6,6 +6,7 @@ mod declared;
 mod local;
 mod options;
 mod recover;
+mod search;
 mod work;
 
 use std::borrow::Cow;
@@ -13,6 +14,7 @@ use std::borrow::Cow;
 pub use closures::{for_each, job, job_with};
 pub use declared::{batched, each, once};
 pub use local::Local;
+pub use search::find_map;
 
 use crate::{JobError, JobHandle, Priority, Scope, Tracked};
 

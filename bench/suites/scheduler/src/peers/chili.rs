@@ -47,7 +47,8 @@ fn join<P: Problem>(scope: &mut Scope<'_>, problem: P) -> u64 {
     match problem.split() {
         Split::Leaf(value) => value,
         Split::Fork(value, left, right) => {
-            let (left, right) = scope.join(|scope| join(scope, left), |scope| join(scope, right));
+            // chili runs its second closure first, and every side must visit memory in one order.
+            let (right, left) = scope.join(|scope| join(scope, right), |scope| join(scope, left));
             value + left + right
         }
     }

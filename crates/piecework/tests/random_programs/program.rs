@@ -57,17 +57,29 @@ pub enum Work {
         target: usize,
         inputs: Vec<usize>,
     },
-    /// A parallel job, or a single job that runs one.
+    /// Changes each element.
     Stir {
         target: usize,
         input: usize,
-        nested: bool,
+        route: Route,
     },
     Gather {
         target: usize,
         input: usize,
         append: bool,
     },
+}
+
+/// How a job reaches the elements of a list.
+#[derive(Clone, Copy, Debug)]
+pub enum Route {
+    Elements,
+    /// A single job runs the parallel one.
+    Nested,
+    /// An earlier job makes their offsets.
+    Rows,
+    /// An earlier job makes the picks.
+    Picks,
 }
 
 #[derive(Debug)]
@@ -211,7 +223,10 @@ impl Author {
                 Work::Write { target, inputs, joins: self.earlier_steps(index, 40), nested }
             }
             6 => Work::Produce { target, inputs },
-            7..9 => Work::Stir { target, input, nested: self.chance(30) },
+            7..9 => {
+                let routes = [Route::Elements, Route::Nested, Route::Rows, Route::Picks];
+                Work::Stir { target, input, route: routes[self.random.usize(..routes.len())] }
+            }
             _ => Work::Gather { target, input, append: self.chance(50) },
         }
     }

@@ -5,9 +5,11 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use piecework::prelude::*;
-use piecework::{JobError, Local, Pool, Signal, all, group};
+use piecework::{Disjoint, JobError, Local, Pool, Recycler, Signal, all, group, pick, rows};
 
-use crate::program::{self, Launch, Options, Program, Quirks, SLOTS, Step, Work, digest, mix};
+use crate::program::{
+    self, Launch, Options, Program, Quirks, Route, SLOTS, Step, Work, digest, mix,
+};
 use crate::support::executor::block_on;
 
 /// The step whose job panicked or was cancelled.
@@ -106,6 +108,37 @@ fn stir_within(target: &mut [u64], input: &[u64], quirks: Quirks, _sight: Sight)
     stir(.., target, input, quirks).run();
 }
 
+/// Row `k` starts at `k * k`.
+#[job]
+fn squares(list: &[u64]) -> Vec<usize> {
+    (0..).map(|k| k * k).take_while(|&start| start < list.len()).chain([list.len()]).collect()
+}
+
+#[job]
+fn stir_rows(#[each] k: usize, #[each] row: &mut [u64], input: &[u64], quirks: Quirks) {
+    for (i, x) in (k * k..).zip(row) {
+        quirks.at_index(i);
+        program::stir(i, x, input, quirks.salt);
+    }
+}
+
+#[job]
+fn backwards(list: &[u64]) -> Disjoint<1> {
+    Disjoint::new((0..list.len() as u32).rev().map(|i| [i]).collect()).unwrap()
+}
+
+#[job]
+fn stir_picked(
+    #[each] k: usize,
+    #[each] [x]: [&mut u64; 1],
+    len: &usize,
+    input: &[u64],
+    quirks: Quirks,
+) {
+    quirks.at_index(k);
+    program::stir(len - 1 - k, x, input, quirks.salt);
+}
+
 #[job]
 fn select(#[each] i: usize, #[each] x: &u64, quirks: Quirks, #[gather] out: &mut Vec<u64>) {
     quirks.at_index(i);
@@ -172,12 +205,23 @@ impl Launcher<'_> {
                 slots[target] = self.prepare(job).schedule_value();
                 Ok(slots[target].handle())
             }
-            Work::Stir { target, input, nested } => match (split(slots, target), nested) {
-                ((target, other), true) => {
-                    self.launch(stir_within(target, other(input), quirks, sight))
+            Work::Stir { target, input, route } => {
+                let (target, other) = split(slots, target);
+                let input = other(input);
+                match route {
+                    Route::Elements => self.launch(stir(.., target, input, quirks)),
+                    Route::Nested => self.launch(stir_within(target, input, quirks, sight)),
+                    Route::Rows => {
+                        let offsets = squares(&*target).schedule_value();
+                        self.launch(stir_rows(.., rows(target, &offsets), input, quirks))
+                    }
+                    Route::Picks => {
+                        let picks = backwards(&*target).schedule_value();
+                        let len = job_with(&*target, Vec::len).schedule_value();
+                        self.launch(stir_picked(.., pick(target, &picks), &len, input, quirks))
+                    }
                 }
-                ((target, other), false) => self.launch(stir(.., target, other(input), quirks)),
-            },
+            }
             Work::Gather { target, input, append } => match (split(slots, target), append) {
                 ((target, other), true) => {
                     self.launch(select_more(.., other(input), quirks, target))
@@ -200,7 +244,12 @@ fn split<'a>(slots: &'a mut Slots, target: usize) -> (&'a mut List, impl Fn(usiz
 }
 
 pub fn run(program: &Program, other_pools: &[Pool]) -> Trace {
-    let fresh = |slot: usize| Tracked::new(program.initial[slot].clone());
+    let lists = Recycler::new();
+    let fresh = |slot: usize| {
+        let mut list = lists.take();
+        list.get_mut().extend(&program.initial[slot]);
+        list
+    };
     let mut slots: Slots = std::array::from_fn(fresh);
     let sights: Vec<_> = program.steps.iter().map(|_| Sight::default()).collect();
     let (mut handles, mut run_failures) = (Vec::<JobHandle>::new(), Vec::new());

@@ -6,12 +6,11 @@ use piecework::prelude::*;
 use crate::terrain::{self, Block, Face, HEIGHT, NORMALS, OCTAVES, SIDE, column_position};
 
 /// The body has a loop of its own, so it takes `lanes` to put a column in each lane of a vector.
-#[job(lanes)]
+#[job(lanes, expect_vectorized)]
 pub fn survey(#[each] i: usize, #[each] ground: &mut i32, chunk: IVec2) {
-    let at = column_position(chunk, i);
     let mut hills = 0.0;
     for octave in 0..OCTAVES {
-        hills += terrain::hills(at, octave);
+        hills += terrain::hills(column_position(chunk, i), octave);
     }
     *ground = terrain::ground(hills);
 }

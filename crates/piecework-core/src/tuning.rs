@@ -116,6 +116,10 @@ pub const LONGEST_WHOLE_BATCH: usize = 4096;
 pub const SLICES_PER_READING: usize = 16;
 /// Four of the widest vectors of `f32`: whole multiples of it leave no scalar tail.
 pub const VECTOR_STRIDE: usize = 64;
+/// A laned job packs its live lanes within blocks of this many calls, so slices hold whole blocks.
+pub const LANED_GRAIN: usize = 256;
+/// Where that would leave a thread without work, they still hold whole groups of lanes.
+pub const LEAST_LANED_GRAIN: usize = 32;
 /// Each thread that joins a loop invites this many more, so all have come in logarithmic time.
 pub const INVITATIONS: usize = 2;
 /// The helpers' last chunks are short, so the leader spins for them before it starts a real wait.
@@ -127,6 +131,35 @@ pub const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 pub const TURN_BESIDE_BUSY_WORK: Time = Time::from_micros(1000);
 /// And this long if none was, so that a loop whose lock others wait for keeps nine tenths.
 pub const TURN_BESIDE_BLOCKED_WORK: Time = Time::from_micros(90_000);
+
+// Choosing among a job's copies
+
+/// A job's first slices meet cold caches and page faults, and many jobs have no more.
+pub const WARM_UP_SLICES: u32 = 8;
+/// A job that has not run for about this long has too little to gain from a trial.
+pub const FIRST_TRIAL_AFTER: Time = Time::from_micros(100);
+/// Each copy in a trial runs for this long, which dwarfs the fetching of its code.
+pub const HALF_A_TRIAL: Time = Time::from_micros(5);
+/// What a trial costs however it ends: the clock, a lock, and code that was cold.
+pub const TRIAL_COST: Time = Time::from_micros(1);
+/// Times this short are mostly the clock's own, and count for little.
+pub const TIMING_NOISE: Time = Time::from_nanos(100);
+/// A settled job runs for this many times what a trial lost, before the next.
+pub const PATIENCE: f32 = 256.0;
+/// A new job's patience grows by this much with each trial, so that it settles early.
+pub const PATIENCE_PER_TRIAL: f32 = 8.0;
+/// Trials are at least this many halves apart, so that a winner meets other data.
+pub const LEAST_TRIAL_GAP: f32 = 16.0;
+/// Evidence is the logarithm of a speed-up, less this: to be as fast is no reason to change.
+pub const EVIDENCE_MARGIN: f32 = 0.005;
+/// One trial gives less than 1, so this takes three that all go the challenger's way.
+pub const ENOUGH_EVIDENCE: f32 = 2.0;
+/// Losses are remembered so far, so that a short stretch of unusual data changes nothing.
+pub const LEAST_EVIDENCE: f32 = -4.0;
+/// A loss of more than this many times is taken for an interruption.
+pub const WORST_SLOWDOWN: f32 = 32.0;
+/// This many jobs can be tuned with no allocation, if their hashes differ. A power of two.
+pub const ROOT_TUNERS: usize = 128;
 
 // Shutting down
 

@@ -27,6 +27,7 @@ fn a_program_is_built_run_with_its_arguments_and_reported() {
     let first = report(&[], &["temp", "--frames", "3"]);
     assert_eq!(first["frames"]["count"], 3);
     assert_eq!(lines(&first["jobs"], &["name", "calls", "temp_bytes"]), ["search 3 3145728"]);
+    assert_eq!(lines(&first["jobs"][0]["copies"], &["name"]), ["baseline"]);
     assert_eq!(lines(&first["advice"], &["rule", "subject"]), ["temp-overflow search"]);
 
     // The file to compare with is the one that this run replaces.

@@ -199,6 +199,7 @@ impl<'a> Entries<'a> {
         let others = entries.map(|entry| {
             let (variant, has_lanes, call) =
                 (format_ident!("{}", entry.variant), entry.has_lanes, call(entry));
+            let has_lanes = if self.laned.is_some() { quote!(#has_lanes) } else { quote!(_) };
             let condition = self.condition(entry);
             let pattern = quote!(#[cfg(#condition)] (#library::cpu::Level::#variant, #has_lanes));
             match entry.level {
@@ -221,9 +222,9 @@ impl<'a> Entries<'a> {
         }
         let copies = self.copies();
         match self.count() {
-            Some(count) => quote!(|#count, #pattern| #copies.run_fastest(|#copy| #code)),
+            Some(count) => quote!(#copies, |#copy, #count, #pattern| #code),
             None if job.shape == Shape::Batch => {
-                quote!(|_, #pattern| #copies.run_fastest(|#copy| #code))
+                quote!(#copies, |#copy, _, #pattern| #code)
             }
             None => quote!(|#pattern| #copies.run_fastest(|#copy| #code)),
         }

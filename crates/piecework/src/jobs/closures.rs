@@ -6,6 +6,7 @@ use super::Job;
 use super::declared::{once, parallel};
 use super::work::BatchBody;
 use crate::args::{Arguments, EachArguments, Element, Item, Iterated, bind};
+use crate::cpu::copies::CopyId;
 
 /// A job that calls a closure once.
 ///
@@ -75,7 +76,7 @@ struct EachCall<F>(F);
 #[allow(unsafe_code)]
 impl<P: Iterated, F: Fn(Element<'_, P>) + Send + Sync> BatchBody<P> for EachCall<F> {
     #[inline(always)]
-    unsafe fn call(&self, count: usize, item: Item<'_, P>) {
+    unsafe fn call(&self, _: CopyId, count: usize, item: Item<'_, P>) {
         // SAFETY: the caller's promise.
         unsafe { P::run_batch(&self.0, count, item) }
     }

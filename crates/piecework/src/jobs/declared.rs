@@ -308,16 +308,6 @@ where
     Declared::new(name, access, Once { parameters, body: Some(body) })
 }
 
-/// Generated code, which is given a batch's length and its slices, and checks one against the other.
-pub struct Generated<F>(F);
-
-impl<P: Concurrent, F: Fn(usize, Item<'_, P>) + Send + Sync> BatchBody<P> for Generated<F> {
-    #[inline(always)]
-    unsafe fn call(&self, count: usize, item: Item<'_, P>) {
-        self.0(count, item);
-    }
-}
-
 #[inline]
 pub(super) fn parallel<'env, A, P, B, const BATCHED: bool>(
     name: &'static str,
@@ -334,34 +324,3 @@ where
     let work = Parallel { parameters, body, iterated_names, tuning: Tuning::default() };
     Declared::new(name, access, work)
 }
-
-macro_rules! generated_parallel_job {
-    ($(#[$doc:meta])* $constructor:ident, $batched:literal) => {
-        $(#[$doc])*
-        #[inline]
-        pub fn $constructor<'env, A, P, F>(
-            name: &'static str,
-            iterated_names: &'static [&'static str],
-            arguments: Bound<A, P>,
-            body: F,
-        ) -> Declared<'env, A, Parallel<P, Generated<F>, $batched>>
-        where
-            A: Access,
-            P: Concurrent + 'env,
-            F: Fn(usize, Item<'_, P>) + Send + Sync + 'env,
-        {
-            parallel(name, iterated_names, arguments, Generated(body))
-        }
-    };
-}
-
-generated_parallel_job!(
-    /// A job with `#[each]` parameters.
-    each,
-    false
-);
-generated_parallel_job!(
-    /// A job with `#[batch]` parameters.
-    batched,
-    true
-);

@@ -3,6 +3,7 @@
 mod batching;
 mod closures;
 mod declared;
+mod generated;
 mod local;
 mod options;
 mod recover;
@@ -12,7 +13,8 @@ mod work;
 use std::borrow::Cow;
 
 pub use closures::{for_each, job, job_with};
-pub use declared::{batched, each, once};
+pub use declared::once;
+pub use generated::{batched, each};
 pub use local::Local;
 pub use search::find_map;
 

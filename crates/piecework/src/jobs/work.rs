@@ -7,9 +7,12 @@ use std::ops::Range;
 use piecework_core::Cancelled;
 use piecework_core::loops::{Loop, Pace, Slicing};
 use piecework_core::tuning::LONGEST_WHOLE_BATCH;
+use piecework_core::tuning::{LANED_GRAIN, LEAST_LANED_GRAIN};
 
 use super::batching::{Batching, Tuning, Weights};
 use crate::args::{Batch, Concurrent, Grouping, Item, Lengths, Parameter};
+use crate::cpu::copies::{Choices, CopyId};
+use crate::cpu::tuner::Chooser;
 
 /// A job's parameters and its body.
 pub trait Work: Send {
@@ -57,10 +60,13 @@ impl<P: Parameter, F: FnOnce(Item<'_, P>) -> R + Send, R> Work for Once<P, F> {
 
 /// Runs the calls of one batch.
 pub trait BatchBody<P: Concurrent>: Send + Sync {
+    /// The copies of its loop. A closure is compiled once, and has none to choose from.
+    const CHOICES: Option<Choices> = None;
+
     /// # Safety
     ///
     /// `item` was lent for a batch of `count` calls.
-    unsafe fn call(&self, count: usize, item: Item<'_, P>);
+    unsafe fn call(&self, copy: CopyId, count: usize, item: Item<'_, P>);
 }
 
 /// `BATCHED` says whether the body sees where batches end.
@@ -91,14 +97,16 @@ impl<P: Concurrent> SharedView<P> {
     ///
     /// The view is prepared for `batching`, and no unit is given twice.
     #[inline]
-    unsafe fn run_units(
+    unsafe fn run_units<B: BatchBody<P>>(
         &self,
-        body: &impl BatchBody<P>,
+        body: &B,
+        chooser: &mut Chooser,
         batching: Batching,
         slicing: Slicing,
         mut units: Range<usize>,
         pace: &mut Pace<'_>,
     ) -> Result<(), Cancelled> {
+        let has_choice = const { matches!(B::CHOICES, Some(choices) if !choices.is_one()) };
         while !units.is_empty() {
             let end = if batching.is_fixed() { units.start + 1 } else { units.end };
             for (mut calls, batch) in batching.batches(units.start..end) {
@@ -107,11 +115,13 @@ impl<P: Concurrent> SharedView<P> {
                 unsafe {
                     P::begin(&self.0, batch);
                     while let Some(slice) = pace.next_slice(&mut calls, slicing)? {
+                        let weight = slice.len();
                         let calls = match batching {
                             Batching::Free { len } if P::UNEVEN => self.weights(len).calls(slice),
                             _ => slice,
                         };
-                        self.call(body, calls, batch);
+                        self.call(body, chooser.begin_slice(has_choice), calls, batch);
+                        chooser.end_slice(has_choice, weight);
                     }
                     P::end(&self.0, batch);
                 }
@@ -125,13 +135,19 @@ impl<P: Concurrent> SharedView<P> {
     ///
     /// The batch has begun, and `calls` are some of its own that have not been made.
     #[inline(always)]
-    unsafe fn call(&self, body: &impl BatchBody<P>, mut calls: Range<usize>, batch: Batch) {
+    unsafe fn call(
+        &self,
+        body: &impl BatchBody<P>,
+        copy: CopyId,
+        mut calls: Range<usize>,
+        batch: Batch,
+    ) {
         // SAFETY: the caller's promise.
         unsafe {
             while !calls.is_empty() {
                 let run = calls.start..P::run_end(&self.0, calls.clone());
                 calls.start = run.end;
-                body.call(run.len(), P::lend(&self.0, run, batch));
+                body.call(copy, run.len(), P::lend(&self.0, run, batch));
             }
         }
     }
@@ -167,20 +183,36 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Work for Parallel<P, B
         let is_whole = self.tuning.batch_size.is_some_and(|size| size.get() <= LONGEST_WHOLE_BATCH);
         let slicing = if BATCHED || is_whole { Slicing::Never } else { Slicing::Anywhere };
         let (shared, body) = (&view, &self.body);
+        // Each job, and each of its specialisations, has its own instance of this function.
+        let site = || Self::run as unsafe fn(_) -> _ as usize;
         Loop {
             units,
             calls,
-            grain: 1,
+            grain: if B::CHOICES.is_some_and(|it| it.has_lanes) { laned_grain(calls) } else { 1 },
             of_tasks: self.tuning.batch_size == Some(NonZero::<usize>::MIN),
             max_threads: self.tuning.max_threads.map_or(usize::MAX, NonZero::get),
-            // Each job, and each of its specialisations, has its own copy of this function.
-            site: Self::run as unsafe fn(_) -> _ as usize,
-            // SAFETY: a loop gives each unit at most once.
-            body: &|units, pace| unsafe { shared.run_units(body, batching, slicing, units, pace) },
+            site: site(),
+            body: &|units, pace| {
+                let mut chooser = Chooser::new(site(), B::CHOICES);
+                // SAFETY: a loop gives each unit at most once.
+                unsafe { shared.run_units(body, &mut chooser, batching, slicing, units, pace) }?;
+                chooser.end();
+                Ok(())
+            },
         }
         .run()?;
         // SAFETY: the loop has returned `Ok`, so every batch has ended.
         unsafe { P::close(&mut view.0) };
         Ok(())
+    }
+}
+
+/// Lanes do best on whole blocks, but a short job is still shared among all threads.
+fn laned_grain(calls: usize) -> usize {
+    match crate::worker_count() {
+        0 => LANED_GRAIN,
+        workers => {
+            (calls / (2 * (workers + 1)) + 1).next_multiple_of(LEAST_LANED_GRAIN).min(LANED_GRAIN)
+        }
     }
 }

@@ -74,8 +74,6 @@ impl<const HIGHEST: u8, const LANES: bool> Copies<HIGHEST, LANES> {
 }
 
 impl Choices {
-    pub(crate) const BASELINE: Self = Copies::<0, false>::CHOICES;
-
     pub(crate) const fn is_one(self) -> bool {
         self.highest == 0 && !self.has_lanes
     }

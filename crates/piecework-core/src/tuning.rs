@@ -116,9 +116,7 @@ pub const LONGEST_WHOLE_BATCH: usize = 4096;
 pub const SLICES_PER_READING: usize = 16;
 /// Four of the widest vectors of `f32`: whole multiples of it leave no scalar tail.
 pub const VECTOR_STRIDE: usize = 64;
-/// A laned job packs its live lanes within blocks of this many calls, so slices hold whole blocks.
-pub const LANED_GRAIN: usize = 256;
-/// Where that would leave a thread without work, they still hold whole groups of lanes.
+/// Slices of a laned job hold whole blocks, or where that would leave a thread idle, multiples of this.
 pub const LEAST_LANED_GRAIN: usize = 32;
 /// Each thread that joins a loop invites this many more, so all have come in logarithmic time.
 pub const INVITATIONS: usize = 2;

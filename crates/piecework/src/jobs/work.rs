@@ -6,13 +6,14 @@ use std::ops::Range;
 
 use piecework_core::Cancelled;
 use piecework_core::loops::{Loop, Pace, Slicing};
+use piecework_core::tuning::LEAST_LANED_GRAIN;
 use piecework_core::tuning::LONGEST_WHOLE_BATCH;
-use piecework_core::tuning::{LANED_GRAIN, LEAST_LANED_GRAIN};
 
 use super::batching::{Batching, Tuning, Weights};
 use crate::args::{Batch, Concurrent, Grouping, Item, Lengths, Parameter};
 use crate::cpu::copies::{Choices, CopyId};
 use crate::cpu::tuner::Chooser;
+use crate::lanes::BLOCK;
 
 /// A job's parameters and its body.
 pub trait Work: Send {
@@ -210,9 +211,7 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Work for Parallel<P, B
 /// Lanes do best on whole blocks, but a short job is still shared among all threads.
 fn laned_grain(calls: usize) -> usize {
     match crate::worker_count() {
-        0 => LANED_GRAIN,
-        workers => {
-            (calls / (2 * (workers + 1)) + 1).next_multiple_of(LEAST_LANED_GRAIN).min(LANED_GRAIN)
-        }
+        0 => BLOCK,
+        workers => (calls / (2 * (workers + 1)) + 1).next_multiple_of(LEAST_LANED_GRAIN).min(BLOCK),
     }
 }

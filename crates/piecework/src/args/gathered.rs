@@ -188,8 +188,10 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
     }
 
     unsafe fn prepare(view: &mut Self::View, grouping: Grouping) {
+        // SAFETY: the source is open, and no batch has begun.
+        let whole = unsafe { view.whole.as_ref() };
         if let Home::Spares { came_from_there } = &mut view.home
-            && let Some(parts) = Parts::take_spare(grouping.calls)
+            && let Some(parts) = Parts::take_spare(whole, grouping.calls)
         {
             (view.parts, *came_from_there) = (parts, true);
         }
@@ -199,8 +201,6 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
             stale.extend(view.parts.take_all());
             view.turns = Some(Mutex::new(Turns { idle: pooled_vec(), stale }));
         } else {
-            // SAFETY: the source is open, and no batch has begun.
-            let whole = unsafe { view.whole.as_ref() };
             view.parts.slots(count).iter_mut().for_each(|slot| slot.renew(whole, false));
         }
         (view.slots, view.grouping) = (NonNull::from(view.parts.slots(count)).cast(), grouping);
@@ -261,7 +261,7 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
             // SAFETY: the source is open.
             Home::Cell(mut kept) => *unsafe { kept.as_mut() } = parts,
             Home::Spares { came_from_there } => {
-                parts.leave_spare(view.grouping.calls, came_from_there);
+                parts.leave_spare(whole, view.grouping.calls, came_from_there);
             }
         }
         whole.finish();

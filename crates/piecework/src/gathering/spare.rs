@@ -1,7 +1,7 @@
 //! The parts of plain gathers, which have no cell to be kept in, between one job and the next.
 //!
 //! There is one list for the process, since a job that gathers may run on any thread. A set of parts
-//! goes to the next job with the same type of gather and about the same length.
+//! goes to the next job with the same type and size of gather, and about the same length.
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
@@ -56,13 +56,16 @@ impl<G> SpareKey<G> {
         G::can_vacate().then(|| Self { type_id: typeid::of::<G>(), vacate: G::vacate })
     }
 
-    fn kind(&self, calls: usize) -> Kind {
-        (self.type_id, calls.checked_ilog2())
+    fn kind(&self, whole: &G, calls: usize) -> Kind
+    where
+        G: Gather,
+    {
+        (self.type_id, whole.__part_bytes(), calls.checked_ilog2())
     }
 }
 
-/// The type of a gather, and the magnitude of its job's length.
-type Kind = (TypeId, Option<u32>);
+/// The type of a gather, the size of an empty one, and the magnitude of its job's length.
+type Kind = (TypeId, usize, Option<u32>);
 
 /// A boxed `Parts` of the type that `kind` names, all of them vacant.
 struct Set {
@@ -136,8 +139,8 @@ impl Spares {
 
 impl<G: Gather> Parts<G> {
     /// The parts that an earlier job of about as many `calls` has left, if any.
-    pub(crate) fn take_spare(calls: usize) -> Option<Self> {
-        let kind = G::__spare_key()?.kind(calls);
+    pub(crate) fn take_spare(whole: &G, calls: usize) -> Option<Self> {
+        let kind = G::__spare_key()?.kind(whole, calls);
         let set = ManuallyDrop::new(spares().take(kind)?);
         // SAFETY: the set is of this type but for lifetimes, which vacant parts do not depend on.
         Some(unsafe { unbox(set.parts) })
@@ -145,7 +148,7 @@ impl<G: Gather> Parts<G> {
 
     /// Leaves the parts for a later job, if their type allows it. `were_spare` says whether they
     /// came from an earlier one.
-    pub(crate) fn leave_spare(mut self, calls: usize, were_spare: bool) {
+    pub(crate) fn leave_spare(mut self, whole: &G, calls: usize, were_spare: bool) {
         let Some(key) = G::__spare_key() else { return };
         self.iter_mut().for_each(key.vacate);
         let mut bytes = self.footprint().held;
@@ -155,6 +158,6 @@ impl<G: Gather> Parts<G> {
         let parts = NonNull::from(Box::leak(Box::new_in(self, Pooled))).cast();
         // SAFETY: only the set's destructor calls it, with its own pointer.
         let free = |parts| drop(unsafe { unbox::<G>(parts) });
-        spares().add(Set { kind: key.kind(calls), parts, free, bytes, since: 0 });
+        spares().add(Set { kind: key.kind(whole, calls), parts, free, bytes, since: 0 });
     }
 }

@@ -32,13 +32,11 @@ const MOST_GROUPS: usize = 1024;
 const LIGHT_BYTES: usize = 256;
 /// Heavy parts get a byte for each call, up to this many bytes in all.
 const MOST_HEAVY_BYTES: usize = 4 << 20;
-/// However heavy they are there are this many, which add a fifth to a million cheap calls that count
-/// into 65,536 bins or keys. With more calls, their number and their length grow alike.
-const FEWEST_HEAVY_PARTS: usize = 4;
-const CALLS_FOR_FEWEST_HEAVY_PARTS: usize = 1 << 20;
-/// A job of up to this many calls is worth sharing only if they are dear, and then pays for a heavy
-/// part in each of its batches.
-const FEW_CALLS: usize = 1024;
+/// However heavy they are, a job of up to so many calls has so many. Four add a tenth to a million
+/// cheap calls that count into 65,536 bins. Very few calls are worth sharing only if they are dear,
+/// and then pay for more.
+const LEAST_HEAVY_PARTS: [(usize, usize); 4] =
+    [(1 << 10, FEWEST_BATCHES), (1 << 21, 4), (1 << 25, 8), (usize::MAX, 16)];
 
 /// The options that only parallel jobs have.
 #[derive(Clone, Copy, Default)]
@@ -145,14 +143,9 @@ fn default_batch_len(len: usize, visible: bool) -> usize {
 }
 
 fn heavy_parts(len: usize, part_bytes: usize) -> usize {
-    let least = if len <= FEW_CALLS {
-        FEWEST_BATCHES
-    } else {
-        let squared = len / (CALLS_FOR_FEWEST_HEAVY_PARTS / FEWEST_HEAVY_PARTS.pow(2));
-        squared.isqrt().clamp(FEWEST_HEAVY_PARTS, FEW_BATCHES)
-    };
-    // A multiple of the fewest, so that two or four threads end together.
-    least.max(len.min(MOST_HEAVY_BYTES) / part_bytes) / FEWEST_HEAVY_PARTS * FEWEST_HEAVY_PARTS
+    let least = LEAST_HEAVY_PARTS.iter().find(|row| len <= row.0).map_or(1, |row| row.1);
+    // A power of two, so that the usual numbers of threads end together.
+    1 << least.max(len.min(MOST_HEAVY_BYTES) / part_bytes).ilog2()
 }
 
 /// The length of `parts` batches that are nearly equal, rounded up for a body's fixed lanes.

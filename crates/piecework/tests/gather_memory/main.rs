@@ -141,6 +141,12 @@ fn warm_plain_gathers_allocate_nothing() {
         check(KeepLast::new(HashMap::new()), |out, i| out.insert(i % 300, i));
         check(Histogram::new(5000), |out, i| out.add(i % 5000));
         check(Mesh::default(), |out, i| out.add([i], [0]));
+        let mut histograms = [Histogram::new(16), Histogram::new(64)];
+        assert_allocates_nothing_once_warm(|| {
+            for bins in &mut histograms {
+                gather_with(0..LEN, bins, &|out: &mut Histogram, i| out.add(i % 16)).run();
+            }
+        });
     });
 }
 

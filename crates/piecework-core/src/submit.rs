@@ -26,11 +26,15 @@ fn publish(job: Unpublished<'_>, priority: Priority, context: &Context<'_>) -> J
     let needs_poller = participant.pool().workers() == 0;
     let mut route = Route { pool, thread: None, priority, needs_poller };
     let (is_bound, mut crosses_pools) = (job.is_bound(), false);
-    for prerequisite in job.prerequisites() {
-        route.needs_poller |= prerequisite.route().needs_poller;
-        crosses_pools |= prerequisite.pool() != pool;
+    let mut needs_lift = false;
+    for prerequisite in job.prerequisites().iter().map(JobRef::route) {
+        route.needs_poller |= prerequisite.needs_poller;
+        crosses_pools |= prerequisite.pool != pool;
+        needs_lift |= prerequisite.priority < priority;
     }
-    lift(job.prerequisites(), priority);
+    if needs_lift {
+        lift(job.prerequisites(), priority);
+    }
     let Published { record, ready } = job.publish(route);
     if is_bound || (crosses_pools && ready.is_none()) {
         participant.pool().note_waits_elsewhere(&record);

@@ -34,6 +34,8 @@ pub const MOST_STOLEN: u32 = 1024;
 /// Every so many jobs a worker looks at other queues first, so that jobs which keep scheduling
 /// more jobs cannot starve the rest.
 pub const FAIRNESS_INTERVAL: u32 = 1024;
+/// A worker lets go of the records that it has run this many at a time, for one atomic step.
+pub const SHOWN_RECORDS: usize = 16;
 /// Jobs are a stream if there is one this often. They are then too small to gain from more threads.
 pub const STREAM_PERIOD: Time = Time::from_nanos(250);
 /// The first pause between two steals from a stream: a few dozen jobs.

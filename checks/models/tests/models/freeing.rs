@@ -49,9 +49,9 @@ fn an_exit_looks_at_a_record_as_its_worker_lets_go() {
         let shown = Arc::clone(&slot);
         let worker = spawn(move || {
             let record = JobRef::junction(Label::here("running"), &mut Prerequisites::default());
-            shown.show_while(record, |record| assert!(record.outcome().is_some()));
+            assert!(shown.begin().show(record).outcome().is_some());
         });
-        assert!(slot.leak().is_none_or(|record| record.outcome().is_some()));
+        assert!(slot.freeze().is_none_or(|record| record.outcome().is_some()));
         worker.join().unwrap();
     });
 }

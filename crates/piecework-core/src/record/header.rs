@@ -189,11 +189,11 @@ impl JobRef {
         self.0.addr().get()
     }
 
-    /// Each job of a chain names only the next. But if this record lies just after the address
-    /// `previous`, they were made in a row, and the rest of the chain and its dependents lie further on.
+    /// Each job of a chain names only the next. But if this record lies just after `previous`, they
+    /// were made in a row, and the rest of the chain and its dependents lie further on.
     #[inline]
-    pub(crate) fn prefetch_chain(&self, previous: usize) {
-        let stride = self.address().wrapping_sub(previous);
+    pub(crate) fn prefetch_chain(&self, previous: &Self) {
+        let stride = self.address().wrapping_sub(previous.address());
         if stride <= NEIGHBOURING_RECORDS {
             let ahead = stride * PREFETCH_DISTANCE;
             prefetch(self.address().wrapping_add(ahead));

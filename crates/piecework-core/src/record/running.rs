@@ -1,37 +1,71 @@
 //! Where a worker shows the record that it runs, so that an exit which gives up can name it.
 //!
-//! The worker puts its reference in the slot, and swaps it out afterwards. An onlooker swaps it out
-//! too, and then never lets go of it. So whichever comes first, the worker's use is covered.
+//! Showing one is a plain store, and the worker keeps its reference for a while afterwards. Before
+//! it lets go of a batch of them, it clears the slot and then reads the `is_frozen` flag by writing
+//! it. An onlooker sets that flag and then reads the slot. If the worker's write comes first, the
+//! onlooker finds none of the batch; otherwise the worker finds the flag, and leaks it.
 #![allow(unsafe_code)]
 
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 use super::JobRef;
 use super::header::Header;
-use crate::sync::AtomicPtr;
+use crate::memory::{Pooled, PooledVec};
+use crate::sync::{AtomicPtr, AtomicU64};
+use crate::tuning::SHOWN_RECORDS;
 
 #[derive(Default)]
-pub struct RunningSlot(AtomicPtr<Header>);
+pub struct RunningSlot {
+    record: AtomicPtr<Header>,
+    is_frozen: AtomicU64,
+}
+
+/// The records that a worker has shown, and not yet let go of.
+pub struct Shown<'a> {
+    slot: &'a RunningSlot,
+    records: PooledVec<JobRef>,
+}
 
 impl RunningSlot {
-    #[inline(always)]
-    pub fn show_while<R>(&self, record: JobRef, run: impl FnOnce(&JobRef) -> R) -> R {
-        let record = ManuallyDrop::new(record);
-        self.0.store(record.as_ptr().as_ptr(), Release);
-        let result = run(&record);
-        if self.0.swap(ptr::null_mut(), Acquire) == record.as_ptr().as_ptr() {
-            drop(ManuallyDrop::into_inner(record));
-        }
-        result
+    pub fn begin(&self) -> Shown<'_> {
+        Shown { slot: self, records: PooledVec::with_capacity_in(SHOWN_RECORDS, Pooled) }
     }
 
-    /// The record that is shown. It is never freed afterwards.
-    pub fn leak(&self) -> Option<JobRef> {
-        let header = NonNull::new(self.0.swap(ptr::null_mut(), Acquire))?;
-        // SAFETY: the swap made the slot's reference ours.
-        let leaked = ManuallyDrop::new(unsafe { JobRef::from_raw(header) });
-        Some(JobRef::clone(&leaked))
+    /// The record that was shown last. No record that is shown from now on is ever freed.
+    pub fn freeze(&self) -> Option<JobRef> {
+        self.is_frozen.fetch_or(1, AcqRel);
+        let header = NonNull::new(self.record.load(Acquire))?;
+        // SAFETY: the reference that we borrow here will be leaked, as the module's note shows.
+        Some(JobRef::clone(&ManuallyDrop::new(unsafe { JobRef::from_raw(header) })))
+    }
+}
+
+impl Shown<'_> {
+    #[inline(always)]
+    pub fn show(&mut self, record: JobRef) -> &JobRef {
+        if self.records.len() == SHOWN_RECORDS {
+            self.let_go();
+        }
+        let header = record.as_ptr();
+        self.records.push(record);
+        self.slot.record.store(header.as_ptr(), Release);
+        &self.records[self.records.len() - 1]
+    }
+
+    #[inline(never)]
+    fn let_go(&mut self) {
+        self.slot.record.store(ptr::null_mut(), Release);
+        if self.slot.is_frozen.fetch_or(0, AcqRel) != 0 {
+            self.records.drain(..).for_each(mem::forget);
+        }
+        self.records.clear();
+    }
+}
+
+impl Drop for Shown<'_> {
+    fn drop(&mut self) {
+        self.let_go();
     }
 }

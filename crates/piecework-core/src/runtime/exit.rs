@@ -91,7 +91,7 @@ fn wait_for_jobs(pool: &Arc<Pool>) -> bool {
 fn report_jobs_left(pool: &Pool) {
     let count = pool.unfinished_jobs();
     let mut known: Vec<JobRef> =
-        pool.remotes().filter_map(|remote| remote.activity.running.leak()).collect();
+        pool.remotes().filter_map(|remote| remote.activity.running.freeze()).collect();
     known.extend(pool.waiting_elsewhere.lock().iter().cloned());
     known.extend(std::iter::from_fn(|| pool.pop_any()).take(MOST_NAMED));
     let (mut seen, mut names, mut named) = (RecordSet::new(), String::new(), 0);

@@ -126,13 +126,14 @@ impl Worker {
         let _temp = Lease::begin();
         let is_foreground = first.route().priority > Priority::Background;
         let mut next = Some(first);
+        let participant = self.participant.clone();
+        let mut shown = participant.activity().running.begin();
         while let Some(record) = next {
             self.throttle.keep_distance(self.participant.pool());
-            let address = record.address();
-            next =
-                self.participant.activity().running.show_while(record, |record| self.serve(record));
+            let record = shown.show(record);
+            next = self.serve(record);
             if let Some(kept) = &next {
-                kept.prefetch_chain(address);
+                kept.prefetch_chain(record);
             } else if is_foreground && !self.participant.must_retire() {
                 next = self.take_foreground();
             }

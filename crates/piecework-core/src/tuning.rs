@@ -27,8 +27,6 @@ pub const SHORT_SEARCH: Time = Time::from_micros(4);
 pub const LONG_SEARCH: Time = Time::from_micros(128);
 /// While they find none, it tries one after at most this many short ones.
 pub const MOST_SHORT_SEARCHES: u32 = 63;
-/// After foreground work, more is likely. A background job begun now would make it wait.
-pub const BACKGROUND_DELAY: Time = Time::from_micros(100);
 /// The most entries that one steal takes, which bounds how long a thief holds the queue's lock.
 pub const MOST_STOLEN: u32 = 1024;
 /// Every so many jobs a worker looks at other queues first, so that jobs which keep scheduling
@@ -183,7 +181,5 @@ pub const KEPT_BYTES: usize = 16 << 20;
 pub const THREAD_CACHE_BYTES: usize = 32 << 10;
 /// How many blocks ahead to prefetch: a line takes about this many small jobs to arrive.
 pub const PREFETCH_DISTANCE: usize = 12;
-/// The same in bytes, and a whole number of records of each common size.
-pub const PREFETCH_BYTES: usize = 2304;
 /// Records that are at most this many bytes apart were most likely made one after the other.
 pub const NEIGHBOURING_RECORDS: usize = 512;

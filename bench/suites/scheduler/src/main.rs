@@ -21,6 +21,7 @@ fn main() {
         rows::fork_join::run,
         rows::frames::run,
         rows::loops::run,
+        rows::contended::run,
         rows::crowded::run,
     ] {
         round_trips.sample();

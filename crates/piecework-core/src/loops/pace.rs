@@ -155,11 +155,12 @@ impl<'a> Pace<'a> {
     fn give_way(&mut self) {
         let Some(timing) = &mut self.timing else { return };
         let pool = timing.participant.pool();
-        if !pool.is_starved_above(self.context.priority()) {
+        let priority = self.context.priority();
+        if !pool.is_starved_above(priority) {
             timing.runs_until = timing.runs_until.max(timing.last_reading + CHUNK_TIME);
         } else if timing.last_reading >= timing.runs_until {
             let progress = pool.progress();
-            let turn = match pool.pause() {
+            let turn = match pool.pause(priority) {
                 Pause::WorkDone => CHUNK_TIME,
                 Pause::TimedOut if pool.progress() == progress => TURN_BESIDE_BLOCKED_WORK,
                 Pause::TimedOut => TURN_BESIDE_BUSY_WORK,

@@ -24,22 +24,14 @@ struct Cache {
     len: Cell<u8>,
     /// Zero unless the thread's [`FlushOnExit`] is there to empty the cache.
     capacity: Cell<u8>,
-    last_transfer: Cell<Option<Transfer>>,
     /// There is a place for any `len`, so that no index needs checking.
     places: [Place; 1 << u8::BITS],
-}
-
-/// Why a thread goes to the central list.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Transfer {
-    Take,
-    Give,
 }
 
 impl Cache {
     const fn new() -> Self {
         let places = [const { Cell::new(NonNull::dangling()) }; _];
-        Self { len: Cell::new(0), capacity: Cell::new(0), last_transfer: Cell::new(None), places }
+        Self { len: Cell::new(0), capacity: Cell::new(0), places }
     }
 
     #[inline(always)]
@@ -64,17 +56,13 @@ impl Cache {
         })
     }
 
-    /// Opens the cache, unless the thread is ending, and returns how full a transfer should leave it:
-    /// half, unless the thread only ever takes or only ever gives.
-    fn plan(&self, transfer: Transfer, class: Class) -> Option<u8> {
+    /// Opens the cache, unless the thread is ending, and returns half its capacity. A transfer leaves
+    /// it that full, so that the next is far off whether the thread goes on to take or to give.
+    fn open(&self, class: Class) -> Option<u8> {
         FLUSH_ON_EXIT.try_with(|_| {}).ok()?;
         let capacity = (THREAD_CACHE_BYTES / class.size()).try_into().unwrap_or(u8::MAX);
         self.capacity.set(capacity);
-        Some(match transfer {
-            _ if self.last_transfer.replace(Some(transfer)) != Some(transfer) => capacity / 2,
-            Transfer::Take => capacity,
-            Transfer::Give => 0,
-        })
+        Some(capacity / 2)
     }
 
     /// Fills an empty cache up to `len`, or as far as one slab goes.
@@ -124,7 +112,7 @@ pub(super) fn take(class: Class) -> Option<NonNull<u8>> {
 /// For a thread that has no block at hand. It stocks up, if it has a cache.
 pub(super) fn take_from_central(class: Class) -> NonNull<u8> {
     let restocked = with_cache(class, |cache| {
-        cache.refill(cache.plan(Transfer::Take, class)?, class);
+        cache.refill(cache.open(class)?, class);
         cache.pop(class)
     });
     restocked.unwrap_or_else(|| {
@@ -154,7 +142,7 @@ pub(super) unsafe fn give(block: NonNull<u8>, class: Class) {
 #[inline(never)]
 unsafe fn give_to_central(block: NonNull<u8>, class: Class) {
     let cached = with_cache(class, |cache| {
-        cache.shrink_to(cache.plan(Transfer::Give, class)?, class);
+        cache.shrink_to(cache.open(class)?, class);
         cache.push(block)
     });
     if cached.is_none() {

@@ -117,7 +117,6 @@ impl Owner {
         if self.tail == self.limit {
             self.make_room(1);
         }
-        self.ring.prefetch_free_slots(self.tail);
         // SAFETY: the slot is before the limit.
         unsafe { self.ring.put(self.tail, record) };
         self.advance_tail(1)

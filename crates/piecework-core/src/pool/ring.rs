@@ -8,9 +8,6 @@ use crate::memory::prefetch;
 use crate::record::JobRef;
 use crate::sync::UnsafeCell;
 
-/// How many slots [`prefetch`] covers.
-const SLOTS_PER_PREFETCH: u32 = 16;
-
 /// The positions of a queue's oldest entry and of its next. They count for ever, and wrap round.
 #[derive(Clone, Copy)]
 pub(super) struct Ends {
@@ -154,13 +151,5 @@ impl Ring {
     pub(super) unsafe fn prefetch_record(&self, position: u32) {
         // SAFETY: the caller's promise.
         prefetch(unsafe { self.peek(position) }.address());
-    }
-
-    /// A thief has read the slots that come after `tail`, so they have left this core.
-    #[inline]
-    pub(super) fn prefetch_free_slots(&self, tail: u32) {
-        if tail.is_multiple_of(SLOTS_PER_PREFETCH) {
-            prefetch(std::ptr::from_ref(self.slot(tail.wrapping_add(SLOTS_PER_PREFETCH))).addr());
-        }
     }
 }

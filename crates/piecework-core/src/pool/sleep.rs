@@ -21,6 +21,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use super::{Identity, Pool, Role, Start, threads};
 use crate::events::{self, Span};
+use crate::route::Priority;
 use crate::sync::thread::{self, JoinHandle, Thread};
 use crate::sync::{
     AtomicBool, AtomicIsize, AtomicUsize, Condvar, Event, Mutex, MutexGuard, Padded, count, fence,
@@ -73,6 +74,8 @@ struct Counts {
     searching: AtomicUsize,
     /// Written only under the lock.
     vacant: AtomicIsize,
+    /// How many cores are lent for high work alone.
+    lent_for_high: AtomicUsize,
 }
 
 pub(super) struct Sleep {
@@ -362,11 +365,26 @@ impl Pool {
         Some(LentCore { pool: self, from_outside })
     }
 
-    /// Lends the caller's core until whoever takes it has run out of more urgent work.
-    pub(crate) fn pause(self: &Arc<Self>) -> Pause {
+    /// Whether a spare must leave other work alone: a long job would keep it from giving the core back.
+    #[inline]
+    pub(crate) fn is_paused_for_high(&self) -> bool {
+        self.sleep.counts.lent_for_high.load(Relaxed) > 0
+    }
+
+    /// Lends the caller's core until whoever takes it has run out of work above `priority`.
+    pub(crate) fn pause(self: &Arc<Self>, priority: Priority) -> Pause {
+        let for_high = usize::from(priority == Priority::Normal);
+        self.sleep.counts.lent_for_high.fetch_add(for_high, Relaxed);
+        let pause = self.lend_and_wait(priority);
+        self.sleep.counts.lent_for_high.fetch_sub(for_high, Relaxed);
+        pause
+    }
+
+    fn lend_and_wait(self: &Arc<Self>, priority: Priority) -> Pause {
         let Some(_core) = self.lend_core() else { return Pause::WorkDone };
         let (mut threads, mut timed_out) = (self.sleep.threads.lock(), false);
-        if self.vacant() <= 0 {
+        // A high job may have come and gone already, and with it the call of `end_pauses`.
+        if self.vacant() <= 0 && (priority == Priority::Background || self.high.has_entries()) {
             threads.paused += 1;
             (threads, timed_out) = self.sleep.changed.wait_timeout(threads, LONGEST_PAUSE);
             threads.paused -= 1;

@@ -15,7 +15,7 @@ use crate::label::Label;
 use crate::memory::{self, Class, prefetch};
 use crate::route::{PoolId, Priority, Route, ThreadKey};
 use crate::sync::{AtomicU32, UnsafeCell};
-use crate::tuning::{NEIGHBOURING_RECORDS, PREFETCH_BYTES, PREFETCH_DISTANCE};
+use crate::tuning::{NEIGHBOURING_RECORDS, PREFETCH_DISTANCE};
 
 /// Half of the count's range, so that threads which race past it still cannot wrap it round.
 pub(super) const MOST_REFERENCES: u32 = u32::MAX / 2;
@@ -202,13 +202,6 @@ impl JobRef {
                 prefetch(edge.wrapping_add(ahead));
             }
         }
-    }
-
-    /// For a scheduling thread that comes back to a record, which a worker may have taken from its
-    /// cache. It tends to come back to records in the order in which it made them.
-    #[inline]
-    pub fn prefetch_later_record(&self) {
-        prefetch(self.address().wrapping_add(PREFETCH_BYTES));
     }
 
     #[inline]

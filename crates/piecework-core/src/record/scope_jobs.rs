@@ -123,9 +123,10 @@ impl ScopeJobs {
         loop {
             let mut shared = self.shared.lock();
             shared.awaited = NONE;
-            for job in round.drain(..).filter(|job| self.unreported_failure(job).is_some()) {
-                self.push(&mut failed, job);
+            for job in round.iter().filter(|job| self.unreported_failure(job).is_some()) {
+                self.push(&mut failed, job.clone());
             }
+            round.clear();
             if shared.added.is_empty() {
                 break;
             }
@@ -136,7 +137,7 @@ impl ScopeJobs {
             wait(&round);
         }
         mem::forget(guard);
-        failed.into_iter().find(|job| self.unreported_failure(job).is_some())
+        failed.iter().find(|job| self.unreported_failure(job).is_some()).cloned()
     }
 
     /// Visits the newest first, and as many as `unseen` makes of how many there have ever been.
@@ -176,7 +177,6 @@ impl ScopeJobs {
         let interval = (2 * jobs.len()).clamp(FIRST_SWEEP, USUAL_SWEEP);
         let (mut roots, mut is_decided) = (HashTable::new_in(Pooled), false);
         jobs.retain(|job| {
-            job.prefetch_later_record();
             let outcome = job.outcome();
             let Some(Err(failure)) = outcome else { return outcome.is_none() };
             // In this order, since a program may ask about a failure and then drop its handle.

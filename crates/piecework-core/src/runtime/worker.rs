@@ -16,8 +16,8 @@ use crate::record::{JobRef, Kind};
 use crate::route::{Destination, Priority};
 use crate::sync::{Event, count};
 use crate::tuning::{
-    BACKGROUND_DELAY, FAIRNESS_INTERVAL, LONG_SEARCH, MOST_SHORT_SEARCHES, MOST_STOLEN,
-    PREFETCH_DISTANCE, SHORT_SEARCH,
+    FAIRNESS_INTERVAL, LONG_SEARCH, MOST_SHORT_SEARCHES, MOST_STOLEN, PREFETCH_DISTANCE,
+    SHORT_SEARCH,
 };
 
 pub(crate) fn run(participant: Participant, start: Start) {
@@ -81,7 +81,6 @@ struct Worker {
     stolen: PooledVec<JobRef>,
     spin_budget: SpinBudget,
     throttle: Throttle,
-    background_from: Time,
     jobs_taken: u32,
     /// Whether the last entry came from the high queue, so that a loop may have paused for it.
     took_high: bool,
@@ -94,7 +93,6 @@ impl Worker {
             stolen: PooledVec::with_capacity_in(MOST_STOLEN as usize, Pooled),
             spin_budget: SpinBudget::default(),
             throttle: Throttle::default(),
-            background_from: Time::ZERO,
             jobs_taken: 0,
             took_high: false,
         }
@@ -139,9 +137,6 @@ impl Worker {
             }
         }
         self.participant.queue().trim();
-        if is_foreground {
-            self.background_from = Time::now() + BACKGROUND_DELAY;
-        }
     }
 
     /// Takes up a queue's offer. Returns a job that this made ready, to run next.
@@ -169,6 +164,11 @@ impl Worker {
         if mem::take(&mut self.took_high) {
             self.participant.pool().end_pauses();
         }
+        if self.participant.role() == Some(Role::Spare)
+            && self.participant.pool().is_paused_for_high()
+        {
+            return None;
+        }
         self.jobs_taken = self.jobs_taken.wrapping_add(1);
         let others_first = self.jobs_taken.is_multiple_of(FAIRNESS_INTERVAL);
         (others_first.then(|| self.steal()).flatten())
@@ -180,7 +180,6 @@ impl Worker {
         let pool = self.participant.pool();
         let may = self.participant.role() == Some(Role::Worker)
             && pool.background.has_entries()
-            && Time::now() >= self.background_from
             && !pool.has_foreground_work();
         may.then(|| pool.background.pop()).flatten()
     }

@@ -56,7 +56,6 @@ impl Options {
         let mut id = self.trace;
         trace::follows(&mut id, record);
         self.trace = id;
-        record.prefetch_later_record();
         if !Link::Result.waits_on(record) {
             return;
         }

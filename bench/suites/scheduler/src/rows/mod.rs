@@ -1,5 +1,6 @@
 //! The rows: which sides do which work, and the targets.
 
+pub mod contended;
 pub mod crowded;
 pub mod fork_join;
 pub mod frames;

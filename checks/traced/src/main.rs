@@ -4,9 +4,9 @@ use std::sync::{Arc, Barrier, mpsc};
 use std::time::Duration;
 use std::{env, process, thread};
 
-use piecework::Pool;
 use piecework::prelude::*;
 use piecework::trace::{self, Capture};
+use piecework::{Local, Pool, Signal};
 
 #[job]
 fn fill(#[each] index: usize, #[each] value: &mut u64) {
@@ -108,6 +108,18 @@ fn nap() {
     nap.complete();
 }
 
+/// Nothing waits for the last job but the exit.
+fn engine() {
+    let (local, fence, mut value) = (Local::new(), Signal::new(), Tracked::new(0));
+    let frame = piecework::group(|| {
+        job(|| ()).named("audio").priority(Priority::High).schedule();
+        local.job_with(&mut value, |_| ()).named("upload").after(&fence.handle()).schedule();
+    });
+    fence.fire();
+    frame.complete();
+    job(|| thread::sleep(Duration::from_millis(20))).named("save").after(&frame).schedule();
+}
+
 fn frames(count: usize) {
     for frame in 0..count {
         let mut value = Tracked::new(0);
@@ -177,6 +189,7 @@ fn main() {
         "nesting" => nesting(),
         "two-threads" => two_threads(),
         "nap" => nap(),
+        "engine" => engine(),
         "temp" => [1000, 3 << 20].into_iter().for_each(|bytes| scratch(bytes).run()),
         "frames" => frames(env::args().nth(2).unwrap().parse().unwrap()),
         "captures" => captures(),

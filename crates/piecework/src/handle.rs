@@ -139,10 +139,10 @@ impl Members {
     }
 
     fn into_handle(mut self) -> JobHandle {
-        if self.0.trace == TraceId::default() || self.0.records().len() < 2 {
+        if self.0.trace == TraceId::default() {
             return JobHandle::of(self.0.take_as_one());
         }
-        // A trace shows only the junctions that it has edges for.
+        // A trace has its edges, also to the members that have finished, so it needs a record.
         let mut label = Label { trace: self.0.trace, ..Label::here("combined handle") };
         trace::scheduled(&mut label);
         JobHandle::of(Some(JobRef::junction(label, &mut self.0)))

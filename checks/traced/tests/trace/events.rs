@@ -156,3 +156,15 @@ fn any_name_stays_text_and_a_long_one_is_cut() {
     assert_eq!(record(&["named", hostile], 0).job_names(), [hostile]);
     assert_eq!(record(&["named", &"é".repeat(500)], 0).job_names(), ["é".repeat(127)]);
 }
+
+#[test]
+fn signals_local_jobs_groups_and_the_jobs_that_the_exit_waits_for_are_shown() {
+    for workers in WORKER_COUNTS {
+        let trace = record(&["engine"], workers);
+        assert_eq!(edges(&trace, "upload"), ["signal after "]);
+        assert_eq!(edges(&trace, "combined handle"), ["audio after ", "upload after "]);
+        assert_eq!(trace.job("upload")["tid"], trace.job("signal")["tid"]);
+        assert!(end(trace.job("signal")) <= start(trace.job("upload")));
+        assert!(nanos(&trace.job("save")["dur"]) >= 20_000_000);
+    }
+}

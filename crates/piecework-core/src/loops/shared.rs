@@ -84,7 +84,6 @@ impl Region for SharedLoop<'_> {
         if !self.drained.load(Relaxed) && self.free_places.as_ref().is_none_or(take_one) {
             let participant = runtime::participant(&self.context);
             let is_free = participant.role().is_some() && Context::with(|own| own.record.is_none());
-            let _span = events::enter(|| Span::Job(record.label()));
             self.take_part(record, &participant, if is_free { Part::Worker } else { Part::Waiter });
         }
     }
@@ -128,6 +127,8 @@ impl SharedLoop<'_> {
         let mut pace =
             Pace::timed(&self.work, self.estimate, participant, context, Some(&self.stopped));
         let is_worker = matches!(part, Part::Worker);
+        // A helper that comes too late for any chunk has not worked on the job.
+        let mut span = None;
         let count = self.partition.count();
         let own = thread_index() % count;
         for range in (own..count).chain(0..own) {
@@ -137,6 +138,9 @@ impl SharedLoop<'_> {
                     .partition
                     .take(range, end, |left| pace.chunk_len(left).min(self.longest_chunk))
             {
+                if !matches!(part, Part::Leader(_)) {
+                    span.get_or_insert_with(|| events::enter(|| Span::Job(record.label())));
+                }
                 self.work.run_chunk(chunk, &mut pace)?;
                 pace.end_chunk(!is_worker);
                 if is_worker && self.worker_should_leave(participant, context) {

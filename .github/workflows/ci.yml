@@ -63,10 +63,10 @@ jobs:
       matrix:
         # Between them these use each part of the library that has `unsafe`, at sizes that Miri can take.
         tests:
-          - -p piecework --lib
+          - -p piecework -p piecework-core -p piecework-temp --lib
           - -p piecework --doc
           - -p piecework --test small
-          - -p check-api --test calls -- --skip a_first_program
+          - -p check-programs --test calls -- --skip a_first_program
     runs-on: ubuntu-latest
     timeout-minutes: 120
     env:

@@ -5,6 +5,8 @@
 #![deny(single_use_lifetimes, unused_lifetimes, unused_qualifications, unused_results)]
 #![deny(clippy::pedantic, clippy::nursery)]
 
+pub mod generic;
+
 use ::core::clone::Clone;
 use ::core::iter::Iterator;
 use ::core::ops::{Fn, Range};

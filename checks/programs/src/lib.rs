@@ -1,4 +1,14 @@
-//! Makes each page of the manual a doctest.
+//! Makes each page of the manual a doctest, and has a type for another crate's generic jobs.
+
+/// A distance, which knows nothing of jobs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Metres(pub u32);
+
+impl std::ops::AddAssign for Metres {
+    fn add_assign(&mut self, other: Self) {
+        self.0 += other.0;
+    }
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

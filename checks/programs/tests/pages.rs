@@ -79,5 +79,5 @@ fn each_page_with_rust_code_is_a_doctest() {
     };
     let mut missing = pages();
     missing.retain(|path| Page::read(path).has_rust && !is_included(path));
-    assert!(missing.is_empty(), "add these to checks/manual/src/lib.rs: {missing:#?}");
+    assert!(missing.is_empty(), "add these to checks/programs/src/lib.rs: {missing:#?}");
 }

@@ -1,4 +1,4 @@
-//! One job per math function, for `cargo piecework check -p check-math-vectorizes`.
+//! One job per math function, for `cargo piecework check -p check-programs --bin math`.
 //!
 //! Running it compares each job, at the CPU level in use, with the same function called one value
 //! at a time in baseline code. The math crate's tests pin the results of that.

@@ -5,4 +5,5 @@
 
 mod declaring;
 mod running;
+mod three_crates;
 mod toolbox;

@@ -8,7 +8,10 @@ use crate::recorded::{Recorded, WORKER_COUNTS, end, nanos, record, start, text};
 fn source_line(at: &Value) -> &'static str {
     let (file, line) = text(at).rsplit_once(':').unwrap().0.rsplit_once(':').unwrap();
     assert!(file.ends_with("main.rs"), "{at} is not in the program");
-    include_str!("../../src/main.rs").lines().nth(line.parse::<usize>().unwrap() - 1).unwrap()
+    include_str!("../../src/bin/traced/main.rs")
+        .lines()
+        .nth(line.parse::<usize>().unwrap() - 1)
+        .unwrap()
 }
 
 fn edges(trace: &Recorded, job: &str) -> Vec<String> {

@@ -1,8 +1,7 @@
 //! Instantiates generic jobs from one crate with a type from a second, with nothing registered.
-#![cfg(test)]
 
-use check_three_crates_element::Metres;
-use check_three_crates_job::{advance, advance_and_rank};
+use check_edition_2021::generic::{advance, advance_and_rank};
+use check_programs::Metres;
 use piecework::prelude::*;
 
 #[test]

@@ -70,7 +70,8 @@ fn a_job_is_scheduled_then_ready_then_run() {
         let ready = nanos(&total["args"]["ready"]);
         assert_eq!(Some(ready), fill().map(end).max());
         assert!(nanos(&total["args"]["scheduled"]) < ready && ready <= start(total));
-        assert_eq!(fill().map(|event| event["args"]["batches"].as_u64().unwrap()).sum::<u64>(), 10);
+        // The leader has none if its helpers took them all.
+        assert_eq!(fill().filter_map(|event| event["args"]["batches"].as_u64()).sum::<u64>(), 10);
     }
 }
 

@@ -86,6 +86,8 @@ pub const USUAL_SWEEP: usize = 1024;
 pub const WORTH_SHARING: Time = Time::from_micros(5);
 /// Below this, a sleeping thread would arrive too late to repay the call that wakes it.
 pub const WORTH_WAKING: Time = Time::from_micros(60);
+/// A nanosecond of a loop pays for this many bytes that a further thread clears and hands back.
+pub const BYTES_PAID_PER_NANO: usize = 5;
 /// Loops that follow each other within this time count as one stretch of work.
 pub const STREAK_GAP: Time = Time::from_micros(50);
 /// A loop that is expected to be short checks that belief after each of this many pieces.

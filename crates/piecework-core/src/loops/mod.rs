@@ -21,7 +21,9 @@ use crate::context::Context;
 use crate::events::{self, Span};
 use crate::failure::Cancelled;
 use crate::runtime;
-use crate::tuning::{CLOCK_COST, TIMED_PIECES, UNTIMED_PIECES, WORTH_SHARING, WORTH_WAKING};
+use crate::tuning::{
+    BYTES_PAID_PER_NANO, CLOCK_COST, TIMED_PIECES, UNTIMED_PIECES, WORTH_SHARING, WORTH_WAKING,
+};
 use history::{Estimate, History};
 use partition::round_to_vectors;
 
@@ -39,6 +41,8 @@ pub struct Loop<'a> {
     /// Whether each unit is a task of its own, whose length the last run says nothing about.
     pub of_tasks: bool,
     pub max_threads: usize,
+    /// The memory that each further thread must clear for itself, and that is merged afterwards.
+    pub bytes_per_thread: usize,
     /// Tells this loop from others in the history.
     pub site: usize,
     /// Is given each unit at most once, and none beyond `units`.
@@ -129,6 +133,7 @@ impl Loop<'_> {
         let participant = runtime::participant(context);
         let threads =
             (participant.pool().workers() + 1).min(self.max_threads).min(self.units - done);
+        let threads = threads.min(self.threads_that_pay(history));
         if threads > 1 {
             return shared::lead(self, done..self.units, threads, history, &participant, context);
         }
@@ -136,6 +141,13 @@ impl Loop<'_> {
         self.run_chunk(done..self.units, &mut pace)?;
         pace.record_in(history);
         Ok(())
+    }
+
+    fn threads_that_pay(&self, history: &History) -> usize {
+        let nanos_per_thread = self.bytes_per_thread / BYTES_PAID_PER_NANO;
+        let nanos = history.estimate().map(|estimate| estimate.time_of(self.calls).as_nanos());
+        let further = nanos.and_then(|nanos| nanos.checked_div(nanos_per_thread as u64));
+        further.and_then(|further| usize::try_from(further + 1).ok()).unwrap_or(usize::MAX)
     }
 
     #[inline(always)]

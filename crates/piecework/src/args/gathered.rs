@@ -17,7 +17,9 @@ use piecework_core::memory::{PooledVec, pooled_vec};
 use piecework_core::sync::Mutex;
 
 use super::checks::argument_trait;
-use super::parameter::{Batch, Bound, Concurrent, Grouping, Item, Lend, Lengths, Parameter};
+use super::parameter::{
+    Batch, Bound, Concurrent, Grouping, Item, Lend, Lengths, Parameter, PartCosts,
+};
 use super::source::{Lends, Unique};
 use crate::gathering::{Gather, Parts, Slot};
 use crate::tracked::{Access, CellPtr, Tracked, Writing};
@@ -181,10 +183,14 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
     }
 
     #[inline]
-    unsafe fn part_bytes(view: &Self::View, is_implicit: bool) -> usize {
+    unsafe fn costs(view: &Self::View, is_implicit: bool) -> PartCosts {
         // SAFETY: the source is open, and no batch has begun.
-        let whole = unsafe { view.whole.as_ref() };
-        if takes_turns::<G>(is_implicit) { 0 } else { whole.__part_bytes() }
+        let bytes = unsafe { view.whole.as_ref() }.__part_bytes();
+        if takes_turns::<G>(is_implicit) {
+            PartCosts { per_batch: None, per_thread: bytes }
+        } else {
+            PartCosts { per_batch: Some(bytes), per_thread: 0 }
+        }
     }
 
     unsafe fn prepare(view: &mut Self::View, grouping: Grouping) {

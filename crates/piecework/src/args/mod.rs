@@ -45,7 +45,9 @@ pub use several::{All, Inputs, all};
 pub use crate::tracked::{Arrays, ArraysMut, Chunks, ChunksMut, Slice, SliceMut};
 
 pub(crate) use calls::{Element, Iterated};
-pub(crate) use parameter::{Batch, Bound, Concurrent, Grouping, Item, Lengths, Parameter};
+pub(crate) use parameter::{
+    Batch, Bound, Concurrent, Grouping, Item, Lengths, Parameter, PartCosts,
+};
 
 /// The binders of parameters, and what they lend, for generated code.
 pub(crate) mod bind {

@@ -44,6 +44,25 @@ impl Grouping {
         Self { calls: 1, groups: 1, merges_within_groups: false, is_implicit: false };
 }
 
+/// The bytes that it takes to make and to merge a job's parts.
+#[derive(Clone, Copy, Default)]
+pub struct PartCosts {
+    /// `None` if no gather has a part for each batch.
+    pub(crate) per_batch: Option<usize>,
+    pub(crate) per_thread: usize,
+}
+
+impl PartCosts {
+    #[inline]
+    fn and(self, other: Self) -> Self {
+        let per_batch = [self.per_batch, other.per_batch].into_iter().flatten();
+        Self {
+            per_batch: per_batch.reduce(usize::saturating_add),
+            per_thread: self.per_thread.saturating_add(other.per_thread),
+        }
+    }
+}
+
 pub trait Parameter: for<'x> Lend<'x> + Send {
     type View;
 
@@ -57,14 +76,14 @@ pub trait Parameter: for<'x> Lend<'x> + Send {
     /// The job is running, and this is called once. `self` is not touched while the view is used.
     unsafe fn open(&mut self, lengths: &mut Lengths) -> Self::View;
 
-    /// The bytes that each batch costs to set up and to merge. See [`Grouping::is_implicit`].
+    /// See [`Grouping::is_implicit`].
     ///
     /// # Safety
     ///
     /// The protocol: it comes between `open` and `prepare`.
     #[inline(always)]
-    unsafe fn part_bytes(_view: &Self::View, _is_implicit: bool) -> usize {
-        0
+    unsafe fn costs(_view: &Self::View, _is_implicit: bool) -> PartCosts {
+        PartCosts::default()
     }
 
     /// How many elements the calls before `call` have in their uneven rows. It never falls.
@@ -261,9 +280,9 @@ macro_rules! parameter_for_tuple {
             }
 
             #[inline(always)]
-            unsafe fn part_bytes(view: &Self::View, is_implicit: bool) -> usize {
+            unsafe fn costs(view: &Self::View, is_implicit: bool) -> PartCosts {
                 // SAFETY: the caller's promise.
-                unsafe { 0_usize$(.saturating_add($name::part_bytes(&view.$index, is_implicit)))* }
+                unsafe { PartCosts::default()$(.and($name::costs(&view.$index, is_implicit)))* }
             }
 
             #[inline(always)]

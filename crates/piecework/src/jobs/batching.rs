@@ -7,7 +7,7 @@
 use std::num::NonZero;
 use std::ops::Range;
 
-use crate::args::{Batch, Grouping};
+use crate::args::{Batch, Grouping, PartCosts};
 
 /// A short job has up to this many batches, so that a few heavy calls still spread over the cores.
 const FEW_BATCHES: usize = 64;
@@ -58,21 +58,22 @@ impl Tuning {
 pub(super) enum Batching {
     /// A unit is a call, and any run of units is a batch.
     Free { len: usize },
+    /// A unit is a group of `unit_len` calls, and any run of units is a batch of the first one's.
+    Joined { len: usize, unit_len: usize },
     /// A unit is a group of batches of one length.
     Fixed { len: usize, batch_len: usize, group_len: usize },
 }
 
 impl Batching {
-    /// `part_bytes` is what a batch's parts cost, if the job gathers.
+    /// There are `costs` if the job gathers.
     #[inline]
-    pub(super) fn new(
-        len: usize,
-        tuning: Tuning,
-        visible: bool,
-        part_bytes: Option<usize>,
-    ) -> Self {
+    pub(super) fn new(len: usize, tuning: Tuning, visible: bool, costs: Option<PartCosts>) -> Self {
+        let part_bytes = costs.and_then(|costs| costs.per_batch);
         let (batch_len, most_groups) = match (tuning.batch_size, part_bytes) {
-            (None, None) if !visible => return Self::Free { len },
+            (None, None) if !visible && costs.is_none() => return Self::Free { len },
+            (None, None) if !visible => {
+                return Self::Joined { len, unit_len: default_batch_len(len, visible) };
+            }
             (None, Some(bytes)) if bytes > LIGHT_BYTES => {
                 let parts = heavy_parts(len, bytes);
                 let longest = if visible { LONGEST_HEAVY_VISIBLE_BATCH } else { usize::MAX };
@@ -92,6 +93,7 @@ impl Batching {
     pub(super) fn units(self) -> usize {
         match self {
             Self::Free { len } => len,
+            Self::Joined { len, unit_len } => len.div_ceil(unit_len),
             Self::Fixed { len, group_len, .. } => len.div_ceil(group_len),
         }
     }
@@ -104,7 +106,7 @@ impl Batching {
     #[inline]
     pub(super) fn grouping(self, is_implicit: bool) -> Grouping {
         let (calls, merges_within_groups) = match self {
-            Self::Free { len } => (len, false),
+            Self::Free { len } | Self::Joined { len, .. } => (len, false),
             Self::Fixed { len, batch_len, group_len } => (len, group_len > batch_len),
         };
         Grouping { calls, groups: self.units(), merges_within_groups, is_implicit }
@@ -118,6 +120,9 @@ impl Batching {
     ) -> impl Iterator<Item = (Range<usize>, Batch)> {
         let (calls, step) = match self {
             Self::Free { .. } => (units.clone(), usize::MAX),
+            Self::Joined { len, unit_len } => {
+                (units.start * unit_len..len.min(units.end.saturating_mul(unit_len)), usize::MAX)
+            }
             Self::Fixed { len, batch_len, group_len } => {
                 debug_assert_eq!(units.len(), 1);
                 let start = units.start * group_len;
@@ -198,7 +203,8 @@ mod tests {
             let kinds = [(0, 0), (0, 4096), (0, usize::MAX), (1, 0), (3, 0), (64, 0), (!0, 0)];
             for (batch_size, part_bytes) in kinds {
                 let tuning = Tuning { batch_size: NonZero::new(batch_size), max_threads: None };
-                let batching = Batching::new(len, tuning, true, Some(part_bytes));
+                let costs = PartCosts { per_batch: Some(part_bytes), per_thread: 0 };
+                let batching = Batching::new(len, tuning, true, Some(costs));
                 assert!(batching.units() <= MOST_GROUPS);
                 let mut next = 0;
                 for unit in 0..batching.units() {

@@ -96,6 +96,7 @@ where
                 units: end - start,
                 calls: end - start,
                 grain: self.tuning.batch_size.map_or(1, NonZero::get),
+                bytes_per_thread: 0,
                 of_tasks: self.tuning.batch_size == Some(NonZero::<usize>::MIN),
                 max_threads: self.tuning.max_threads.map_or(usize::MAX, NonZero::get),
                 site,

@@ -168,12 +168,12 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Work for Parallel<P, B
         let len = lengths.agreed();
         let is_implicit = self.tuning.is_implicit(BATCHED);
         // SAFETY: the protocol's next step.
-        let part_bytes = P::GATHERS.then(|| unsafe { P::part_bytes(&view.0, is_implicit) });
-        let batching = Batching::new(len, self.tuning, BATCHED, part_bytes);
+        let costs = P::GATHERS.then(|| unsafe { P::costs(&view.0, is_implicit) });
+        let batching = Batching::new(len, self.tuning, BATCHED, costs);
         // SAFETY: the protocol's next step. Where there is a gather, a unit is a group.
         unsafe { P::prepare(&mut view.0, batching.grouping(is_implicit)) };
         // Uneven rows are shared out and paced by their weight, as if each unit of it were a call.
-        let (units, calls) = if P::UNEVEN && !batching.is_fixed() {
+        let (units, calls) = if P::UNEVEN && matches!(batching, Batching::Free { .. }) {
             // SAFETY: the view is open.
             let weight = unsafe { view.weights(len) }.units();
             (weight, weight)
@@ -192,6 +192,7 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Work for Parallel<P, B
             grain: if B::CHOICES.is_some_and(|it| it.has_lanes) { laned_grain(calls) } else { 1 },
             of_tasks: self.tuning.batch_size == Some(NonZero::<usize>::MIN),
             max_threads: self.tuning.max_threads.map_or(usize::MAX, NonZero::get),
+            bytes_per_thread: costs.map_or(0, |costs| costs.per_thread),
             site: site(),
             body: &|units, pace| {
                 let mut chooser = Chooser::new(site(), B::CHOICES);

@@ -21,10 +21,8 @@ use crate::label::Label;
 use crate::offers::{self, Offer};
 use crate::record::{JobRef, Region};
 use crate::sync::{AtomicBool, UnsafeCell};
+use crate::tuning::OFFER_RIPENING;
 use crate::{region, runtime};
-
-/// About what a steal costs both threads. A side that ends sooner is better left to its owner.
-const OFFER_RIPENING: Time = Time::from_nanos(500);
 
 /// What an interface adds to its forks.
 pub trait Caller: Sync {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::pool::Inbox;
 use crate::record::{JobRef, RecordSet};
-use crate::route::ThreadKey;
+use crate::route::{Priority, ThreadKey};
 use crate::sync::local;
 use crate::{execute, wait};
 
@@ -57,19 +57,28 @@ impl LocalJobs {
 
     /// Runs the jobs that are ready, and those that become so meanwhile.
     pub fn run_ready(&self) {
-        let Some(inbox) = ThreadKey::current().and_then(Inbox::of) else { return };
+        let Some(inbox) = Inbox::of_this_thread() else { return };
         // The bound ends the call even if a job keeps scheduling itself anew.
         let mut most = self.0.jobs.borrow().len();
         while most > 0 {
-            wait::poll_all(|jobs| jobs.extend(self.0.jobs.borrow().iter().cloned()));
             let ready = inbox.take(|job| self.0.jobs.borrow().contains(job));
-            most = if ready.is_empty() { 0 } else { most.saturating_sub(ready.len()) };
-            for job in ready.iter().filter(|job| job.offers_work()) {
-                // As a wait, so that a job which calls this is shown as needing what it runs.
-                wait::wait_unconditionally(std::slice::from_ref(job));
-                self.0.jobs.borrow_mut().remove(job);
+            if ready.is_empty() {
+                break;
+            }
+            for least in [Priority::High, Priority::Normal, Priority::Background] {
+                for job in
+                    ready.iter().filter(|job| job.offers_work() && job.route().priority >= least)
+                {
+                    // As a wait, so that a job which calls this is shown as needing what it runs.
+                    wait::wait_unconditionally(std::slice::from_ref(job));
+                    self.0.jobs.borrow_mut().remove(job);
+                    most = most.saturating_sub(1);
+                }
             }
         }
+        wait::poll_own(|jobs| {
+            jobs.extend(self.0.jobs.borrow().iter().filter(|job| !job.offers_work()).cloned())
+        });
     }
 }
 
@@ -77,10 +86,10 @@ impl Drop for LocalJobs {
     fn drop(&mut self) {
         self.0.close();
         let _ = OWNER.try_with(|owner| {
-            owner
-                .borrow_mut()
-                .iter_mut()
-                .for_each(|owner| owner.sets.retain(|set| !set.is_closed.get()));
+            owner.borrow_mut().take_if(|owner| {
+                owner.sets.retain(|set| !set.is_closed.get());
+                owner.sets.is_empty()
+            })
         });
     }
 }

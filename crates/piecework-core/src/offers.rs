@@ -22,11 +22,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::clock::Time;
 use crate::route::PoolId;
 use crate::sync::{AtomicBool, local};
-
-/// A thread earns one offer in this time, which makes their cost a few percent.
-const OFFER_PERIOD: Time = Time::from_micros(4);
-/// It saves up for this many: every level of a balanced recursion, from the root to a leaf.
-const SAVED_OFFERS: u64 = 32;
+use crate::tuning::{OFFER_PERIOD, SAVED_OFFERS};
 
 local! {
     static IS_SATED: AtomicBool = AtomicBool::new(false);

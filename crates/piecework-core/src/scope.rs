@@ -7,6 +7,7 @@ use crate::execute;
 use crate::memory::pooled_vec;
 use crate::notify::{News, notify};
 use crate::record::{Awaited, JobRef, ScopeJobs};
+use crate::sync::thread;
 use crate::wait::{self, Stuck};
 
 pub struct Scope<'a> {
@@ -86,6 +87,10 @@ fn evict_or_wait(jobs: &[JobRef]) {
             Some(hold) => {
                 hold.evict();
                 execute::start(hold.release());
+                // Its `Local` may be evicting it on another thread.
+                while job.state().is_being_evicted() {
+                    thread::yield_now();
+                }
             }
             None => started.push(job.clone()),
         }

@@ -1,6 +1,6 @@
 //! The two ways to start a job: scheduled, with a record, or on the spot without one.
 
-use crate::context::Context;
+use crate::context::{Context, is_cancelled};
 use crate::events::{self, Span};
 use crate::failure::{Cancelled, Failure};
 use crate::label::Label;
@@ -65,6 +65,14 @@ pub enum OnCancel {
     Stop,
 }
 
+/// How a job that was run has ended, where it has not failed.
+#[must_use]
+pub enum Ran {
+    ToEnd,
+    /// Its body learnt that the job around it is cancelled, and may have left its work half done.
+    CutShort,
+}
+
 /// Runs a job on this thread, after its prerequisites. Its caller waits for it, so its `priority`
 /// counts only where it is above the caller's.
 pub fn run(
@@ -74,7 +82,7 @@ pub fn run(
     needs_drop: bool,
     prerequisites: &mut Prerequisites,
     job: &mut dyn FnMut(Step) -> Result<(), Cancelled>,
-) -> Result<(), Failure> {
+) -> Result<Ran, Failure> {
     Context::with(|outer| {
         let mut outcome = Ok(());
         let least_priority = priority.unwrap_or(Priority::Background).max(outer.least_priority);
@@ -95,15 +103,19 @@ pub fn run(
                 return Err(inherited);
             }
             let _span = events::enter(|| Span::Job(label));
-            let outcome = Failure::catch(label, || match (job(Step::Run), cancellable) {
-                (Err(Cancelled), Some(around)) if around.tell_if_cancelled() => Err(Cancelled),
-                (Ok(()), Some(around)) if around.state().was_told_to_stop() => Err(Cancelled),
-                (outcome, _) => outcome,
-            });
+            let is_told =
+                || outer.scheduled.is_some_and(|around| around.state().was_told_to_stop());
+            let was_told = is_told();
+            // To return a loop's early stop is to tell the job around it.
+            let mut outcome =
+                Failure::catch(label, || job(Step::Run).inspect_err(|_| _ = is_cancelled()));
             if needs_drop {
-                outcome.and(Failure::catch(label, || job(Step::Drop)))
-            } else {
-                outcome
+                outcome = outcome.and(Failure::catch(label, || job(Step::Drop)));
+            }
+            match (outcome, on_cancel) {
+                (Ok(()), OnCancel::Stop) if is_told() => Err(Failure::cancellation(label)),
+                (Ok(()), _) if !was_told && is_told() => Ok(Ran::CutShort),
+                (outcome, _) => outcome.map(|()| Ran::ToEnd),
             }
         })
     })

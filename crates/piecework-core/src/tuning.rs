@@ -63,6 +63,8 @@ pub const WAITER_SPIN_AFTER_TIMEOUT: Time = Time::from_micros(10);
 pub const FIRST_TIMED_SLEEP: Duration = Duration::from_micros(500);
 /// And at most for this long, since the news may be of work that nobody else will run.
 pub const LONGEST_TIMED_SLEEP: Duration = Duration::from_millis(8);
+/// A fence or a read rarely takes this long, so a wait for a signal then looks for a likely cause.
+pub const SUSPICIOUS_SIGNAL_WAIT: Duration = Duration::from_secs(5);
 /// A list of this many records is cheaper to go through than to be clever about.
 pub const FEW_RECORDS: usize = 16;
 /// A waiter remembers its place in this many long lists. It is rarely behind more than one.
@@ -160,6 +162,15 @@ pub const LEAST_EVIDENCE: f32 = -4.0;
 pub const WORST_SLOWDOWN: f32 = 32.0;
 /// This many jobs can be tuned with no allocation, if their hashes differ. A power of two.
 pub const ROOT_TUNERS: usize = 128;
+
+// Forks
+
+/// A thread earns one offer in this time, which makes their cost a few percent.
+pub const OFFER_PERIOD: Time = Time::from_micros(4);
+/// It saves up for this many: every level of a balanced recursion, from the root to a leaf.
+pub const SAVED_OFFERS: u64 = 32;
+/// About what a steal costs both threads. A side that ends sooner is better left to its owner.
+pub const OFFER_RIPENING: Time = Time::from_nanos(500);
 
 // Shutting down
 

@@ -139,12 +139,17 @@ impl Listener {
         }
     }
 
-    pub(crate) fn sleep_until_news(&self) {
+    /// Returns false if `limit` ran out first.
+    pub(crate) fn sleep_until_news(&self, limit: Option<Duration>) -> bool {
         let _span = events::enter(|| Span::Sleep);
-        let mut log = self.mailbox().log.lock();
-        while !self.has_news() {
+        let (mut log, mut timed_out) = (self.mailbox().log.lock(), false);
+        while !self.has_news() && !timed_out {
             log.wake_on_news = true;
-            log = self.mailbox().posted.wait(log);
+            (log, timed_out) = match limit {
+                Some(limit) => self.mailbox().posted.wait_timeout(log, limit),
+                None => (self.mailbox().posted.wait(log), false),
+            };
         }
+        !timed_out
     }
 }

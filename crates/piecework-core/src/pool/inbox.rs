@@ -38,6 +38,15 @@ impl Inbox {
         INBOXES.lock().iter().find(|inbox| inbox.owner == owner).cloned()
     }
 
+    /// `None` unless the thread has a `Local`.
+    pub(crate) fn of_this_thread() -> Option<Arc<Self>> {
+        ThreadKey::current().and_then(Self::of)
+    }
+
+    pub(crate) fn has_ready(&self) -> bool {
+        self.ready.lock().iter().any(JobRef::offers_work)
+    }
+
     pub(crate) fn push(&self, job: JobRef) {
         let mut ready = self.ready.lock();
         if ready.len() == ready.capacity() {

@@ -21,7 +21,7 @@ pub(crate) use config::{HAS_THREADS, hardware_threads};
 pub(crate) use inbox::Inbox;
 pub(crate) use participant::{Participant, Remote};
 pub(crate) use queue::Pushed;
-pub(crate) use sleep::{Pause, Sleeper};
+pub(crate) use sleep::{Awaiting, Pause, Sleeper};
 pub use threads::thread_index;
 pub(crate) use threads::{Identity, Role, Start};
 

@@ -76,6 +76,8 @@ struct Counts {
     vacant: AtomicIsize,
     /// How many cores are lent for high work alone.
     lent_for_high: AtomicUsize,
+    /// How many workers, spares aside, sleep in a wait for a signal. Written only under the lock.
+    awaiting_signals: AtomicUsize,
 }
 
 pub(super) struct Sleep {
@@ -107,6 +109,15 @@ impl Sleep {
 pub(crate) struct LentCore<'a> {
     pool: &'a Pool,
     from_outside: bool,
+    awaits_signal: bool,
+}
+
+/// What a thread sleeps for while its core is lent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Awaiting {
+    Jobs,
+    /// Any job may be the one that fires it, so no lift can reach that.
+    Signal,
 }
 
 impl Drop for LentCore<'_> {
@@ -114,6 +125,9 @@ impl Drop for LentCore<'_> {
         let mut threads = self.pool.sleep.threads.lock();
         threads.outside_core_lent &= !self.from_outside;
         threads.lending -= usize::from(!self.from_outside);
+        if self.awaits_signal {
+            self.pool.sleep.counts.awaiting_signals.fetch_sub(1, Relaxed);
+        }
         self.pool.change_vacant(&threads, -1);
     }
 }
@@ -233,7 +247,7 @@ impl Pool {
     /// Follows the end of a search, or a core falling vacant.
     fn restore_invariant(self: &Arc<Self>, searchers: usize) {
         fence(SeqCst);
-        if self.would_wake() && self.has_foreground_work() {
+        if self.would_wake() && self.has_work_for_spares() {
             self.wake_searchers(searchers);
         }
     }
@@ -244,7 +258,7 @@ impl Pool {
     fn wake_searchers(self: &Arc<Self>, searchers: usize) {
         for woken in 0..searchers {
             let mut threads = self.sleep.threads.lock();
-            let is_needed = woken == 0 || self.has_foreground_work();
+            let is_needed = woken == 0 || self.has_work_for_spares();
             if !is_needed || self.searching() >= searchers || self.vacant() <= 0 {
                 return;
             }
@@ -260,12 +274,25 @@ impl Pool {
         }
     }
 
-    /// Follows any push to the background queue. Spares leave that queue alone: a long job would
-    /// keep one running after its core had been taken back.
-    pub(super) fn announce_background_work(&self) {
+    /// Spares leave the background queue alone, since a long job would keep one running after its
+    /// core had been taken back; unless no worker can come until a signal fires.
+    pub(crate) fn spares_serve_background(&self) -> bool {
+        self.sleep.counts.awaiting_signals.load(Relaxed) >= self.workers().max(1)
+    }
+
+    fn has_work_for_spares(&self) -> bool {
+        self.has_foreground_work()
+            || (self.spares_serve_background() && self.background.has_entries())
+    }
+
+    /// Follows any push to the background queue.
+    pub(super) fn announce_background_work(self: &Arc<Self>) {
         let mut threads = self.sleep.threads.lock();
         if let Some(sleeper) = threads.sleeping_workers.pop() {
             self.wake(&sleeper, threads);
+        } else if self.spares_serve_background() {
+            drop(threads);
+            self.announce_work();
         }
     }
 
@@ -351,18 +378,23 @@ impl Pool {
     }
 
     /// Lets another thread use the caller's core while the caller sleeps.
-    pub(crate) fn lend_core(self: &Arc<Self>) -> Option<LentCore<'_>> {
-        let from_outside = Identity::role_in(self.id).is_none();
+    pub(crate) fn lend_core(self: &Arc<Self>, awaiting: Awaiting) -> Option<LentCore<'_>> {
+        let role = Identity::role_in(self.id);
+        let from_outside = role.is_none();
+        let awaits_signal = awaiting == Awaiting::Signal && role == Some(Role::Worker);
         let mut threads = self.sleep.threads.lock();
         if threads.handles.is_empty() || (from_outside && threads.outside_core_lent) {
             return None;
         }
         threads.outside_core_lent |= from_outside;
         threads.lending += usize::from(!from_outside);
+        if awaits_signal {
+            self.sleep.counts.awaiting_signals.fetch_add(1, Relaxed);
+        }
         self.change_vacant(&threads, 1);
         drop(threads);
         self.restore_invariant(1);
-        Some(LentCore { pool: self, from_outside })
+        Some(LentCore { pool: self, from_outside, awaits_signal })
     }
 
     /// Whether a spare must leave other work alone: a long job would keep it from giving the core back.
@@ -381,7 +413,7 @@ impl Pool {
     }
 
     fn lend_and_wait(self: &Arc<Self>, priority: Priority) -> Pause {
-        let Some(_core) = self.lend_core() else { return Pause::WorkDone };
+        let Some(_core) = self.lend_core(Awaiting::Jobs) else { return Pause::WorkDone };
         let (mut threads, mut timed_out) = (self.sleep.threads.lock(), false);
         // A high job may have come and gone already, and with it the call of `end_pauses`.
         if self.vacant() <= 0 && (priority == Priority::Background || self.high.has_entries()) {

@@ -7,7 +7,7 @@ use super::dependents::Finished;
 use super::state::Snapshot;
 use super::{JobRef, Kind, Seen};
 use crate::events::{self, Span};
-use crate::failure::{Cancelled, Failure};
+use crate::failure::Failure;
 use crate::route::ThreadKey;
 
 /// Keeps a record from becoming ready.
@@ -120,10 +120,13 @@ impl<'a> Hold<'a> {
     pub(crate) fn evict(&self) {
         // Arguments that are bound to another thread must not be dropped here, and so are leaked.
         let may_drop = self.0.may_run_here();
-        if self.0.kind() == Kind::Job && self.0.header().state.evict() && may_drop {
-            // The caller is about to report the deadlock, which outranks a panic in a destructor.
-            // SAFETY: the hold excludes the claim, which will see the flag that we set (rule 4).
-            drop(unsafe { self.0.drop_payload() });
+        if self.0.kind() == Kind::Job && self.0.header().state.evict() {
+            if may_drop {
+                // The reason for the eviction outranks a panic in a destructor.
+                // SAFETY: the hold excludes the claim, which will see the flag that we set (rule 4).
+                drop(unsafe { self.0.drop_payload() });
+            }
+            self.0.header().state.end();
         }
     }
 }
@@ -162,10 +165,11 @@ impl<'a> Claim<'a> {
         let run = record.header().vtable.run;
         // SAFETY: rule 4 (an evicted job is also cancelled, so it does not get here). A record is
         // claimed once, and only after its prerequisites have finished.
-        let body = || unsafe { run(record.end_of_edges()) };
-        let unless_told =
-            |()| if record.state().was_told_to_stop() { Err(Cancelled) } else { Ok(()) };
-        let outcome = Failure::catch(record.label(), || body().and_then(unless_told));
+        let mut outcome = Failure::catch(record.label(), || unsafe { run(record.end_of_edges()) });
+        if record.state().was_told_to_stop() {
+            // Also after a panic, which is most likely the body's way of stopping.
+            outcome = Err(Failure::cancellation(record.label()));
+        }
         // SAFETY: rule 4.
         outcome.and(unsafe { record.drop_payload() })
     }

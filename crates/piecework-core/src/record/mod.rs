@@ -51,7 +51,7 @@ pub use header::{JobRef, Kind, Payload};
 pub use job_set::JobSet;
 pub use prerequisites::{Link, Prerequisites};
 pub(crate) use publish::Published;
-pub use publish::{Spares, Unpublished};
+pub use publish::{References, Unpublished};
 pub(crate) use region::Region;
 pub use running::RunningSlot;
 pub(crate) use scope_jobs::ScopeJobs;

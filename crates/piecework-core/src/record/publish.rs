@@ -3,6 +3,7 @@
 
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::dependents::{Dependents, Edge};
 use super::header::{Header, MOST_REFERENCES, Vtable, payload_at};
@@ -34,17 +35,17 @@ pub(crate) struct Published {
 
 /// References to a new record that were counted before it was shared. Cloning one instead would
 /// take an atomic step, on a line that a worker may have already.
-#[must_use = "the record leaks unless every spare is taken"]
-pub struct Spares {
+#[must_use = "the record leaks unless every one is taken"]
+pub struct References {
     record: JobRef,
     count: usize,
 }
 
-impl Spares {
+impl References {
     #[inline(always)]
     pub fn take(&mut self) -> JobRef {
-        self.count = self.count.checked_sub(1).expect("each spare was asked for");
-        // SAFETY: `with_spares` counted this reference, and it is no longer spare.
+        self.count = self.count.checked_sub(1).expect("each was asked for");
+        // SAFETY: `with_references` counted this reference, and it is taken once.
         unsafe { JobRef::from_raw(self.record.as_ptr()) }
     }
 
@@ -128,15 +129,20 @@ impl<'a> Unpublished<'a> {
         self.prerequisites.records()
     }
 
-    /// Has `publish` publish the record, with `count` references to spare besides the one it returns.
+    /// Has `publish` publish the record, with `count` references besides the one it returns.
     #[inline(always)]
-    pub fn with_spares(mut self, count: usize, publish: impl FnOnce(Self) -> JobRef) -> Spares {
-        assert!(count < MOST_REFERENCES as usize);
+    pub fn with_references(
+        mut self,
+        count: usize,
+        publish: impl FnOnce(Self) -> JobRef,
+    ) -> References {
+        let has_none_yet = self.header_mut().references.load(Relaxed) == 2;
+        assert!(has_none_yet && count < MOST_REFERENCES as usize);
         self.header_mut().references = AtomicU32::new(2 + count as u32);
         let header = self.header;
         let record = publish(self);
         assert!(record.as_ptr() == header);
-        Spares { record, count }
+        References { record, count }
     }
 
     /// Returns the maker's reference. The other belongs to the holds.

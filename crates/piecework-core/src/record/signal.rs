@@ -24,7 +24,7 @@ impl JobRef {
     /// Only the first call does anything.
     pub(crate) fn end_signal(&self, ending: Ending) -> Released {
         assert_eq!(self.kind(), Kind::Signal);
-        if !self.header().state.end_signal() {
+        if !self.header().state.end() {
             return Released::NotLast;
         }
         if ending == Ending::Cancelled {

@@ -3,7 +3,7 @@
 //! Watchers share the word with the holds. So whoever makes a record ready learns of every watcher
 //! that saw it blocked, in the one atomic step, and no wake-up can fall between the two.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use crate::route::{PoolId, Priority, Route, ThreadKey};
 use crate::sync::{AtomicU64, thread};
@@ -23,7 +23,8 @@ const REACHED_HIGH: u64 = 1 << 38;
 const TOLD_TO_STOP: u64 = 1 << 39;
 /// It was cancelled because the thread that it is bound to will not run it.
 const ABANDONED: u64 = 1 << 40;
-const SIGNAL_ENDED: u64 = 1 << 41;
+/// A signal has been fired or cancelled, or a job's eviction is complete.
+const ENDED: u64 = 1 << 41;
 const WATCHERS_SHIFT: u32 = 42;
 
 /// A set of the parties that want to hear when a record offers work or finishes.
@@ -105,6 +106,11 @@ impl Snapshot {
     #[inline]
     pub(crate) fn was_told_to_stop(self) -> bool {
         self.0 & TOLD_TO_STOP != 0
+    }
+
+    /// Whether an eviction has begun, and may still be dropping what the job borrows.
+    pub(crate) fn is_being_evicted(self) -> bool {
+        self.0 & (EVICTED | ENDED) == EVICTED
     }
 
     pub(super) fn is_abandoned(self) -> bool {
@@ -194,8 +200,8 @@ impl State {
     }
 
     /// Returns whether this call was the first.
-    pub(super) fn end_signal(&self) -> bool {
-        self.0.fetch_or(SIGNAL_ENDED, Relaxed) & SIGNAL_ENDED == 0
+    pub(super) fn end(&self) -> bool {
+        self.0.fetch_or(ENDED, Release) & ENDED == 0
     }
 
     /// Returns whether this call was the first, and so owns the payload.

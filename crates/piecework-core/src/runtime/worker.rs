@@ -178,8 +178,8 @@ impl Worker {
 
     fn take_background(&self) -> Option<JobRef> {
         let pool = self.participant.pool();
-        let may = self.participant.role() == Some(Role::Worker)
-            && pool.background.has_entries()
+        let may = pool.background.has_entries()
+            && (self.participant.role() == Some(Role::Worker) || pool.spares_serve_background())
             && !pool.has_foreground_work();
         may.then(|| pool.background.pop()).flatten()
     }

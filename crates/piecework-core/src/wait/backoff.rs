@@ -7,12 +7,14 @@
 
 use std::time::Duration;
 
+use super::stuck::warn_if_firer_cannot_run;
 use crate::clock::{Spin, Time};
 use crate::notify::Listener;
-use crate::pool::Participant;
+use crate::pool::{Awaiting, Participant};
 use crate::record::JobRef;
 use crate::tuning::{
-    FIRST_TIMED_SLEEP, LONGEST_TIMED_SLEEP, WAITER_SPIN, WAITER_SPIN_AFTER_TIMEOUT,
+    FIRST_TIMED_SLEEP, LONGEST_TIMED_SLEEP, SUSPICIOUS_SIGNAL_WAIT, WAITER_SPIN,
+    WAITER_SPIN_AFTER_TIMEOUT,
 };
 
 pub(super) struct Backoff {
@@ -34,8 +36,9 @@ impl Backoff {
         self.working_since = Some(Time::now());
     }
 
-    /// Returns when `target` has finished or there is news, or after a timed sleep.
-    pub(super) fn wait(&mut self, target: &JobRef, listener: &Listener) {
+    /// Returns when `target` has finished or there is news, or after a timed sleep. `signal` is one
+    /// that the wait needs.
+    pub(super) fn wait(&mut self, target: &JobRef, signal: Option<&JobRef>, listener: &Listener) {
         let now = Time::now();
         if let Some(start) = self.working_since.take() {
             // Work uses up none of the time to spin, and earns as much again.
@@ -52,13 +55,18 @@ impl Backoff {
             return;
         }
         let participant = Participant::waiting_for(target);
-        let _core = participant.as_ref().and_then(|participant| participant.pool().lend_core());
+        let awaiting = if signal.is_some() { Awaiting::Signal } else { Awaiting::Jobs };
+        let _core =
+            participant.as_ref().and_then(|participant| participant.pool().lend_core(awaiting));
         if is_news_idle {
             listener.sleep_until_finish(target, self.timed_sleep);
             self.timed_sleep = (2 * self.timed_sleep).min(LONGEST_TIMED_SLEEP);
             self.spin_until = Time::now() + WAITER_SPIN_AFTER_TIMEOUT;
         } else {
-            listener.sleep_until_news();
+            if !listener.sleep_until_news(signal.map(|_| SUSPICIOUS_SIGNAL_WAIT)) {
+                signal.into_iter().for_each(warn_if_firer_cannot_run);
+                listener.sleep_until_news(None);
+            }
             *self = Self::new();
         }
     }

@@ -15,7 +15,7 @@ mod stuck;
 
 use std::panic::Location;
 
-pub(crate) use poll::poll_all;
+pub(crate) use poll::poll_own;
 pub use poll::{poll, poll_task, unfinished_job};
 pub(crate) use stuck::Stuck;
 

@@ -11,7 +11,6 @@ use crate::execute;
 use crate::memory::{PooledVec, pooled_vec};
 use crate::pool::Inbox;
 use crate::record::{JobRef, RecordSet};
-use crate::route::ThreadKey;
 
 /// A wait on a thread that owns jobs.
 pub(super) struct OwnersWait {
@@ -21,7 +20,7 @@ pub(super) struct OwnersWait {
 
 impl OwnersWait {
     pub(super) fn of_this_thread(targets: &[JobRef]) -> Option<Self> {
-        let mut wait = Self { inbox: Inbox::of(ThreadKey::current()?)?, targets: pooled_vec() };
+        let mut wait = Self { inbox: Inbox::of_this_thread()?, targets: pooled_vec() };
         wait.targets.extend_from_slice(targets);
         Some(wait)
     }

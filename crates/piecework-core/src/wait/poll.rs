@@ -10,9 +10,8 @@ use crate::execute;
 use crate::lift::lift;
 use crate::memory::{PooledVec, pooled_vec};
 use crate::notify::wakers::{self, Subscription};
-use crate::pool::registry;
+use crate::pool::{Inbox, registry};
 use crate::record::{JobRef, Kind, Watchers};
-use crate::route::ThreadKey;
 
 /// Returns whether the record has finished.
 #[inline]
@@ -23,13 +22,14 @@ pub fn poll(record: &JobRef) -> bool {
     record.is_finished()
 }
 
-/// Polls the records that `collect` adds to a list, in one walk, if that could run anything.
-pub(crate) fn poll_all(collect: impl FnOnce(&mut PooledVec<JobRef>)) {
+/// Runs the jobs of this thread that `collect` adds to a list, as far as they wait only for jobs
+/// that no worker would run.
+pub(crate) fn poll_own(collect: impl FnOnce(&mut PooledVec<JobRef>)) {
     if registry::find_unserved().is_some() {
         let mut records = pooled_vec();
         collect(&mut records);
         records.retain(|record| record.route().needs_poller);
-        run_unserved(&records, Mode::Poll);
+        run_unserved(&records, Mode::PollOwn);
     }
 }
 
@@ -89,9 +89,11 @@ pub fn poll_task(
         return Poll::Ready(());
     }
     wakers::register(record, subscription, waker);
-    if is_in_job || record.route().needs_poller || ThreadKey::current().is_some() {
+    // A job of this thread may be needed through any running body, so all is searched for one.
+    let owns_jobs = Inbox::of_this_thread().is_some();
+    if is_in_job || owns_jobs || record.route().needs_poller {
         // What remains waits for another thread. This task must hear when that makes more ready.
-        run_unserved(slice::from_ref(record), Mode::Await);
+        run_unserved(slice::from_ref(record), Mode::Await { owns_jobs });
     }
     if record.watch_finish(Watchers::AWAITING_TASKS) {
         Poll::Pending

@@ -12,7 +12,6 @@ use crate::memory::{PooledVec, pooled_vec};
 use crate::notify::{Listener, Missed};
 use crate::pool::{HAS_THREADS, Participant};
 use crate::record::{Claim, JobRef, Kind, RecordSet, Seen, Watchers};
-use crate::route::ThreadKey;
 use crate::tuning::{FEW_RECORDS, MAILBOX_CAPACITY};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,12 +22,18 @@ pub(super) enum Mode {
     Unconditional,
     /// Runs only jobs whose pool has no workers, and ends when there are none to run.
     Poll,
+    /// A poll that also runs the jobs that are bound to this thread.
+    PollOwn,
     /// A poll by an async task, which is woken when there are more. It also runs this thread's own
     /// jobs, and within a job it runs any, since its executor may be blocking the last worker.
-    Await,
+    Await { owns_jobs: bool },
 }
 
 impl Mode {
+    fn is_await(self) -> bool {
+        matches!(self, Self::Await { .. })
+    }
+
     fn blocks(self) -> bool {
         matches!(self, Self::Wait | Self::Unconditional)
     }
@@ -43,6 +48,8 @@ pub(super) struct Search<'a> {
     watched: RecordSet,
     to_visit: PooledVec<JobRef>,
     seen: Seen,
+    /// The watched records that are signals.
+    signals: PooledVec<JobRef>,
     listener: Option<Listener>,
     enlarged_mailbox: bool,
     /// The search has met its own job. A cycle that another wait broke can close again through
@@ -67,6 +74,7 @@ impl<'a> Search<'a> {
             watched: RecordSet::new(),
             to_visit: pooled_vec(),
             seen: Seen::nothing(),
+            signals: pooled_vec(),
             listener: None,
             enlarged_mailbox: false,
             met_itself: false,
@@ -154,7 +162,7 @@ impl<'a> Search<'a> {
 
     #[inline]
     fn runs_any(&self) -> bool {
-        self.mode.blocks() || (self.mode == Mode::Await && self.context.record.is_some())
+        self.mode.blocks() || (self.mode.is_await() && self.context.record.is_some())
     }
 
     /// Runs a job, and then each needed job that the one before it makes ready.
@@ -211,6 +219,9 @@ impl<'a> Search<'a> {
             }
             return Ok(());
         }
+        if first_visit && record.kind() == Kind::Signal {
+            self.signals.push(record.clone());
+        }
         let is_region = record.kind() == Kind::Region;
         if is_region && first_visit && self.may_run(record) {
             self.start_working();
@@ -224,8 +235,7 @@ impl<'a> Search<'a> {
     }
 
     fn follow(&mut self, record: &JobRef) {
-        let looks_everywhere =
-            self.runs_any() || (self.mode == Mode::Await && ThreadKey::current().is_some());
+        let looks_everywhere = self.runs_any() || self.mode == Mode::Await { owns_jobs: true };
         execute::start(record.for_each_needed(&mut self.seen, &mut |needed| {
             let may_lead_to_work = looks_everywhere || needed.route().needs_poller;
             if may_lead_to_work && !needed.is_finished() && !self.watched.contains(needed) {
@@ -239,7 +249,7 @@ impl<'a> Search<'a> {
     }
 
     fn watchers(&mut self) -> Watchers {
-        let tasks = if self.mode == Mode::Await { Watchers::HELPING_TASKS } else { Watchers::NONE };
+        let tasks = if self.mode.is_await() { Watchers::HELPING_TASKS } else { Watchers::NONE };
         self.listener().watchers() | tasks
     }
 
@@ -252,18 +262,22 @@ impl<'a> Search<'a> {
             return Err(Stuck::NoOtherThread(target.label().clone()));
         }
         self.stop_working();
+        while self.signals.last().is_some_and(JobRef::is_finished) {
+            self.signals.pop();
+        }
+        let signal = self.signals.last();
         let listener = self.listener.get_or_insert_with(Listener::new);
         let begin = || (Backoff::new(), OwnersWait::of_this_thread(self.targets));
         let (backoff, owners_wait) = self.backoff.get_or_insert_with(begin);
         let Some(owners_wait) = owners_wait else {
-            backoff.wait(target, listener);
+            backoff.wait(target, signal, listener);
             return Ok(());
         };
         owners_wait.showing(|| {
             if self.met_other_owner {
                 owners::check_cycle(self.targets)?;
             }
-            backoff.wait(target, listener);
+            backoff.wait(target, signal, listener);
             Ok(())
         })
     }

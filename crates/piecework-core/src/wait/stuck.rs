@@ -3,8 +3,10 @@
 use std::fmt;
 
 use crate::context::Context;
+use crate::environment::warn;
 use crate::execute;
 use crate::label::Label;
+use crate::pool::{Inbox, registry};
 use crate::record::{JobRef, Kind, RecordSet};
 
 pub(crate) enum Stuck {
@@ -62,6 +64,20 @@ fn needs(job: &JobRef, wanted: &JobRef, seen: &mut RecordSet) -> bool {
         !is_found && !record.is_finished() && seen.insert(record)
     });
     is_found
+}
+
+/// The wait may still end, so it goes on. But a waiter runs only what it is known to need.
+#[cold]
+pub(super) fn warn_if_firer_cannot_run(signal: &JobRef) {
+    if registry::find_unserved().is_some()
+        || Inbox::of_this_thread().is_some_and(|inbox| inbox.has_ready())
+    {
+        warn(format_args!(
+            "a thread has long been waiting for the signal made at {}, while jobs are ready that only \
+             a wait would run; if one of them fires it, wait for that job first",
+            signal.label().location,
+        ));
+    }
 }
 
 impl fmt::Display for Stuck {

@@ -7,7 +7,7 @@ use std::mem::{self, ManuallyDrop, needs_drop};
 use std::num::NonZero;
 use std::panic::Location;
 
-use piecework_core::submit::{self, OnCancel, Step};
+use piecework_core::submit::{self, OnCancel, Ran, Step};
 use piecework_core::{
     AbortOnUnwind, Cancelled, Failure, JobRef, Label, Name, Payload, Prerequisites, Priority,
     Unpublished,
@@ -67,8 +67,8 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
             let payload = Scheduled { work: adapt(work), _uses: access.uses() };
             Unpublished::job(label, &mut prerequisites, payload)
         };
-        let spares = usize::from(scope.is_some()) + access.container_count();
-        let mut references = job.with_spares(spares, |job| schedule(job, priority));
+        let count = usize::from(scope.is_some()) + access.container_count();
+        let mut references = job.with_references(count, |job| schedule(job, priority));
         // SAFETY: the job follows what the access named, and has its uses. It may be running already,
         // but its containers are still borrowed, so nobody can have looked at their order.
         unsafe { access.register(&mut references) };
@@ -112,21 +112,26 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
             }
             Ok(())
         };
-        match submit::run(
+        let outcome = submit::run(
             &label,
             priority,
             on_cancel,
             needs_drop::<W>(),
             &mut prerequisites,
             &mut step,
-        ) {
-            Ok(()) => Ok(output.expect("the job has run")),
+        );
+        // SAFETY: a job ends after its prerequisites, even if it fails.
+        let poison = |failure| unsafe { access.poison(&JobRef::failed(label.clone(), failure)) };
+        match outcome {
+            Ok(Ran::ToEnd) => {}
+            Ok(Ran::CutShort) => poison(Failure::cancellation(&label)),
             Err(failure) => {
                 piecework_core::contain(|| drop(output));
-                // SAFETY: a job ends after its prerequisites, even if it fails.
-                Err(fail(&label, &failure, |failed| unsafe { access.poison(failed) }))
+                poison(failure.clone());
+                return Err(JobError::report_for(Some(&label), &failure));
             }
         }
+        Ok(output.expect("the job has run"))
     }
 
     #[inline]
@@ -284,12 +289,6 @@ where
     fn try_run(self) -> Result<W::Output, JobError> {
         self.run_here(OnCancel::Stop)
     }
-}
-
-#[cold]
-fn fail(label: &Label, failure: &Failure, poison: impl FnOnce(&JobRef)) -> JobError {
-    poison(&JobRef::failed(label.clone(), failure.clone()));
-    JobError::report_for(Some(label), failure)
 }
 
 /// A job that runs once.

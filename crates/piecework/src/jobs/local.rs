@@ -5,7 +5,7 @@ use std::any::type_name;
 use std::fmt;
 
 use piecework_core::local::LocalJobs;
-use piecework_core::{JobRef, Prerequisites, Spares};
+use piecework_core::{JobRef, Prerequisites, References};
 
 use super::Job;
 use super::declared::Declared;
@@ -113,7 +113,7 @@ unsafe impl Access for OnThisThread<'_> {
         1
     }
 
-    unsafe fn register(self, job: &mut Spares) {
+    unsafe fn register(self, job: &mut References) {
         self.0.adopt(&job.take());
     }
 

@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 
 use piecework_core::memory::{PooledVec, pooled_vec};
 use piecework_core::sync::Mutex;
-use piecework_core::{JobRef, JobSet, Link, Prerequisites, Spares, wait};
+use piecework_core::{JobRef, JobSet, Link, Prerequisites, References, wait};
 
 use super::cell::{self, Header, Owned, Use};
 use crate::trace::order::{self as trace, Origin};
@@ -118,12 +118,12 @@ pub unsafe trait Access {
 
     fn container_count(&self) -> usize;
 
-    /// Notes the job as its containers' latest user. Each takes one spare reference.
+    /// Notes the job as its containers' latest user. Each takes one of the references.
     ///
     /// # Safety
     ///
     /// The job follows all that [`Self::follow`] added, and owns the [`Self::uses`].
-    unsafe fn register(self, job: &mut Spares);
+    unsafe fn register(self, job: &mut References);
 
     /// Notes a job that ran on the spot and failed as the writer of what it could write.
     ///
@@ -156,7 +156,7 @@ unsafe impl Access for &Order {
         1
     }
 
-    unsafe fn register(self, job: &mut Spares) {
+    unsafe fn register(self, job: &mut References) {
         let mut users = self.users.lock();
         users.issued += 1;
         users.readers_since_write.insert(job.take());
@@ -215,7 +215,7 @@ unsafe impl Access for Writing<'_> {
     }
 
     #[inline]
-    unsafe fn register(self, job: &mut Spares) {
+    unsafe fn register(self, job: &mut References) {
         self.order.users.get_mut().issued += 1;
         // SAFETY: the caller's promise.
         unsafe { self.order.set_writer(job.take()) }
@@ -244,7 +244,7 @@ unsafe impl<A: Access> Access for Option<A> {
         self.iter().map(A::container_count).sum()
     }
 
-    unsafe fn register(self, job: &mut Spares) {
+    unsafe fn register(self, job: &mut References) {
         // SAFETY: the caller's promise.
         self.into_iter().for_each(|access| unsafe { access.register(job) });
     }
@@ -274,7 +274,7 @@ unsafe impl<A: Access> Access for PooledVec<A> {
         self.iter().map(A::container_count).sum()
     }
 
-    unsafe fn register(self, job: &mut Spares) {
+    unsafe fn register(self, job: &mut References) {
         // SAFETY: the caller's promise.
         self.into_iter().for_each(|access| unsafe { access.register(job) });
     }
@@ -309,7 +309,7 @@ macro_rules! access_for_tuple {
             }
 
             #[inline]
-            unsafe fn register(self, job: &mut Spares) {
+            unsafe fn register(self, job: &mut References) {
                 // SAFETY: the caller's promise.
                 unsafe { $(self.$index.register(job);)* }
             }

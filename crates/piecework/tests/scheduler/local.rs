@@ -212,3 +212,32 @@ fn dropping_a_pool_runs_the_local_jobs_of_the_thread_that_drops_it() {
         assert_eq!(*answer.try_get().unwrap(), 42);
     });
 }
+
+#[test]
+fn ready_jobs_run_in_the_order_of_their_priorities_and_a_lift_loses_none() {
+    in_every_pool(|| {
+        let (local, log) = (Local::new(), Rc::new(RefCell::new(Vec::new())));
+        let note = |name| local.job(sharing!(log => move || log.borrow_mut().push(name)));
+        note("background").priority(Priority::Background).schedule();
+        note("normal").schedule();
+        let lifted = note("lifted").schedule();
+        note("high").priority(Priority::High).after(&lifted).schedule();
+        local.run_ready();
+        assert_eq!(*log.borrow(), ["lifted", "normal", "background", "high"]);
+    });
+}
+
+#[test]
+fn one_call_runs_a_long_mixed_chain_in_a_pool_with_no_workers() {
+    crate::support::with_workers(&[0], || {
+        let (local, mut count, pairs) =
+            (Local::new(), Tracked::new(0), crate::support::scaled(200_000));
+        job(|| ()).schedule();
+        for _ in 0..pairs {
+            job_with(&mut count, |count| *count += 1).schedule();
+            local.job_with(&mut count, |count| *count += 1).schedule();
+        }
+        local.run_ready();
+        assert_eq!(format!("{count:?}"), format!("Tracked({})", 2 * pairs));
+    });
+}

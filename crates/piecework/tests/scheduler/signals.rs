@@ -6,9 +6,10 @@ use piecework::prelude::*;
 use piecework::{Signal, group};
 
 use crate::failing;
+use crate::support::child::in_child;
 use crate::support::executor::{block_on, poll};
 use crate::support::gates::Counter;
-use crate::support::{assert_mentions, in_every_pool};
+use crate::support::{assert_mentions, in_every_pool, in_every_threaded_pool, pool_of};
 
 #[test]
 fn jobs_start_when_their_signal_fires_on_any_thread() {
@@ -85,4 +86,31 @@ fn a_group_leaves_out_what_its_jobs_schedule_and_keeps_their_failure() {
         let failed = group(|| failing("root", "no luck").schedule().join());
         assert_eq!(failed.join().unwrap_err().panic_message(), Some("no luck"));
     });
+}
+
+#[test]
+fn a_background_job_fires_a_signal_that_every_worker_waits_for() {
+    in_every_threaded_pool(|| {
+        let (signal, waiting) = (Signal::new(), Counter::default());
+        let wait = |_| {
+            let (fired, waiting) = (signal.handle(), waiting.clone());
+            job(move || (waiting.bump(), fired.complete()).1).schedule()
+        };
+        let waiters = Vec::from_iter((0..piecework::worker_count()).map(wait));
+        waiting.wait_for(waiters.len());
+        job(move || signal.fire()).priority(Priority::Background).schedule();
+        JobHandle::complete_all(waiters);
+    });
+}
+
+#[test]
+fn a_long_wait_for_a_signal_speaks_up_if_its_firer_may_be_unable_to_run() {
+    let child = in_child(|| {
+        let (pool, signal) = (pool_of(0), Signal::new());
+        let fired = signal.handle();
+        let firer = pool.enter(|| job(move || signal.fire()).schedule());
+        thread::spawn(move || (thread::sleep(std::time::Duration::from_secs(8)), firer.complete()));
+        fired.complete();
+    });
+    assert_mentions(&child.run().join("\n"), &["signal", file!(), "wait for that job first"]);
 }

@@ -145,3 +145,23 @@ fn a_value_that_was_never_produced_cannot_be_recovered_by_a_job() {
         assert!(value.try_get().is_err());
     });
 }
+
+#[test]
+fn what_a_job_left_half_done_on_being_told_counts_as_failed_though_it_was_run() {
+    in_every_pool(|| {
+        let own = LateHandle::default();
+        let body = sharing!(own => move || {
+            let (mut half_done, mut cleaned_up) = (Tracked::new(0), Tracked::new(0));
+            own.wait().cancel();
+            assert!(job_with(&mut half_done, |_| is_cancelled()).run());
+            job_with(&mut cleaned_up, |value| *value = 1).run();
+            (half_done, cleaned_up)
+        });
+        let (report, reported) = std::sync::mpsc::channel();
+        own.set(job(move || panic!("{:?}", report.send(body()))).schedule()).unwrap();
+        assert!(own.wait().join().unwrap_err().is_cancelled());
+        let (half_done, cleaned_up) = reported.recv().unwrap();
+        assert!(half_done.handle().join().unwrap_err().is_cancelled());
+        assert_eq!(*cleaned_up.get(), 1);
+    });
+}

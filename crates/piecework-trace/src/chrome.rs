@@ -9,6 +9,7 @@ use piecework_core::events::COPIES;
 use crate::edges::Why;
 use crate::event::{Kind, Stretch};
 use crate::history::{Entry, History};
+use crate::recording::Thread;
 use crate::site::{self, Site, SiteId};
 
 /// Raised when a reader of the version before would get a trace wrong.
@@ -80,7 +81,7 @@ impl<W: Write> Writer<'_, W> {
         }
         writeln!(out, r#"}}}},"displayTimeUnit":"ns","traceEvents":["#)?;
         write!(out, r#"{{"ph":"M","name":"process_name","pid":1,"args":{{"name":{program}}}}}"#)?;
-        for (tid, name) in &history.threads {
+        for Thread { number: tid, name } in history.threads.iter().map(|thread| &**thread) {
             let name = name.clone().unwrap_or_else(|| format!("thread {tid}"));
             write!(out, ",\n{{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":1,\"tid\":{tid},")?;
             write!(out, r#""args":{{"name":{}}}}}"#, Quoted(&name))?;

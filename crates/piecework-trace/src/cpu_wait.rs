@@ -3,13 +3,12 @@
 //! By the clock, a thread that has lost its CPU to another program looks as if it were at work. This
 //! total lets the profiler tell a slow program from a busy machine. Only Linux gives it.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 
 /// Nanoseconds so far, for each thread that is alive.
 #[derive(Debug, Default)]
-pub(crate) struct CpuWait(HashMap<OsString, u64>);
+pub(crate) struct CpuWait(Vec<(OsString, u64)>);
 
 impl CpuWait {
     pub(crate) fn now() -> Self {
@@ -27,7 +26,9 @@ impl CpuWait {
 
     /// The sum over the threads that are still alive, if the system tells.
     pub(crate) fn since(&self, earlier: &Self) -> Option<u64> {
-        let before = |thread| earlier.0.get(thread).copied().unwrap_or(0);
+        let before = |thread: &OsString| {
+            earlier.0.iter().find(|known| known.0 == *thread).map_or(0, |known| known.1)
+        };
         let waits = self.0.iter().map(|(thread, wait)| wait.saturating_sub(before(thread)));
         waits.reduce(u64::saturating_add)
     }

@@ -4,11 +4,9 @@
 //! so has none from a job that was finished with `run`, from a reader that it has let go, or from a
 //! writer before `get_mut`.
 
-use std::collections::HashMap;
-use std::hash::BuildHasherDefault;
-
 use crate::event::{Event, Kind};
-use crate::site::{SiteId, WordHasher};
+use crate::index::Index;
+use crate::site::SiteId;
 
 /// Why one job follows another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +17,7 @@ pub(crate) enum Why {
     WriteAfterRead,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Edge {
     pub(crate) job: usize,
     pub(crate) prerequisite: usize,
@@ -38,7 +37,7 @@ pub(crate) fn infer(
     events: impl IntoIterator<Item = (usize, Event)>,
     job_with_id: impl Fn(u64) -> Option<usize>,
 ) -> Vec<Edge> {
-    let mut containers = HashMap::<u64, Users, BuildHasherDefault<WordHasher>>::default();
+    let (mut containers, mut users) = (Index::default(), Vec::new());
     let mut edges = Vec::new();
     for (job, Event { kind, site, start: subject, .. }) in events {
         let edge = |why| move |prerequisite| Edge { job, prerequisite, why, container: site };
@@ -46,7 +45,9 @@ pub(crate) fn infer(
             edges.extend(job_with_id(subject).map(edge(Why::After)));
             continue;
         }
-        let Users { writer, readers_since } = containers.entry(subject).or_default();
+        let container = containers.get_or_add(subject);
+        users.resize_with(containers.len(), Users::default);
+        let Users { writer, readers_since } = &mut users[container];
         if kind == Kind::Reads {
             edges.extend(writer.map(edge(Why::ReadAfterWrite)));
             readers_since.push(job);

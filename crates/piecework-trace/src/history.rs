@@ -1,14 +1,13 @@
 //! Pieces together what the threads recorded: which events a capture keeps, and each job's story.
 
-use std::collections::{BTreeMap, HashMap};
-use std::hash::BuildHasherDefault;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::clock::{Rate, Ticks};
 use crate::edges::{self, Edge};
 use crate::event::{Event, Kind};
-use crate::recording::Snapshot;
-use crate::site::WordHasher;
+use crate::index::{Index, sorted_by};
+use crate::recording::{Snapshot, Thread};
 
 /// An event with what its chunk knew about it.
 pub(crate) struct Entry {
@@ -39,37 +38,41 @@ pub(crate) struct Dropped {
 }
 
 pub(crate) struct History {
-    /// By number.
-    pub(crate) threads: BTreeMap<u32, Option<String>>,
-    /// Everything that has a time. Each thread's entries are in the order in which they ended.
+    /// Those that have entries, by number.
+    pub(crate) threads: Vec<Arc<Thread>>,
+    /// Everything that has a time. Each thread's entries are in a row, in the order in which they ended.
     pub(crate) entries: Vec<Entry>,
     /// In the order in which they were scheduled.
     pub(crate) jobs: Vec<Job>,
     pub(crate) edges: Vec<Edge>,
     pub(crate) dropped: Option<Dropped>,
-    job_by_id: HashMap<u64, usize, BuildHasherDefault<WordHasher>>,
+    job_by_id: Index,
     origin: Ticks,
     rate: Rate,
 }
 
 impl History {
     pub(crate) fn new(snapshot: Snapshot, window: Range<Ticks>, rate: Rate) -> Self {
-        let mut threads = BTreeMap::new();
-        let (mut entries, mut order) = (Vec::new(), Vec::new());
-        let mut parallel = BTreeMap::new();
-        for part in snapshot.parts {
+        let (mut threads, mut entries, mut order) =
+            (Vec::<Arc<Thread>>::new(), Vec::new(), Vec::new());
+        let mut parallel = 0;
+        // The parts of one thread come in a row, so its events do too.
+        for position in sorted_by(snapshot.parts.iter().map(|part| part.thread.number.into())) {
+            let part = &snapshot.parts[position];
             let thread = part.thread.number;
             for (event, text) in part.chunk.events() {
                 if event.kind.is_about_order() {
                     order.push(event);
                 } else if event.kind == Kind::Parallel {
-                    parallel.insert(thread, event.start);
-                } else if (window.start..=window.end).contains(&event.end) {
-                    threads.entry(thread).or_insert_with(|| part.thread.name.clone());
-                    let parallel = parallel.remove(&thread).unwrap_or(0);
-                    entries.push(Entry { event, text: text.into(), thread, parallel });
+                    parallel = event.start;
                 } else {
-                    parallel.remove(&thread);
+                    let parallel = std::mem::take(&mut parallel);
+                    if (window.start..=window.end).contains(&event.end) {
+                        if threads.last().is_none_or(|last| last.number != thread) {
+                            threads.push(Arc::clone(&part.thread));
+                        }
+                        entries.push(Entry { event, text: text.into(), thread, parallel });
+                    }
                 }
             }
         }
@@ -103,7 +106,7 @@ impl History {
 
     /// The position in `jobs` of the job that has this id in events.
     pub(crate) fn job(&self, id: u64) -> Option<usize> {
-        self.job_by_id.get(&id).copied()
+        self.job_by_id.get(id)
     }
 
     fn gather_jobs(&mut self) {
@@ -111,14 +114,13 @@ impl History {
             let entries = self.entries.iter().enumerate();
             entries.filter(move |(_, entry)| entry.event.kind == kind)
         };
-        let mut mentions: Vec<_> = of_kind(Kind::Scheduled).collect();
-        mentions.sort_by_key(|(_, entry)| entry.event.start);
+        let scheduled = Vec::from_iter(of_kind(Kind::Scheduled));
+        let in_order = sorted_by(scheduled.iter().map(|(_, entry)| entry.event.start));
+        let mentions = in_order.into_iter().map(|position| scheduled[position]);
 
-        for (position, Entry { event, .. }) in mentions.into_iter().chain(of_kind(Kind::Ran)) {
-            let index = *self.job_by_id.entry(event.job).or_insert_with(|| {
-                self.jobs.push(Job::default());
-                self.jobs.len() - 1
-            });
+        for (position, Entry { event, .. }) in mentions.chain(of_kind(Kind::Ran)) {
+            let index = self.job_by_id.get_or_add(event.job);
+            self.jobs.resize_with(self.job_by_id.len(), Job::default);
             let job = &mut self.jobs[index];
             if event.kind == Kind::Scheduled {
                 job.scheduled = Some(position);
@@ -137,14 +139,16 @@ impl History {
     /// Finds the edges whose two jobs are both known, and works out when each job became ready.
     fn link(&mut self, order: Vec<Event>) {
         let with_job = |event: Event| Some((self.job(event.job)?, event));
-        let mut order: Vec<_> = order.into_iter().filter_map(with_job).collect();
+        let order = Vec::from_iter(order.into_iter().filter_map(with_job));
         // Of the jobs from before the capture, only the ids tell which came first.
-        order.sort_by_key(|&(job, event)| match self.jobs[job].scheduled {
-            None => (false, event.job),
-            Some(_) => (true, job as u64),
+        let ranks = order.iter().map(|&(job, event)| match self.jobs[job].scheduled {
+            None => event.job,
+            Some(_) => 1 << 63 | job as u64,
         });
-        self.edges = edges::infer(order, |id| self.job(id));
-        self.edges.sort_by_key(|edge| edge.job);
+        let edges =
+            edges::infer(sorted_by(ranks).into_iter().map(|at| order[at]), |id| self.job(id));
+        let by_job = sorted_by(edges.iter().map(|edge| edge.job as u64));
+        self.edges = by_job.into_iter().map(|position| edges[position]).collect();
 
         let mut next = 0;
         for index in 0..self.jobs.len() {
@@ -176,10 +180,12 @@ fn first_whole_frame(entries: &[Entry], from: Ticks) -> Ticks {
 /// Viewers need each thread's slices to nest, but `current = span("next")` opens one span before it
 /// drops the other. So a span ends, at the latest, where something that outlives it begins.
 fn untangle_spans(entries: &mut [Entry]) {
-    let mut outermost = BTreeMap::<u32, Vec<usize>>::new();
+    let mut earlier = Vec::<usize>::new();
     for position in 0..entries.len() {
         let start = entries[position].event.start;
-        let earlier = outermost.entry(entries[position].thread).or_default();
+        if earlier.last().is_some_and(|&last| entries[last].thread != entries[position].thread) {
+            earlier.clear();
+        }
         while earlier.pop_if(|at| entries[*at].event.start >= start).is_some() {}
         if let Some(Entry { event, .. }) = earlier.last().map(|&at| &mut entries[at])
             && event.kind == Kind::Span

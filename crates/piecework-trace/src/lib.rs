@@ -35,6 +35,7 @@ mod environment;
 mod event;
 mod file;
 mod history;
+mod index;
 #[cfg(unix)]
 mod interrupt;
 mod observer;

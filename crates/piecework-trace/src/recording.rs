@@ -3,7 +3,7 @@
 //! It runs while any capture is open, and each capture is a window on it. A thread takes the lock
 //! only to swap a full chunk for an empty one.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -106,7 +106,7 @@ pub(crate) fn next_chunk(generation: Generation, thread: &Arc<Thread>) -> Option
     // Touching fresh memory is slow, so other threads are not made to wait for it.
     let chunk = reused.unwrap_or_else(|| Arc::new(Chunk::new(CHUNK_BYTES / size_of::<Slot>())));
     let part = Part { thread: Arc::clone(thread), chunk: Arc::clone(&chunk) };
-    with_store(generation, |store| store.open.insert(thread.number, part))?;
+    with_store(generation, |store| store.open.push(part))?;
     Some(chunk)
 }
 
@@ -151,8 +151,8 @@ pub(crate) struct Snapshot {
 
 struct Store {
     chunk_limit: usize,
-    /// By thread number.
-    open: HashMap<u32, Part>,
+    /// At most one for each thread.
+    open: Vec<Part>,
     /// Oldest first, each with the time when it was handed back.
     retired: VecDeque<(Part, Ticks)>,
     loss: Loss,
@@ -160,12 +160,12 @@ struct Store {
 
 impl Store {
     fn new(chunk_limit: usize) -> Self {
-        Self { chunk_limit, open: HashMap::new(), retired: VecDeque::new(), loss: Loss::default() }
+        Self { chunk_limit, open: Vec::new(), retired: VecDeque::new(), loss: Loss::default() }
     }
 
     fn retire(&mut self, thread: &Thread) {
-        if let Some(part) = self.open.remove(&thread.number) {
-            self.retired.push_back((part, clock::now()));
+        if let Some(at) = self.open.iter().position(|part| part.thread.number == thread.number) {
+            self.retired.push_back((self.open.swap_remove(at), clock::now()));
         }
     }
 
@@ -185,7 +185,7 @@ impl Store {
     }
 
     fn snapshot(&self) -> Snapshot {
-        let parts = self.retired.iter().map(|(part, _)| part).chain(self.open.values());
+        let parts = self.retired.iter().map(|(part, _)| part).chain(&self.open);
         Snapshot { parts: parts.cloned().collect(), loss: self.loss }
     }
 }

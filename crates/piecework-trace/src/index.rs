@@ -1,0 +1,33 @@
+//! The one map and the one sort that saving a trace uses. Each further instantiation of std's would
+//! add a few tenths of a second to every user's clean build.
+
+use std::collections::HashMap;
+use std::hash::BuildHasherDefault;
+
+use crate::site::WordHasher;
+
+/// Numbers ids from 0, in the order in which they are added.
+#[derive(Default)]
+pub(crate) struct Index(HashMap<u64, usize, BuildHasherDefault<WordHasher>>);
+
+impl Index {
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn get(&self, id: u64) -> Option<usize> {
+        self.0.get(&id).copied()
+    }
+
+    pub(crate) fn get_or_add(&mut self, id: u64) -> usize {
+        let next = self.len();
+        *self.0.entry(id).or_insert(next)
+    }
+}
+
+/// The positions of `keys` in the order of a stable sort.
+pub(crate) fn sorted_by(keys: impl Iterator<Item = u64>) -> Vec<usize> {
+    let mut pairs = Vec::from_iter(keys.zip(0_usize..));
+    pairs.sort_unstable();
+    pairs.into_iter().map(|(_, position)| position).collect()
+}

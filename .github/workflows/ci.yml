@@ -43,8 +43,8 @@ jobs:
       - run: cargo doc --workspace --no-deps --all-features
         env:
           RUSTDOCFLAGS: -D warnings
-      - run: scripts/check-interface
-      - run: scripts/check-licenses
+      - run: scripts/verify interface
+      - run: scripts/verify licenses
       - run: scripts/check-packages
 
   oldest-rust:

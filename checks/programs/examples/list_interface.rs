@@ -1,4 +1,4 @@
-//! Lists the public items in a file of rustdoc's JSON, one to a line. See `scripts/check-interface`.
+//! Lists the public items in a file of rustdoc's JSON, one to a line. See `scripts/verify interface`.
 
 use std::env;
 use std::error::Error;

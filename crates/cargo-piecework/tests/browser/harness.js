@@ -27,7 +27,7 @@ after(async () => {
 /** Runs `cargo piecework ...args` and returns what it printed. */
 export function piecework(args, options = {}) {
   const command = process.env.CARGO_PIECEWORK;
-  assert.ok(command, "run these tests through scripts/browser-tests");
+  assert.ok(command, "run these tests through scripts/verify browser");
   return execFileSync(command, args, { encoding: "utf8", maxBuffer: 1 << 30, ...options });
 }
 

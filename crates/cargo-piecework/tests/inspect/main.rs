@@ -1,4 +1,4 @@
-//! The inspector, used as its users use it. `scripts/inspector-tests` runs the ignored tests too.
+//! The inspector, used as its users use it. `scripts/verify inspector` runs the ignored tests too.
 
 mod bad_input;
 mod building;

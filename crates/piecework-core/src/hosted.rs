@@ -1,11 +1,14 @@
 //! What another interface needs of pools: workers on threads that it starts, and yielding.
 
+use std::panic::Location;
+use std::slice;
 use std::sync::Arc;
 
 use crate::context::Context;
 use crate::pool::{Config, Identity, Participant, Pool, Role, Start};
-use crate::record::{JobRef, Kind, Unpublished};
-use crate::{execute, offers, runtime, submit, wait};
+use crate::record::{JobRef, Kind, Region, Unpublished};
+use crate::scope::{self, Scope};
+use crate::{execute, offers, region, runtime, submit, wait};
 
 /// A pool that starts no threads, and has no spares. Each worker's thread calls [`work_in`].
 pub fn new_pool(workers: usize) -> Arc<Pool> {
@@ -44,6 +47,40 @@ pub fn is_in_job() -> bool {
 #[inline]
 pub fn schedule(job: Unpublished<'_>) -> JobRef {
     Context::with(|outer| Context { group: None, ..*outer }.enter(|| submit::schedule(job, None)))
+}
+
+/// As [`scope::scope`], for a pool with no spares, whose jobs each call [`run_in_scope`].
+///
+/// A scope's opener waits for the jobs that it knows of, and usually leaves those that they add to a
+/// spare. Here a region stands for the scope, and each running job leads the opener to it.
+#[track_caller]
+pub fn scope_without_spares<R>(body: impl FnOnce(&Scope<'_>) -> R) -> (R, Option<JobRef>) {
+    struct Signpost;
+
+    impl Region for Signpost {
+        fn help(&self, _: &JobRef) {}
+    }
+
+    let (location, mut body, mut ending) = (Location::caller(), Some(body), None);
+    Context::with(|context| {
+        region::open(
+            &Signpost,
+            "scope()",
+            &runtime::participant(context),
+            context,
+            &mut |record| {
+                ending = body.take().map(|body| scope::open(Some(record), context, location, body));
+            },
+        );
+    });
+    scope::conclude(ending.expect("a region's leader runs"))
+}
+
+/// Runs the body of a job of [`scope_without_spares`].
+#[inline]
+pub fn run_in_scope(scope: &Scope<'_>, body: impl FnOnce()) {
+    let signpost = scope.owner.map_or(&[][..], slice::from_ref);
+    Context::with(|context| wait::showing_wait(context.record, signpost, body));
 }
 
 /// Whether work that the calling thread has queued in `pool` is still there.

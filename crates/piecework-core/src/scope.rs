@@ -1,6 +1,7 @@
 //! A stretch of code that does not end until the jobs that it has adopted borrow nothing.
 
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
+use std::thread;
 
 use crate::context::Context;
 use crate::execute;
@@ -12,8 +13,8 @@ use crate::wait::{self, Stuck};
 
 pub struct Scope<'a> {
     jobs: ScopeJobs,
-    /// The job that opened the scope.
-    owner: Option<&'a JobRef>,
+    /// The record that is shown as needing the jobs: usually the job that opened the scope.
+    pub(crate) owner: Option<&'a JobRef>,
 }
 
 impl Scope<'_> {
@@ -61,16 +62,32 @@ impl Scope<'_> {
 #[track_caller]
 pub fn scope<R>(body: impl FnOnce(&Scope<'_>) -> R) -> (R, Option<JobRef>) {
     let location = Location::caller();
-    let (result, ending) = Context::with(|context| {
-        let scope = Scope { jobs: ScopeJobs::new(context.record.is_some()), owner: context.record };
-        let run =
-            || (catch_unwind(AssertUnwindSafe(|| body(&scope))), scope.wait(context, location));
-        match context.record {
-            Some(owner) => owner.while_awaiting(Awaited::Scope(&scope.jobs), |_| run()),
-            None => run(),
-        }
-    });
-    match (result, ending) {
+    conclude(Context::with(|context| open(context.record, context, location, body)))
+}
+
+/// How a scope's body ended, and how its wait did.
+pub(crate) type Ending<R> = (thread::Result<R>, Result<Option<JobRef>, Stuck>);
+
+/// It never unwinds.
+#[inline]
+pub(crate) fn open<R>(
+    owner: Option<&JobRef>,
+    context: &Context<'_>,
+    location: &'static Location<'static>,
+    body: impl FnOnce(&Scope<'_>) -> R,
+) -> Ending<R> {
+    let scope = Scope { jobs: ScopeJobs::new(owner.is_some()), owner };
+    let run = || (catch_unwind(AssertUnwindSafe(|| body(&scope))), scope.wait(context, location));
+    match owner {
+        Some(owner) => owner.while_awaiting(Awaited::Scope(&scope.jobs), |_| run()),
+        None => run(),
+    }
+}
+
+#[inline]
+#[track_caller]
+pub(crate) fn conclude<R>(ending: Ending<R>) -> (R, Option<JobRef>) {
+    match ending {
         (Err(panic), _) => resume_unwind(panic),
         (Ok(_), Err(stuck)) => panic!("{stuck}"),
         (Ok(value), Ok(failed)) => (value, failed),

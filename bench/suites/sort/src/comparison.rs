@@ -33,5 +33,5 @@ fn with_targets<T: Element>(mut row: Row<'_>, case: Case) -> Row<'_> {
     if case.pattern == Pattern::Random && case.len >= 1_000_000 {
         row = row.target(Target::times(if T::IS_INDIRECT { 1.0 } else { 1.3 }, "rayon"));
     }
-    row.target(Target::within(1.1, "std"))
+    row.target(Target::times(0.95, "std"))
 }

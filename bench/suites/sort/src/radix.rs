@@ -5,25 +5,27 @@ use std::process::Command;
 use std::{env, fs};
 
 use harness::{Suite, Target};
-use piecework::Job;
-use piecework::sort::{RadixKey, radix_sort_by_key};
 use voracious_radix_sort::{RadixSort, Radixable};
 
 use crate::element::{Element, Record};
-use crate::input::Case;
+use crate::input::{Case, Pattern};
 
-pub fn rows<T, K>(suite: &Suite)
+pub fn rows<T, K>(suite: &Suite, ours: fn(&mut [T]))
 where
     T: Radixable<K, Key = K> + rdst::RadixKey + Element + Bytes,
-    K: voracious_radix_sort::RadixKey + RadixKey,
+    K: voracious_radix_sort::RadixKey,
 {
     for case in Case::all::<T>(suite) {
-        let Some(row) = case.row::<T>(suite, "radix sort") else { continue };
+        let Some(mut row) = case.row::<T>(suite, "radix sort") else { continue };
         let inputs = case.inputs::<T>();
         let threads = harness::threads();
+        let is_bare = size_of::<T>() == size_of::<K>();
+        if is_bare && threads > 1 && case.pattern == Pattern::Random && case.len >= 100_000 {
+            row = row.target(Target::times(1.5, "vqsort"));
+        }
         let row = row
-            .target(Target::times_best_of(1.0, &["voracious", "rdst"]))
-            .ours(case.side(&inputs, |data| radix_sort_by_key(data, T::key).run()))
+            .target(Target::times_best_peer(1.0))
+            .ours(case.side(&inputs, ours))
             .peer("voracious", case.side(&inputs, |data| data.voracious_mt_sort(threads)))
             .peer("rdst", case.side(&inputs, rdst::RadixSort::radix_sort_unstable));
 

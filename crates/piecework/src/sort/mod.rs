@@ -26,11 +26,13 @@
 //! is enough.
 
 mod comparison;
+mod lanes;
 mod presorted;
 mod radix;
 mod scatter;
 mod span;
 mod tasks;
+mod vector;
 
 use std::cmp::Ordering;
 
@@ -80,9 +82,13 @@ where
 }
 
 /// Sorts integers, floats or tuples of them in ascending order, floats as by [`f32::total_cmp`].
+///
+/// Equal numbers cannot be told apart, so a vector quicksort takes over where that is faster.
 #[job(levels = "baseline")]
 pub fn radix_sort<T: RadixKey>(data: &mut [T]) {
-    radix::sort(data, &|number: &T| *number);
+    if !T::sort_by_vectors(data) {
+        radix::sort(data, &|number: &T| *number);
+    }
 }
 
 /// Sorts by an integer, a float or a tuple of them, and keeps elements with equal keys in their order.
@@ -101,3 +107,11 @@ where
 trait Less<T>: Fn(&T, &T) -> bool + Sync {}
 
 impl<T, F: Fn(&T, &T) -> bool + Sync> Less<T> for F {}
+
+/// An index in the `i`-th of `parts` equal parts of `len`, at an offset that follows no period.
+#[inline]
+fn sample_index(i: usize, parts: usize, len: usize) -> usize {
+    let part = len / parts;
+    let hash = (i as u32 + 1).wrapping_mul(0x9e37_79b9).wrapping_pow(2) >> 16;
+    i * part + ((u64::from(hash) * part as u64) >> 16) as usize
+}

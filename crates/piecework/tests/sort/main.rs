@@ -8,3 +8,4 @@ mod order;
 mod radix;
 #[path = "../support/mod.rs"]
 mod support;
+mod vector;

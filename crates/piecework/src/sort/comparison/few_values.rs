@@ -9,8 +9,9 @@ use super::quicksort::partition;
 use super::{MAX_FEW_VALUES_ALONE, for_std};
 use crate::Temp;
 use crate::sort::Less;
+use crate::sort::lanes::partition_lanes;
 use crate::sort::presorted::sort_if_presorted;
-use crate::sort::tasks::{Tasks, for_each_task};
+use crate::sort::tasks::Tasks;
 
 /// Lanes in the first partition. Joining them costs part of a pass, so later partitions, which run
 /// side by side anyway, have fewer and then one.
@@ -65,13 +66,11 @@ fn partition_in_lanes<T: Send>(
         for ideal in (1..lanes).rev().map(|lane| lane * (len / lanes)) {
             if let Some(equal) = find_equal(&data[ideal..], &data[0], less) {
                 let elements = data.split_off_mut(ideal + equal..).expect("it is in `data`");
-                list.push(Lane { elements, front_len: 0 });
+                list.push(elements);
             }
         }
-        list.push(Lane { elements: data, front_len: 0 });
-        list.reverse();
-        for_each_task(&mut list, &|lane| lane.partition(ties_in_front, less));
-        join(&mut list, temp)
+        list.push(data);
+        partition_lanes(list.into_iter().rev(), &|lane| partition_lane(lane, ties_in_front, less))
     })
 }
 
@@ -79,47 +78,14 @@ fn find_equal<T>(data: &[T], pivot: &T, less: &impl Less<T>) -> Option<usize> {
     data.iter().take(SEARCHED).position(|x| !less(x, pivot) & !less(pivot, x))
 }
 
-/// One task's share of a partition. It starts with its pivot.
-struct Lane<'a, T> {
-    elements: &'a mut [T],
-    front_len: usize,
-}
-
-impl<T> Lane<'_, T> {
-    fn partition(&mut self, ties_in_front: bool, less: &impl Less<T>) {
-        let (pivot, rest) = self.elements.split_first_mut().expect("a lane has a pivot");
-        let in_front = match ties_in_front {
-            _ if rest.is_empty() => 0,
-            true => partition(rest, pivot, &|x: &T, pivot: &T| !less(pivot, x)),
-            false => partition(rest, pivot, less),
-        };
-        self.elements.swap(0, in_front);
-        self.front_len = in_front + usize::from(ties_in_front);
-    }
-}
-
-/// Swaps the lanes' fronts ahead of all their backs, and returns where the backs start.
-fn join<T: Send>(lanes: &mut [Lane<T>], temp: &Temp) -> usize {
-    let mid = lanes.iter().map(|lane| lane.front_len).sum();
-    let (mut too_early, mut too_late) = (temp.vec(), temp.vec());
-    let mut to_mid: usize = mid;
-    for Lane { elements, front_len } in lanes {
-        let before_mid = to_mid.min(elements.len());
-        to_mid -= before_mid;
-        if *front_len < before_mid {
-            too_early.push(&mut elements[*front_len..before_mid]);
-        } else if before_mid < *front_len {
-            too_late.push(&mut elements[before_mid..*front_len]);
-        }
-    }
-    let mut swaps = temp.vec();
-    while let (Some(early), Some(late)) = (too_early.pop(), too_late.pop()) {
-        let len = early.len().min(late.len());
-        let (early, late) = (early.split_at_mut(len), late.split_at_mut(len));
-        swaps.push((early.0, late.0));
-        too_early.extend(Some(early.1).filter(|rest| !rest.is_empty()));
-        too_late.extend(Some(late.1).filter(|rest| !rest.is_empty()));
-    }
-    for_each_task(&mut swaps, &|(early, late)| early.swap_with_slice(late));
-    mid
+/// Partitions a lane around its first element, and returns where the back starts.
+fn partition_lane<T>(lane: &mut [T], ties_in_front: bool, less: &impl Less<T>) -> usize {
+    let (pivot, rest) = lane.split_first_mut().expect("a lane has a pivot");
+    let in_front = match ties_in_front {
+        _ if rest.is_empty() => 0,
+        true => partition(rest, pivot, &|x: &T, pivot: &T| !less(pivot, x)),
+        false => partition(rest, pivot, less),
+    };
+    lane.swap(0, in_front);
+    in_front + usize::from(ties_in_front)
 }

@@ -2,7 +2,7 @@
 
 use super::block::{BLOCK, with_two_lists};
 use super::references::sort_references;
-use crate::sort::Less;
+use crate::sort::{Less, sample_index};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -36,12 +36,4 @@ pub(super) fn with_sample<'a, T, R>(
     body: impl FnOnce(&mut [&'a T], &mut [&'a T]) -> R,
 ) -> R {
     with_two_lists(len, |i| &data[sample_index(i, len, data.len())], body)
-}
-
-/// An index in the `i`-th of `parts` equal parts of `len`, at an offset that follows no period.
-#[inline]
-pub(super) fn sample_index(i: usize, parts: usize, len: usize) -> usize {
-    let part = len / parts;
-    let hash = (i as u32 + 1).wrapping_mul(0x9e37_79b9).wrapping_pow(2) >> 16;
-    i * part + ((u64::from(hash) * part as u64) >> 16) as usize
 }

@@ -1,5 +1,7 @@
 //! Keys as unsigned integers that sort the same way.
 
+use crate::sort::vector;
+
 /// What [`radix_sort`](crate::sort::radix_sort) can order: any primitive integer, `f32` or `f64`,
 /// or a tuple of keys, which is ordered by its first member, then by its second, and so on.
 ///
@@ -21,6 +23,12 @@ pub trait Sealed: Sized {
 
     /// Has `sorter` sort by numbers that come to the same as `key`.
     fn sort_by<T>(sorter: &mut impl Sorter<T>, key: impl Fn(&T) -> Self + Sync);
+
+    /// Sorts bare keys if this CPU has a vector quicksort for them, and says whether it did.
+    #[inline]
+    fn sort_by_vectors(_: &mut [Self]) -> bool {
+        false
+    }
 }
 
 /// A stable sort of some elements.
@@ -70,7 +78,7 @@ macro_rules! bits {
 bits!(u8, u16, u32, u64, u128, usize);
 
 macro_rules! keys {
-    (|$key:ident| $ordered:expr, $linear_bits:expr, for $($type:ty => $bits:ty),*) => {$(
+    (|$key:ident| $ordered:expr, $linear_bits:expr, for $($type:ty => $bits:ty $(: $by_vectors:path)?),*) => {$(
         impl RadixKey for $type {}
 
         impl Sealed for $type {
@@ -85,6 +93,13 @@ macro_rules! keys {
             fn sort_by<T>(sorter: &mut impl Sorter<T>, key: impl Fn(&T) -> Self + Sync) {
                 sorter.sort_by_number(key);
             }
+
+            $(
+                #[inline]
+                fn sort_by_vectors(keys: &mut [Self]) -> bool {
+                    $by_vectors(keys)
+                }
+            )?
         }
 
         impl Number for $type {
@@ -104,13 +119,15 @@ macro_rules! keys {
 keys!(
     |key| key,
     Self::BITS,
-    for u8 => u8, u16 => u16, u32 => u32, u64 => u64, u128 => u128, usize => usize
+    for u8 => u8, u16 => u16, u128 => u128,
+    u32 => u32: vector::sort, u64 => u64: vector::sort, usize => usize: vector::sort
 );
 
 keys!(
     |key| (key ^ Self::MIN).cast_unsigned(),
     Self::BITS,
-    for i8 => u8, i16 => u16, i32 => u32, i64 => u64, i128 => u128, isize => usize
+    for i8 => u8, i16 => u16, i128 => u128,
+    i32 => u32: vector::sort, i64 => u64: vector::sort, isize => usize: vector::sort
 );
 
 // A negative float has all its bits flipped, and a positive one just the sign.
@@ -120,7 +137,7 @@ keys!(
         bits ^ (sign | (bits.cast_signed() >> sign.ilog2()).cast_unsigned())
     },
     Self::MANTISSA_DIGITS,
-    for f32 => u32, f64 => u64
+    for f32 => u32: vector::sort, f64 => u64: vector::sort
 );
 
 macro_rules! key_for_tuple {

@@ -1,7 +1,6 @@
 //! A stretch of code that does not end until the jobs that it has adopted borrow nothing.
 
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
-use std::thread;
 
 use crate::context::Context;
 use crate::execute;
@@ -66,7 +65,7 @@ pub fn scope<R>(body: impl FnOnce(&Scope<'_>) -> R) -> (R, Option<JobRef>) {
 }
 
 /// How a scope's body ended, and how its wait did.
-pub(crate) type Ending<R> = (thread::Result<R>, Result<Option<JobRef>, Stuck>);
+pub(crate) type Ending<R> = (std::thread::Result<R>, Result<Option<JobRef>, Stuck>);
 
 /// It never unwinds.
 #[inline]

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::cargo::wrapper;
 use crate::inspect::commands::{check, inspect, list};
 use crate::{output, profile};
 
@@ -42,6 +43,9 @@ impl Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    if let Some(outcome) = wrapper::run_if_wrapping() {
+        return output::exit_code(outcome);
+    }
     // Cargo passes the subcommand's name first; a direct call does not.
     let mut args: Vec<_> = env::args_os().collect();
     if args.get(1).is_some_and(|first| first == "piecework") {

@@ -1,23 +1,15 @@
 //! Running cargo, and finding out from its messages where the program went.
 
-use std::env;
 use std::io::{BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Artifact, Message, Metadata, PackageId};
 
 use super::selection::{Kind, Program, Selection};
-
-/// Line tables with the names of inlined functions, type arguments in symbols, nothing stripped, and
-/// a name for each job even where two have equal code. None changes a function's instructions.
-const INSPECTION_FLAGS: [&str; 4] = [
-    "-Cdebuginfo=limited",
-    "-Csymbol-mangling-version=v0",
-    "-Cstrip=none",
-    "--cfg=piecework_inspect",
-];
+use super::wrapper;
 
 /// The folder, inside cargo's own, that keeps our flags from making the user's build stale.
 const FOLDER: &str = "piecework";
@@ -27,6 +19,8 @@ const FOLDER: &str = "piecework";
 pub struct Built {
     pub path: PathBuf,
     pub opt_level: String,
+    /// Those that rustc got beyond the profile's, if they were asked for.
+    pub flags: Vec<String>,
     pub libraries: Vec<Library>,
 }
 
@@ -60,15 +54,17 @@ pub struct Project {
 impl Project {
     /// Asks cargo about the workspace and chooses the program.
     pub fn locate(selection: &Selection) -> Result<Self> {
-        let mut command = cargo("metadata", selection);
-        let output =
-            command.args(["--format-version=1", "--no-deps"]).stderr(Stdio::inherit()).output();
-        let output = output.context("cannot run cargo")?;
-        ensure!(output.status.success(), "cargo could not read the workspace");
-        let workspace = serde_json::from_slice(&output.stdout)
-            .context("cannot understand what `cargo metadata` printed")?;
+        let workspace = read_workspace(selection)?;
         let program = selection.choose(&workspace)?;
         Ok(Self { selection: selection.clone(), workspace, program })
+    }
+
+    /// The same, for every program that fits.
+    pub fn locate_all(selection: &Selection) -> Result<Vec<Self>> {
+        let workspace = read_workspace(selection)?;
+        let project =
+            |program| Self { selection: selection.clone(), workspace: workspace.clone(), program };
+        Ok(selection.fitting(&workspace)?.into_iter().map(project).collect())
     }
 
     /// The name of the chosen program.
@@ -83,7 +79,8 @@ impl Project {
 
     /// Where this tool keeps its files, inside cargo's target folder. It may not exist yet.
     pub fn folder(&self) -> PathBuf {
-        self.workspace.target_directory.join(FOLDER).into()
+        let usual = self.workspace.target_directory.as_std_path();
+        self.selection.target_dir.as_deref().unwrap_or(usual).join(FOLDER)
     }
 
     /// Whether cargo runs the program as its child, instead of making way for it.
@@ -105,20 +102,31 @@ impl Project {
             ),
         };
         let mut command = self.command(subcommand, None);
+        command
+            .args(self.selection.target_dir.iter().flat_map(|it| ["--target-dir".as_ref(), &**it]));
         command.arg("--").stdin(Stdio::inherit());
         Ok(command)
     }
 
     /// Has cargo bring the inspection build up to date: the usual code with symbols and line tables,
     /// in a folder of its own. Cargo's progress and the compiler's errors go to standard error.
-    pub fn build(&self) -> Result<Built> {
+    pub fn build(&self, wants_flags: bool) -> Result<Built> {
         let is_unit_tests = self.program.kind == Kind::UnitTests;
         let mut command = self.command(if is_unit_tests { "test" } else { "build" }, None);
         command
             .args(is_unit_tests.then_some("--no-run"))
             .arg("--message-format=json-render-diagnostics");
         self.configure_inspection(&mut command)?;
-        self.run(command)
+        if !wants_flags {
+            return self.run(command);
+        }
+        let file = path::absolute(self.folder().join("flags.txt"))?;
+        fs::create_dir_all(self.folder())?;
+        wrapper::note_flags(&mut command, &file);
+        let built = self.run(command)?;
+        let flags =
+            fs::read_to_string(file).unwrap_or_default().lines().map(String::from).collect();
+        Ok(Built { flags, ..built })
     }
 
     /// Compiles one crate of the inspection build again with `flags`: the program's own, or `library`.
@@ -131,24 +139,41 @@ impl Project {
         command.output().context("cannot run cargo")
     }
 
-    /// The flags that rustc gets in an inspection build, beyond those of the profile.
-    pub fn inspection_flags(&self) -> Result<Vec<String>> {
-        Ok(self.target_and_flags()?.1)
-    }
-
     fn command(&self, subcommand: &str, library: Option<&Library>) -> Command {
-        let Self { selection, program, .. } = self;
+        let Self { selection, program, workspace } = self;
         let package = library.map_or(&program.package_id, |library| &library.package);
         let mut command = cargo(subcommand, selection);
-        command.args(["--package", &package.repr]);
-        command.args(match library {
-            Some(_) => vec!["--lib"],
-            // `cargo rustc --lib` would build the library itself, not its tests.
-            None if subcommand == "rustc" && program.kind == Kind::UnitTests => vec!["--tests"],
-            None => program.flags(),
-        });
-        command.args(["--profile", selection.profile()]);
+        // Which packages are chosen decides the features of what they share, so that is left as the
+        // user has it. But these two subcommands take only one.
+        if matches!(subcommand, "run" | "rustc")
+            && (subcommand == "rustc" || selection.names_packages())
+            || !(selection.names_packages()
+                || workspace.workspace_default_members.contains(package))
+        {
+            command.args(["--package", &package.repr]);
+        } else {
+            command.args(selection.package.iter().flat_map(|spec| ["--package", spec]));
+            command.args(selection.workspace.then_some("--workspace"));
+        }
+        command.args(library.map_or_else(|| program.flags(), |_| vec!["--lib"]));
+        match selection.profile() {
+            // `cargo rustc --lib` builds the library's tests only for a profile of this name.
+            profile
+                if subcommand == "rustc"
+                    && library.is_none()
+                    && program.kind == Kind::UnitTests =>
+            {
+                let parent =
+                    (profile != "bench").then(|| format!("profile.bench.inherits='{profile}'"));
+                command.args(parent.iter().flat_map(|parent| ["--config", parent]));
+                command.args(["--profile", "bench"])
+            }
+            profile => command.args(["--profile", profile]),
+        };
         command.args(selection.target.iter().flat_map(|triple| ["--target", triple]));
+        if subcommand != "rustc" {
+            command.args(selection.jobs.iter().flat_map(|jobs| ["--jobs", jobs]));
+        }
         if *package == program.package_id {
             command.args(selection.features.iter().flat_map(|features| ["--features", features]));
             command.args(selection.all_features.then_some("--all-features"));
@@ -162,42 +187,29 @@ impl Project {
     }
 
     fn configure_inspection(&self, command: &mut Command) -> Result<()> {
-        let (triple, flags) = self.target_and_flags()?;
-        // Naming the target, even the host, keeps the flags from build scripts and macros.
-        if self.selection.target.is_none() {
-            command.args(["--target", &triple]);
-        }
-        command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+        let config = cargo_config2::Config::load().context("cannot read cargo's configuration")?;
+        wrapper::install(command, config.build.rustc_wrapper.as_deref())?;
 
+        command.arg("--target-dir").arg(self.folder());
         let Metadata { target_directory, build_directory, .. } = &self.workspace;
-        command.arg("--target-dir").arg(target_directory.join(FOLDER));
-        let build_directory = build_directory.as_ref().unwrap_or(target_directory);
-        command.env("CARGO_BUILD_BUILD_DIR", build_directory.join(FOLDER));
+        let own = build_directory.as_ref().filter(|folder| *folder != target_directory);
+        let folder = own.map_or_else(|| self.folder(), |folder| folder.join(FOLDER).into());
+        // Given one folder under two spellings, cargo would wait for its own lock.
+        command.env("CARGO_BUILD_BUILD_DIR", without_braces(folder.join("build"))?);
 
+        let triples = config.build_target_for_cli(&self.selection.target)?;
+        ensure!(
+            triples.len() <= 1,
+            "cargo is configured for several targets; pass one of:\n    --target {}",
+            triples.join("\n    --target ")
+        );
         // On Apple's targets cargo keeps the debug information only if it knows that there is some.
-        if triple.contains("apple") {
+        if triples.first().map_or(cfg!(target_vendor = "apple"), |triple| triple.contains("apple"))
+        {
             let profile = self.selection.profile();
             command.args(["--config", &format!("profile.{profile}.debug='limited'")]);
         }
         Ok(())
-    }
-
-    /// Cargo takes rustflags from one source only, so ours are appended to what it would have taken.
-    fn target_and_flags(&self) -> Result<(String, Vec<String>)> {
-        let config = cargo_config2::Config::load().context("cannot read cargo's configuration")?;
-        let targets = config.build_target_for_cli(&self.selection.target)?;
-        let triple = match &targets[..] {
-            [] => config.host_triple()?.to_owned(),
-            [only] => only.clone(),
-            several => bail!(
-                "cargo is configured for several targets; pass one of:\n    --target {}",
-                several.join("\n    --target ")
-            ),
-        };
-        let mut flags =
-            config.rustflags(triple.as_str())?.map_or_else(Vec::new, |flags| flags.flags);
-        flags.extend(INSPECTION_FLAGS.map(String::from));
-        Ok((triple, flags))
     }
 
     fn run(&self, mut command: Command) -> Result<Built> {
@@ -219,7 +231,7 @@ impl Project {
         ensure!(child.wait()?.success(), "cargo could not build `{}`", self.name());
         let (path, opt_level) =
             linked.with_context(|| format!("cargo linked no program for `{}`", self.name()))?;
-        Ok(Built { path, opt_level, libraries })
+        Ok(Built { path, opt_level, flags: Vec::new(), libraries })
     }
 
     fn linked_file(&self, artifact: Artifact) -> Option<PathBuf> {
@@ -233,6 +245,29 @@ impl Project {
     }
 }
 
+fn read_workspace(selection: &Selection) -> Result<Metadata> {
+    let mut command = cargo("metadata", selection);
+    let output =
+        command.args(["--format-version=1", "--no-deps"]).stderr(Stdio::inherit()).output();
+    let output = output.context("cannot run cargo")?;
+    ensure!(output.status.success(), "cargo could not read the workspace");
+    serde_json::from_slice(&output.stdout)
+        .context("cannot understand what `cargo metadata` printed")
+}
+
+/// Cargo takes `{..}` in a build folder's path for a variable. A path from the current folder
+/// leaves out the folders above the project, where a user may have such a name.
+fn without_braces(folder: PathBuf) -> Result<PathBuf> {
+    if !folder.to_string_lossy().contains(['{', '}']) || folder.is_relative() {
+        return Ok(folder);
+    }
+    let current = env::current_dir()?;
+    let relative = current.ancestors().enumerate().find_map(|(height, above)| {
+        Some(PathBuf::from("../".repeat(height)).join(folder.strip_prefix(above).ok()?))
+    });
+    Ok(relative.unwrap_or(folder))
+}
+
 fn cargo(subcommand: &str, selection: &Selection) -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     command.arg(subcommand).stdin(Stdio::null());
@@ -241,5 +276,8 @@ fn cargo(subcommand: &str, selection: &Selection) -> Command {
     }
     command.args(selection.locked.then_some("--locked"));
     command.args(selection.offline.then_some("--offline"));
+    command.args(selection.frozen.then_some("--frozen"));
+    command.args(selection.quiet.then_some("--quiet"));
+    command.args(selection.config.iter().flat_map(|setting| ["--config", setting]));
     command
 }

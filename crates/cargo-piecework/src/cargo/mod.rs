@@ -2,6 +2,7 @@
 
 mod build;
 mod selection;
+pub mod wrapper;
 
 pub use build::{Built, Library, Project};
 pub use selection::Selection;

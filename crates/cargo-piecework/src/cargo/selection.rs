@@ -10,9 +10,12 @@ use clap::Args;
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Choosing the program")]
 pub struct Selection {
-    /// The package that holds the program
+    /// The package that holds the program; it may be repeated, and have `*` and `?`
     #[arg(short, long, value_name = "NAME")]
-    pub package: Option<String>,
+    pub package: Vec<String>,
+    /// Look in every package of the workspace
+    #[arg(long)]
+    pub workspace: bool,
     /// This binary
     #[arg(long, value_name = "NAME", group = "program")]
     pub bin: Option<String>,
@@ -28,6 +31,15 @@ pub struct Selection {
     /// The library if it is a dynamic one, or else its unit tests
     #[arg(long, group = "program")]
     pub lib: bool,
+    /// Any binary
+    #[arg(long, group = "program")]
+    pub bins: bool,
+    /// Any example
+    #[arg(long, group = "program")]
+    pub examples: bool,
+    /// Any program, test or benchmark
+    #[arg(long, group = "program")]
+    pub all_targets: bool,
     /// Features to turn on, separated by commas or spaces
     #[arg(short = 'F', long, value_name = "FEATURES")]
     pub features: Vec<String>,
@@ -55,6 +67,21 @@ pub struct Selection {
     /// Keep cargo off the network
     #[arg(long)]
     pub offline: bool,
+    /// Both `--locked` and `--offline`
+    #[arg(long)]
+    pub frozen: bool,
+    /// Set one of cargo's settings, or add a file of them
+    #[arg(long, value_name = "KEY=VALUE|PATH")]
+    pub config: Vec<String>,
+    /// Cargo's folder for what it builds
+    #[arg(long, value_name = "PATH")]
+    pub target_dir: Option<PathBuf>,
+    /// How many crates cargo builds at once
+    #[arg(short, long, value_name = "N", allow_negative_numbers = true)]
+    pub jobs: Option<String>,
+    /// Leave out cargo's progress
+    #[arg(short, long)]
+    pub quiet: bool,
 }
 
 /// The sorts of cargo target that are linked, and so have final machine code.
@@ -126,12 +153,34 @@ impl Selection {
         self.profile.as_deref().unwrap_or("release")
     }
 
+    pub(super) fn names_packages(&self) -> bool {
+        self.workspace || !self.package.is_empty()
+    }
+
     /// The only program of the workspace that fits, or an error that lists the choices.
     pub(super) fn choose(&self, workspace: &Metadata) -> Result<Program> {
+        let mut fitting = self.fitting(workspace)?;
+        keep_least(&mut fitting, Program::rank);
+        if fitting.iter().all(|program| program.package_id == fitting[0].package_id) {
+            keep_least(&mut fitting, |program| !program.is_default_run);
+        }
+        if let [only] = &fitting[..] {
+            return Ok(only.clone());
+        }
+        bail!("several programs fit; pass one of:{}", choices(&fitting, workspace))
+    }
+
+    /// At least one. Unless a flag asks for them, tests and examples count only where nothing ships.
+    pub(super) fn fitting(&self, workspace: &Metadata) -> Result<Vec<Program>> {
         let all = self.programs(workspace)?;
         let wanted = self.program_flags();
-        let mut fitting: Vec<_> =
-            all.iter().filter(|program| wanted.is_empty() || program.flags() == wanted).collect();
+        let fits = |program: &&Program| match wanted[..] {
+            [] => true,
+            ["--bins"] => program.kind == Kind::Bin,
+            ["--examples"] => program.kind == Kind::Example,
+            _ => program.flags() == wanted,
+        };
+        let mut fitting: Vec<_> = all.iter().filter(fits).cloned().collect();
         if fitting.is_empty() {
             if all.is_empty() {
                 bail!("nothing here is linked into a program; add a binary, an example or a test");
@@ -141,28 +190,34 @@ impl Selection {
         }
 
         // As for cargo itself, the current folder's package goes before the rest of the workspace.
-        let defaults = &workspace.workspace_default_members;
-        keep_least(&mut fitting, |program| !defaults.contains(&program.package_id));
-        keep_least(&mut fitting, Program::rank);
-        if fitting.iter().all(|program| program.package_id == fitting[0].package_id) {
-            keep_least(&mut fitting, |program| !program.is_default_run);
+        if !self.names_packages() {
+            let defaults = &workspace.workspace_default_members;
+            keep_least(&mut fitting, |program| !defaults.contains(&program.package_id));
         }
-        if let [only] = fitting[..] {
-            return Ok(only.clone());
+        if !self.all_targets {
+            keep_least(&mut fitting, |program| program.rank() > 0);
         }
-        bail!("several programs fit; pass one of:{}", choices(fitting, workspace))
+        Ok(fitting)
     }
 
     fn programs(&self, workspace: &Metadata) -> Result<Vec<Program>> {
-        let mut packages = workspace.workspace_packages();
-        if let Some(spec) = &self.package {
+        let all = workspace.workspace_packages();
+        let mut packages =
+            if self.workspace || self.package.is_empty() { all.clone() } else { Vec::new() };
+        for spec in &self.package {
             let name = spec.split_once('@').map_or(spec.as_str(), |(name, _version)| name);
-            let others: String = packages.iter().map(|p| format!("\n    -p {}", p.name)).collect();
-            packages.retain(|package| package.name.as_str() == name);
-            if packages.is_empty() {
+            let pattern = regex::escape(name).replace(r"\*", ".*").replace(r"\?", ".");
+            let pattern = regex::Regex::new(&format!("^{pattern}$"))?;
+            let named: Vec<_> =
+                all.iter().filter(|package| pattern.is_match(&package.name)).collect();
+            if named.is_empty() {
+                let others: String = all.iter().map(|it| format!("\n    -p {}", it.name)).collect();
                 bail!("the workspace has no package `{spec}`; pass one of:{others}");
             }
+            packages.extend(named);
         }
+        packages.sort_by_key(|package| &package.name);
+        packages.dedup_by_key(|package| &package.id);
         let programs = packages.into_iter().flat_map(|package| {
             package.targets.iter().filter_map(move |target| Program::new(package, target))
         });
@@ -179,13 +234,15 @@ impl Selection {
         match named.into_iter().find_map(|(flag, name)| Some(vec![flag, name.as_deref()?])) {
             Some(flags) => flags,
             None if self.lib => vec!["--lib"],
+            None if self.bins => vec!["--bins"],
+            None if self.examples => vec!["--examples"],
             None => Vec::new(),
         }
     }
 }
 
-fn keep_least<K: Ord>(programs: &mut Vec<&Program>, key: impl Fn(&Program) -> K) {
-    let least = programs.iter().map(|program| key(program)).min();
+fn keep_least<K: Ord>(programs: &mut Vec<Program>, key: impl Fn(&Program) -> K) {
+    let least = programs.iter().map(&key).min();
     programs.retain(|program| Some(key(program)) == least);
 }
 

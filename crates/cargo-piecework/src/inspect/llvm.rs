@@ -16,6 +16,8 @@ use crate::inspect::binary::{Binary, FunctionId, demangle};
 pub const NEEDS_CARGO: &str =
     "LLVM's IR and remarks need a build by cargo, so leave out `--binary`";
 
+/// Enough for cargo's error with its causes and its advice.
+const ERROR_LINES: usize = 12;
 const BEFORE_VECTORIZER: &str = "IR Dump Before LoopVectorizePass on ";
 const AFTER_VECTORIZER: &str = "IR Dump After LoopVectorizePass on ";
 /// Among the first steps of code generation, so its input is the finished IR.
@@ -77,7 +79,8 @@ impl Compiler {
         match failure {
             Some(error) => Err(error),
             None => bail!(
-                "LLVM printed nothing for this function; those of the standard library come precompiled"
+                "LLVM printed nothing for this function; those of the standard library come precompiled\n\
+                 if other packages of the workspace turn on features for it, pass `-p`"
             ),
         }
     }
@@ -122,8 +125,9 @@ fn parse(
     by_name: &HashMap<String, FunctionId>,
 ) -> Result<HashMap<FunctionId, Dump>> {
     let printed = String::from_utf8_lossy(&output.stderr);
-    let last_words = printed.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-    ensure!(output.status.success(), "the build for LLVM's output failed: {last_words}");
+    let error = printed.find("error").map_or(&*printed, |start| &printed[start..]);
+    let error = || error.lines().take(ERROR_LINES).collect::<Vec<_>>().join("\n");
+    ensure!(output.status.success(), "the build for LLVM's output failed:\n{}", error());
 
     let mut dumps = parse_printed(&printed, by_name);
     let loose: Vec<_> = (Message::parse_stream(&output.stdout[..]).map_while(Result::ok))

@@ -40,7 +40,7 @@ fn rustflags_are_kept_wherever_they_are_set_and_can_be_printed() {
     let flags = r#"rustflags = ['--cfg', 'mode="a b"']"#;
     for config in [
         format!("[build]\n{flags}"),
-        format!("[build]\nrustflags = ['--no-such-flag']\n[target.'cfg(all())']\n{flags}"),
+        format!("[build]\nrustflags = ['--cfg=overruled']\n[target.'cfg(all())']\n{flags}"),
     ] {
         package.write(".cargo/config.toml", config);
         let printed = package.run("list double --verbose").success().err;
@@ -180,4 +180,40 @@ fn ir_and_remarks_belong_to_the_function_with_one_codegen_unit_or_many() {
             assert_has(&view("total", "remarks"), "reorder floating-point operations");
         }
     }
+}
+
+#[test]
+fn flags_count_however_cargo_comes_by_them() {
+    let needs = |name| format!("#[cfg(not({name}))]\ncompile_error!(\"{name} lost\");\n");
+    let package =
+        Package::with_main(["included", "variable", "argument"].map(needs).concat() + DOUBLE);
+    package.write(".cargo/config.toml", "include = ['team.toml']");
+    package
+        .write(".cargo/team.toml", "build.rustflags = ['--cfg=included', '-Cno-vectorize-loops']");
+    let mut command = package.command("list double --config build.rustflags=['--cfg=argument']");
+    let listed = Outcome::of(command.env("CARGO_BUILD_RUSTFLAGS", "--cfg=variable")).success();
+    assert_lacks(&listed.out, "× f32");
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
+fn flags_that_depend_on_others_apply_and_the_linker_strips_nothing() {
+    let package = needing_flags();
+    package.write(
+        ".cargo/config.toml",
+        r#"target.x86_64-unknown-linux-gnu.rustflags = ['-Ctarget-feature=+avx2', '-C', 'link-arg=-s']
+        target.'cfg(target_feature = "avx2")'.rustflags = ['--cfg', 'mode="a b"']"#,
+    );
+    assert_has(&package.run("list double").success().out, "8 × f32");
+}
+
+#[test]
+fn a_folder_may_have_braces_in_its_name_and_the_target_folder_can_be_given() {
+    let package = Package::new("");
+    package.write("{a}/Cargo.toml", "[package]\nname = 'inner'\nedition = '2024'\n[workspace]");
+    package.write("{a}/src/main.rs", DOUBLE);
+    let run = |args| Outcome::of(package.command(args).current_dir(package.path("{a}/src")));
+    assert_has(&run("list double").success().out, "4 × f32");
+    assert_eq!(run("list double -q -j 1 --frozen --target-dir out").success().err, "");
+    assert!(package.path("{a}/src/out/piecework/release").is_dir());
 }

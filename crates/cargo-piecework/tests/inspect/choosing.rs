@@ -97,3 +97,57 @@ fn outside_a_workspace_cargo_says_so() {
         "could not find `Cargo.toml`",
     );
 }
+
+#[test]
+fn a_member_has_the_features_that_cargo_would_give_it_from_there() {
+    let root = workspace();
+    root.write("shared/Cargo.toml", "package.name = 'shared'\nfeatures.wide = []");
+    let alias = |cfg, ty| format!("#[cfg({cfg})]\npub type Real = {ty};\n");
+    root.write(
+        "shared/src/lib.rs",
+        alias(r#"feature = "wide""#, "f64") + &alias(r#"not(feature = "wide")"#, "f32"),
+    );
+    for (member, features) in [("client", ""), ("server", "'wide'")] {
+        let shared =
+            format!("dependencies.shared = {{ path = '../shared', features = [{features}] }}");
+        root.write(
+            &format!("{member}/Cargo.toml"),
+            format!("package = {{ name = '{member}', edition = '2024' }}\n{shared}"),
+        );
+        root.write(&format!("{member}/src/main.rs"), DOUBLE.replace("f32", "shared::Real"));
+    }
+    for (flags, width) in [
+        ("--bin client", "2 × f64"),
+        ("-p cl?ent", "4 × f32"),
+        ("-p client -p serv* --bin client", "2 × f64"),
+        ("--workspace --bin client", "2 × f64"),
+    ] {
+        assert_has(&root.run(&format!("list double {flags}")).success().out, width);
+    }
+}
+
+#[test]
+fn check_goes_through_every_program_that_fits() {
+    let package = Package::new("");
+    package.write(
+        "src/lib.rs",
+        "pub mod total {
+            #[inline(never)]
+            pub fn __piecework_entry_baseline_expect_vectorized(all: &[f32]) -> f32 { all.iter().sum() }
+        }
+        #[test]
+        fn runs() {
+            use std::hint::black_box;
+            black_box(total::__piecework_entry_baseline_expect_vectorized(black_box(&[])));
+        }",
+    );
+    package.write("tests/smoke.rs", "");
+    assert_eq!(package.run("check").code, 1);
+    assert_has(&package.run("inspect total --lib --view ir").success().out, "fadd");
+
+    package.write("src/main.rs", "fn main() {}");
+    assert_has(&package.run("check --bins").success().err, "nothing was checked");
+    let outcome = package.run("check --all-targets --format json");
+    assert_eq!(outcome.code, 1);
+    assert_eq!(names(&serde_json::from_str(&outcome.out).unwrap()), ["app::total"]);
+}

@@ -25,40 +25,43 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (inspector, _) = args.program.open()?;
-    let marked: Vec<_> = inspector.catalog.jobs().filter(|job| job.expects_vectorized).collect();
-    args.program.warn_of_newer_sources(&inspector, &marked);
-
-    let mut failed = 0;
-    for job in &marked {
-        let failures = failures(&inspector, job);
-        failed += usize::from(!failures.is_empty());
-        for (verdict, entries) in failures.iter().filter(|_| args.format == Format::Text) {
-            let error = diagnostic::render(
-                &inspector,
-                job,
-                entries,
-                verdict,
-                Palette::for_stream(&io::stderr()),
-            );
-            // The exit code must say that the check failed even if nobody reads why.
-            let _ = writeln!(io::stderr(), "{error}");
+    let (mut marked, mut failed, mut report) = (0, 0, None::<Report>);
+    args.program.open_each(|inspector| {
+        let jobs: Vec<_> = inspector.catalog.jobs().filter(|job| job.expects_vectorized).collect();
+        args.program.warn_of_newer_sources(inspector, &jobs);
+        marked += jobs.len();
+        for job in &jobs {
+            let failures = failures(inspector, job);
+            failed += usize::from(!failures.is_empty());
+            for (verdict, entries) in failures.iter().filter(|_| args.format == Format::Text) {
+                let palette = Palette::for_stream(&io::stderr());
+                let error = diagnostic::render(inspector, job, entries, verdict, palette);
+                // The exit code must say that the check failed even if nobody reads why.
+                let _ = writeln!(io::stderr(), "{error}");
+            }
         }
-    }
-    if args.format == Format::Json {
-        let mut report = Report::new(&inspector, &marked, None, None);
+        if args.format == Format::Json {
+            let own = Report::new(inspector, &jobs, None, None);
+            match &mut report {
+                Some(report) => report.append(own),
+                None => report = Some(own),
+            }
+        }
+        Ok(())
+    })?;
+    if let Some(mut report) = report {
         report.passed = Some(failed == 0);
         report
             .write(stdout())
             .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
     }
 
-    let jobs = counted(marked.len(), "job");
-    match (marked.len(), failed) {
+    let jobs = counted(marked, "job");
+    match (marked, failed) {
         (0, _) => tell(
             "warning",
             "no job in this program is marked `#[job(expect_vectorized)]`, so nothing was checked\n\
-             a job has code only in a program that runs it; choose one with `--bin`, `--example` or `--test`",
+             a job has code only in a program that runs it; choose one with `--bin`, `--example` or `--test`, or pass `--all-targets`",
         ),
         (_, 0) => tell("ok", format_args!("{jobs} marked `expect_vectorized`, all vectorised")),
         _ => tell(

@@ -55,12 +55,22 @@ impl Program {
             return Ok((inspector, None));
         }
 
-        let project = Project::locate(&self.selection)?;
-        if self.verbose {
-            tell("note", format_args!("rustflags: {:?}", project.inspection_flags()?));
+        self.build(Project::locate(&self.selection)?)
+    }
+
+    /// The same for every program that fits, one at a time.
+    fn open_each(&self, mut visit: impl FnMut(&Inspector) -> Result<()>) -> Result<()> {
+        if self.binary.is_some() {
+            return visit(&self.open()?.0);
         }
-        let built = project.build()?;
+        let mut projects = Project::locate_all(&self.selection)?.into_iter();
+        projects.try_for_each(|project| visit(&self.build(project)?.0))
+    }
+
+    fn build(&self, project: Project) -> Result<(Inspector, Option<Compiler>)> {
+        let built = project.build(self.verbose)?;
         if self.verbose {
+            tell("note", format_args!("rustflags: {:?}", built.flags));
             tell("note", format_args!("program: {}", built.path.display()));
         }
         if !matches!(&*built.opt_level, "2" | "3") {

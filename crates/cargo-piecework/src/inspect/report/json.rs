@@ -16,7 +16,7 @@ const FORMAT: &str = "piecework-inspection";
 const VERSION: u32 = 1;
 
 #[derive(Debug, Serialize)]
-pub struct Report<'a> {
+pub struct Report {
     format: &'static str,
     version: u32,
     program: String,
@@ -24,26 +24,29 @@ pub struct Report<'a> {
     /// Only from `check`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passed: Option<bool>,
-    items: Vec<Item<'a>>,
+    items: Vec<Item>,
 }
 
 #[derive(Debug, Serialize)]
-struct Item<'a> {
-    name: &'a str,
+struct Item {
+    name: String,
+    /// Only where it is not the report's own, as `check` may go through several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    program: Option<String>,
     kind: Kind,
     location: Option<Location>,
     expect_vectorized: bool,
-    levels: Vec<Entry<'a>>,
+    levels: Vec<Entry>,
 }
 
 #[derive(Debug, Serialize)]
-struct Entry<'a> {
+struct Entry {
     level: Option<Level>,
     has_lanes: bool,
-    symbol: &'a str,
+    symbol: String,
     address: u64,
     size: u64,
-    shares_code_with: Vec<&'a str>,
+    shares_code_with: Vec<String>,
     verdict: Verdict,
     scalar_pieces: Vec<Reason>,
     loops: Vec<Loop>,
@@ -94,17 +97,18 @@ struct Location {
     column: u32,
 }
 
-impl<'a> Report<'a> {
+impl Report {
     /// With a `syntax`, the report holds the instructions too. With a `copy`, it holds no other.
     pub fn new(
-        inspector: &'a Inspector,
-        items: &[&'a catalog::Item],
+        inspector: &Inspector,
+        items: &[&catalog::Item],
         copy: Option<CopyId>,
         syntax: Option<Syntax>,
     ) -> Self {
         let builder = Builder { inspector, syntax };
-        let item = |item: &&'a catalog::Item| Item {
-            name: &item.name,
+        let item = |item: &&catalog::Item| Item {
+            name: item.name.clone(),
+            program: None,
             kind: item.kind,
             location: builder.location(inspector.location(item.entry(None).function)),
             expect_vectorized: item.expects_vectorized,
@@ -123,6 +127,12 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// Adds the items of another program.
+    pub fn append(&mut self, Self { program, items, .. }: Self) {
+        self.items
+            .extend(items.into_iter().map(|item| Item { program: Some(program.clone()), ..item }));
+    }
+
     pub fn write(&self, mut out: impl Write) -> Result<()> {
         serde_json::to_writer_pretty(&mut out, self)?;
         writeln!(out)?;
@@ -135,8 +145,8 @@ struct Builder<'a> {
     syntax: Option<Syntax>,
 }
 
-impl<'a> Builder<'a> {
-    fn entry(&self, item: &catalog::Item, entry: catalog::Entry) -> Entry<'a> {
+impl Builder<'_> {
+    fn entry(&self, item: &catalog::Item, entry: catalog::Entry) -> Entry {
         let Self { inspector, syntax } = *self;
         let (function, analysis) =
             (&inspector.binary.functions[entry.function], inspector.analysis(entry.function));
@@ -155,10 +165,14 @@ impl<'a> Builder<'a> {
         Entry {
             level: entry.level(),
             has_lanes: entry.has_lanes(),
-            symbol: &function.symbols[0].mangled,
+            symbol: function.symbols[0].mangled.to_string(),
             address: function.addresses.start,
             size: function.size(),
-            shares_code_with: inspector.sharers(item, entry),
+            shares_code_with: inspector
+                .sharers(item, entry)
+                .into_iter()
+                .map(String::from)
+                .collect(),
             verdict: self.verdict(&inspector.verdict(entry), entry.function),
             scalar_pieces: self.reasons(&inspector.scalar_pieces(entry), entry.function),
             loops: analysis.loops.iter().map(describe).collect(),

@@ -35,6 +35,46 @@ fn shade_rows(#[each] row: &mut [f32], #[each] angle: &f32) {
     row.iter_mut().for_each(|pixel| *pixel *= light);
 }
 
+#[job(lanes, expect_vectorized)]
+fn escape(#[each] c: &[f32; 2], #[each] out: &mut u32, limit: u32) {
+    let ([mut x, mut y], mut turns) = (*c, 0);
+    while turns < limit && x * x + y * y <= 4.0 {
+        (x, y) = (x * x - y * y + c[0], 2.0 * x * y + c[1]);
+        turns += 1;
+    }
+    *out = turns;
+}
+
+#[job(lanes, expect_vectorized)]
+fn cull(#[each] i: usize, #[each] p: &[f32; 3], #[gather] out: &mut Vec<u32>) {
+    if p[0] * p[0] + p[1] * p[1] + p[2] * p[2] < 4.0 {
+        out.push(i as u32);
+    }
+}
+
+#[job(lanes)]
+fn holds_a_list(#[each] x: &mut f32) {
+    let list = black_box(Vec::<f32>::new());
+    while *x < 100.0 {
+        *x = *x * 1.5 + 1.0;
+    }
+    drop(list);
+}
+
+#[job]
+fn select(#[each] i: usize, #[each] height: &f32, #[gather] out: &mut Vec<u32>) {
+    if *height > 0.5 {
+        out.push(i as u32);
+    }
+}
+
+#[job(expect_vectorized)]
+fn beside_std(values: &mut [f32], text: &str, seen: &mut std::collections::HashMap<u32, f32>) {
+    let scale = text.to_uppercase().parse().unwrap_or(1.5_f32).powi(black_box(3)) % 7.0;
+    seen.insert(1, scale);
+    values.iter_mut().for_each(|value| *value *= scale);
+}
+
 #[derive(Clone, Copy)]
 struct Gain<T>(T);
 
@@ -55,5 +95,10 @@ fn main() {
     octaves(data(), black_box(4)).run();
     row_sums(data().chunks(black_box(100)), data()).run();
     shade_rows(data().chunks_mut(black_box(100)), &*data()).run();
+    escape(&*data(), data(), black_box(9)).run();
+    cull(.., &*data(), &mut Vec::new()).run();
+    holds_a_list(data()).run();
+    select(.., &*data(), &mut Vec::new()).run();
+    beside_std(data(), black_box(""), &mut std::collections::HashMap::new()).run();
     Gain(black_box(0.5_f32)).apply(data()).run();
 }

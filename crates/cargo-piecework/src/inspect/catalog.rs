@@ -234,6 +234,10 @@ impl Item {
     }
 }
 
+pub fn is_laned_entry(symbol: &str) -> bool {
+    read_entry(split_arguments(symbol).0).is_some_and(|(_, copy, _)| copy.has_lanes)
+}
+
 /// The job whose entry this is, the copy, and whether the job is marked `expect_vectorized`.
 fn read_entry(path: &str) -> Option<(String, CopyId, bool)> {
     let (parent, name) = path.rsplit_once(ENTRY)?;

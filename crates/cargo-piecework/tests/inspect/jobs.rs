@@ -71,6 +71,28 @@ fn lanes_are_suggested_for_a_bodys_own_loop_but_not_for_a_row() {
 }
 
 #[test]
+fn laned_copies_are_judged_by_the_bodys_own_work() {
+    let v3 = |name| [2, 3].map(|index| &with_copies(name)["levels"][index]);
+    for name in ["copies::escape", "copies::cull"] {
+        let [plain, laned] = v3(name);
+        assert_eq!((&laned["level"], &laned["has_lanes"]), (&"x86-64-v3".into(), &true.into()));
+        assert_eq!(plain["verdict"]["kind"], "scalar", "{name}");
+        assert_eq!(laned["verdict"]["lanes"], 8, "{name}: {}", laned["verdict"]);
+    }
+    let [_, laned] = v3("copies::holds_a_list");
+    assert_eq!(laned["verdict"]["kind"], "scalar");
+    assert_has(&laned["scalar_pieces"].to_string(), "stayed scalar because of a destructor");
+}
+
+#[test]
+fn a_push_is_named_as_the_obstacle_and_the_librarys_own_jobs_are_not_listed() {
+    let reasons = &with_copies("copies::select")["levels"][1]["verdict"]["reasons"];
+    assert_has(&reasons.to_string(), r#""kind":"push""#);
+    assert_lacks(&reasons.to_string(), "bounds-check");
+    assert_lacks(&run("list --bin copies").success().out, "piecework::");
+}
+
+#[test]
 fn a_method_is_found_by_the_name_that_it_is_called_by() {
     assert_has(&run("inspect Gain::apply --bin copies").success().out, "vectorised, 8 × f32");
     assert_has(&run("check --bin copies").success().err, "all vectorised");

@@ -2,8 +2,10 @@
 
 use crate::inspect::catalog::brackets;
 
-const STD: &[&str] = &["core::", "alloc::", "std::", "__rust"];
-const PIECEWORK: &str = "piecework::";
+/// With the crates that std and Piecework are built from.
+const STD: &[&str] =
+    &["core", "alloc", "std", "compiler_builtins", "hashbrown", "foldhash", "allocator_api2"];
+const PIECEWORK: &[&str] = &["piecework", "piecework_core", "piecework_temp", "piecework_trace"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Author {
@@ -17,20 +19,46 @@ pub enum Author {
 
 impl Author {
     pub fn of(name: &str) -> Self {
-        let path = name.trim_start_matches('<');
-        if !is_runtime(path) || implemented_trait(name).is_some_and(|path| !is_runtime(path)) {
+        if !is_runtime(name) {
             return Self::User;
         }
-        let has_users_closure = name.contains("{closure") && !paths(name).all(is_runtime);
+        let has_users_closure =
+            name.match_indices("{closure").any(|(at, _)| !is_runtime(last_argument(&name[..at])));
         let takes_users_code = has_users_closure || name.contains("core::iter::adapters::");
         // Dropping a closure or an iterator does not run it.
-        let runs_it = !path.starts_with(PIECEWORK) && !path.starts_with("core::ptr::");
+        let runs_it = !is_pieceworks(name) && !name.starts_with("core::ptr::");
         if takes_users_code && runs_it { Self::StdForUser } else { Self::Runtime }
     }
 }
 
-fn is_runtime(path: &str) -> bool {
-    path.starts_with(PIECEWORK) || STD.iter().any(|start| path.starts_with(start))
+pub fn is_pieceworks(name: &str) -> bool {
+    crate_of(name).is_some_and(|name| PIECEWORK.contains(&name))
+}
+
+fn is_runtime(name: &str) -> bool {
+    let is_of_runtime = |path| match crate_of(path) {
+        Some(name) => STD.contains(&name) || PIECEWORK.contains(&name),
+        // A method of a primitive type, or a routine of the compiler's or the C library's.
+        None => path.starts_with(['<', '_']) || super::verdict::is_math_routine(path),
+    };
+    is_of_runtime(name) && implemented_trait(name).is_none_or(is_of_runtime)
+}
+
+/// The crate of a path, or of the type in `<Type>::method`.
+fn crate_of(name: &str) -> Option<&str> {
+    let (first, _) = name.trim_start_matches('<').split_once("::")?;
+    first.chars().all(|character| character.is_alphanumeric() || character == '_').then_some(first)
+}
+
+/// The generic argument that is still open where `text` ends, or else all of it.
+fn last_argument(text: &str) -> &str {
+    let mut depth = 0;
+    let opens = |&(at, change): &(usize, i32)| {
+        depth += change;
+        depth > 0 || (depth == 0 && text[at..].starts_with(','))
+    };
+    let argument = brackets(text).rev().find(opens).map_or(text, |(at, _)| &text[at + 1..]);
+    argument.trim_start_matches([' ', '&']).trim_start_matches("mut ")
 }
 
 /// What follows the `as` of `<Type as Trait>::method`.
@@ -41,12 +69,6 @@ fn implemented_trait(name: &str) -> Option<&str> {
         (depth > 0).then_some((at, depth))
     });
     depths.filter(|&(_, depth)| depth == 1).find_map(|(at, _)| name[at..].strip_prefix(" as "))
-}
-
-/// Each path in `name` that starts with a crate.
-fn paths(name: &str) -> impl Iterator<Item = &str> {
-    name.split(|character: char| !character.is_alphanumeric() && !"_:".contains(character))
-        .filter(|path| path.contains("::") && !path.starts_with(':'))
 }
 
 #[cfg(test)]
@@ -63,6 +85,18 @@ mod tests {
             ("<core::iter::adapters::map::Map<I, game::wave> as core::Iterator>::fold", StdForUser),
             ("<alloc::raw_vec::RawVec<game::Boid>>::grow_one", Runtime),
             ("<std::sync::Once>::call::<<std::sync::Once>::wait::{closure#0}>", Runtime),
+            ("<str>::to_uppercase", Runtime),
+            ("<f32 as core::str::traits::FromStr>::from_str", Runtime),
+            ("<f32 as game::Smooth>::smooth", User),
+            ("<[f32]>::sort_by::<&mut <game::Grid>::step::{closure#0}>", StdForUser),
+            ("compiler_builtins::float::pow::__powisf2", Runtime),
+            ("fmodf", Runtime),
+            ("exported_by_the_user", User),
+            (
+                "<hashbrown::Table<game::Id>>::grow::<hashbrown::hasher<game::Id>::{closure#0}>",
+                Runtime,
+            ),
+            ("piecework_core::wait::until::<game::step::{closure#0}>", Runtime),
             ("core::ptr::drop_in_place::<game::step::{closure#0}>", Runtime),
             ("piecework::run::<<game::Grid as game::System>::step::{closure#0}>", Runtime),
         ] {

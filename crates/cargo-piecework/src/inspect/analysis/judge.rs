@@ -20,7 +20,19 @@ pub fn judge(body: &Body, forks: usize, mut reasons: Vec<Reason>) -> Verdict {
     let Some((element, lanes)) = commonest_shape(&body.nodes) else {
         return match moved_bytes(body).filter(|_| scalar == 0 && !has(Cause::is_call)) {
             Some(bytes) => Verdict::Vectorized(Width::Bytes(bytes)),
-            None => Verdict::Scalar(reasons),
+            None => {
+                let stores = |node: &&Node| node.stream.is_some_and(|memory| memory.stores);
+                let copies = body.nodes.iter().filter(stores).all(|store| store.is_data);
+                if let Some(store) = body.nodes.iter().find(stores)
+                    && (scalar == 0 && copies && reasons.is_empty())
+                {
+                    reasons.push(Reason {
+                        cause: Cause::StructCopy,
+                        at: Some(store.instruction.address),
+                    });
+                }
+                Verdict::Scalar(reasons)
+            }
         };
     };
 

@@ -9,6 +9,7 @@ mod causes;
 mod components;
 mod graph;
 mod judge;
+mod laned;
 mod nest;
 mod outer;
 mod roles;
@@ -17,12 +18,13 @@ mod verdict;
 
 use std::ops::Range;
 
-pub use author::Author;
+pub use author::{Author, is_pieceworks};
 pub use callee::{Callee, Returns};
 pub use graph::Graph;
 pub use verdict::{Cause, Reason, Verdict, Width};
 
 use crate::inspect::binary::{Binary, FunctionId, Lines, Location};
+use crate::inspect::catalog;
 use body::Body;
 
 /// The part that a loop plays in its function.
@@ -34,6 +36,8 @@ pub enum Role {
     Remainder(usize),
     /// It takes only a few turns, beside a vector loop.
     Leftover,
+    /// It is in a laned entry, and moves variables or lanes, or pushes to a gather.
+    Bookkeeping,
     /// It holds other loops. It has a verdict only if its own scalar work may outweigh theirs.
     Outer(Option<Verdict>),
 }
@@ -93,7 +97,8 @@ pub struct Analysis {
 impl Analysis {
     pub fn new(binary: &Binary, lines: &Lines, returns: &Returns, function: FunctionId) -> Self {
         let graph = Graph::new(binary, function, returns);
-        let loops = roles::assign(binary, lines, &graph, &nest::find(&graph));
+        let has_lanes = catalog::is_laned_entry(binary.functions[function].name());
+        let loops = roles::assign(binary, lines, &graph, &nest::find(&graph), has_lanes);
         let judged = loops
             .iter()
             .enumerate()
@@ -146,9 +151,8 @@ fn without_loop(binary: &Binary, graph: &Graph) -> Verdict {
     }
 }
 
+/// A C library that is linked in has several of each, such as `__memset_avx2` and `memset_ifunc`.
 fn is_memory_routine(name: &str) -> bool {
-    matches!(
-        name,
-        "memcpy" | "memmove" | "memset" | "memcmp" | "bcmp" | "bzero" | "memset_pattern16"
-    )
+    let routine = name.trim_start_matches('_').split('_').next().filter(|_| !name.contains("::"));
+    matches!(routine, Some("memcpy" | "memmove" | "memset" | "memcmp" | "bcmp" | "bzero"))
 }

@@ -18,7 +18,7 @@ const PRESUMED_TURNS: u64 = 16;
 /// The packed instructions that it takes to outweigh a call, which has some dozens of scalar ones.
 const CALL_WEIGHT: u64 = 50 * judge::PACKED_PER_SCALAR as u64;
 /// Called only now and then, to grow a list or an arena.
-const UPKEEP: &[&str] = &["alloc::raw_vec", "piecework::temp"];
+const UPKEEP: &[&str] = &["alloc::raw_vec", "piecework::temp", "piecework_temp"];
 
 /// A function's loops, once the innermost have their roles.
 pub struct Nest<'a> {

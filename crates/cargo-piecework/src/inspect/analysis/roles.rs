@@ -10,7 +10,7 @@ use super::body::Body;
 use super::graph::Graph;
 use super::nest::Cycle;
 use super::verdict::{Cause, Reason, Verdict, Width};
-use super::{Loop, Role, causes, judge, outer};
+use super::{Loop, Role, causes, judge, laned, outer};
 use crate::inspect::binary::{Binary, Lines, Location};
 use crate::inspect::isa::{Flow, Instruction, Op, Work};
 
@@ -32,7 +32,13 @@ struct Candidate {
     operations: BTreeSet<Op>,
 }
 
-pub fn assign(binary: &Binary, lines: &Lines, graph: &Graph, cycles: &[Cycle]) -> Vec<Loop> {
+pub fn assign(
+    binary: &Binary,
+    lines: &Lines,
+    graph: &Graph,
+    cycles: &[Cycle],
+    has_lanes: bool,
+) -> Vec<Loop> {
     let innermost = (0..cycles.len()).filter(|&index| cycles[index].is_innermost);
     let mut candidates: Vec<_> =
         innermost.map(|index| Candidate::new(binary, lines, graph, cycles, index)).collect();
@@ -65,14 +71,18 @@ pub fn assign(binary: &Binary, lines: &Lines, graph: &Graph, cycles: &[Cycle]) -
         };
     }
     excuse_copies_of_remainders(&candidates, &mut roles);
-    excuse_leftovers(graph, cycles, &mut roles);
+    if has_lanes {
+        laned::excuse_bookkeeping(lines, graph, cycles, &mut roles);
+    } else {
+        excuse_leftovers(graph, cycles, &mut roles);
+    }
 
     let mut inner_sources = vec![None; cycles.len()];
     candidates.iter().for_each(|inner| inner_sources[inner.index] = Some(&inner.stacks));
     let nest = outer::Nest { binary, lines, graph, cycles, roles: &roles, inner_sources };
     for (index, verdict) in nest.faults() {
-        // A row is long, so what is done once for each does not count.
-        if !is_over_rows(lines, graph, &cycles[index]) {
+        // A row is long, so what is done once for each does not count. Nor does what lanes share.
+        if !has_lanes && !is_over_rows(lines, graph, &cycles[index]) {
             roles[index] = Role::Outer(Some(verdict));
         }
     }

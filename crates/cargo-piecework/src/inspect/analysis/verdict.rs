@@ -67,6 +67,9 @@ pub enum Cause {
     Call(String),
     IndirectCall,
     ScalarCallee(String),
+    /// The job has no loop, and this function that it calls has one.
+    LoopInCallee(String),
+    Push,
     Atomic,
     /// The body of an `#[each]` job has a loop, which makes the loop over its calls an outer one.
     OwnLoop,
@@ -82,6 +85,7 @@ pub enum Cause {
     Branch,
     WideCast,
     SmallVectors,
+    StructCopy,
     OuterWork,
     ShortInnerLoop,
     UnknownInnerLength,
@@ -136,6 +140,9 @@ impl Cause {
             Self::Call(_) => "call",
             Self::IndirectCall => "indirect-call",
             Self::ScalarCallee(_) => "scalar-callee",
+            Self::LoopInCallee(_) => "loop-in-callee",
+            Self::Push => "push",
+            Self::StructCopy => "struct-copy",
             Self::Atomic => "atomic",
             Self::OwnLoop => "own-loop",
             Self::EarlyExit => "early-exit",
@@ -174,6 +181,13 @@ impl Cause {
             Self::ScalarCallee(_) => {
                 "inspect that function for the cause, and mark it `#[inline(always)]`"
             }
+            Self::LoopInCallee(_) => {
+                "mark it `#[inline(always)]` if it is yours, or else write the loop in the job, over slices"
+            }
+            Self::Push => {
+                "in an `#[each]` job, write `#[job(lanes)]`, which tests in vectors and then pushes; or write to a slice"
+            }
+            Self::StructCopy => "write `#[job(lanes)]`, or `copy_from_slice` on a `#[batch]`",
             Self::Atomic => {
                 "add up locally and update the atomic once per batch, or use `#[gather]`"
             }
@@ -231,12 +245,18 @@ impl Cause {
     }
 }
 
+fn is_among(name: &str, names: &[&str]) -> bool {
+    names.iter().any(|known| {
+        [*known, &format!("{known}f")].contains(&name) || name.replace("f_", "_") == *known
+    })
+}
+
+pub(super) fn is_math_routine(name: &str) -> bool {
+    [MATH, OTHER_MATH, MATH_OF_V3].iter().any(|names| is_among(name, names))
+}
+
 fn fix_for_call(name: &str) -> &'static str {
-    let is_among = |names: &[&str]| {
-        names.iter().any(|known| {
-            [*known, &format!("{known}f")].contains(&name) || name.replace("f_", "_") == *known
-        })
-    };
+    let is_among = |names| is_among(name, names);
     if MATH.contains(&name) {
         "use `piecework::math::double`, whose functions are inlined and have no branches"
     } else if is_among(MATH) {
@@ -277,6 +297,14 @@ impl fmt::Display for Cause {
             Self::ScalarCallee(name) => {
                 return write!(formatter, "it calls `{name}`, which has a scalar loop");
             }
+            Self::LoopInCallee(name) => {
+                return write!(
+                    formatter,
+                    "its loop is in `{name}`, which was not inlined and stays at the baseline"
+                );
+            }
+            Self::Push => "it pushes to a list, one element at a time",
+            Self::StructCopy => "it copies a whole struct at a time",
             Self::Atomic => "it has an atomic operation",
             Self::OwnLoop => "the body has a loop of its own, so each call runs by itself",
             Self::EarlyExit => "it can end early, depending on the data",

@@ -21,7 +21,8 @@ impl Origin {
         let holds = |parts: &[&str]| parts.iter().any(|part| path.contains(part));
         if path.starts_with("/rustc/") || holds(&["/rust/library/", "/rust/deps/"]) {
             Self::StandardLibrary
-        } else if holds(&["/registry/src/", "/git/checkouts/", "crates/piecework/src/", "/vendor/"])
+        } else if holds(&["/registry/src/", "/git/checkouts/", "/vendor/"])
+            || holds(&["crates/piecework/src/", "crates/piecework-"])
         {
             Self::Dependency
         } else {

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::{Format, Program, select};
+use crate::inspect::analysis::is_pieceworks;
 use crate::inspect::report::json::Report;
 use crate::inspect::report::plain;
 use crate::output::{stdout, tell};
@@ -28,7 +29,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let (inspector, _) = args.program.open()?;
     let mut items = select(&inspector, args.filter.as_deref(), args.functions)?;
     if args.filter.is_none() && !args.functions {
-        items.retain(|item| item.is_job());
+        // The stages of a sort or a filter are jobs too, but a user can do nothing about them.
+        items.retain(|item| item.is_job() && !is_pieceworks(&item.name));
     }
     if items.is_empty() {
         tell(

@@ -4,39 +4,71 @@ use std::collections::HashSet;
 
 use super::Inspector;
 use crate::inspect::analysis::{Analysis, Author, Callee, Cause, Loop, Reason, Verdict};
-use crate::inspect::binary::FunctionId;
+use crate::inspect::binary::{FunctionId, demangle};
 use crate::inspect::catalog::{Entry, Kind};
 use crate::inspect::isa::Flow;
 
 /// The function that the macro puts the user's body in.
 const BODY: &str = "__piecework_body";
+const MATH: &str = "piecework_math";
 
 impl Inspector {
     /// The verdict on an entry. A job also answers for the loops of the functions that it calls.
     pub fn verdict(&self, entry: Entry) -> Verdict {
         let analysis = self.analysis(entry.function);
-        let mut seen = HashSet::from([entry.function]);
-        let mut calls =
-            analysis.warm_calls().filter(|_| entry.copy.is_some() && analysis.verdict.passes());
-        let culprit = calls.find_map(|(call, callee)| {
-            let function = self.scalar_loop_under(callee, &mut seen)?;
-            let name = self.binary.functions[function].name().to_owned();
-            let obstacle = self.analysis(function).verdict.reasons()[0].at;
-            let at = obstacle.or(Some(analysis.graph.instructions[call].address));
-            Some(Reason { cause: Cause::ScalarCallee(name), at })
-        });
-        let verdict =
-            culprit.map_or_else(|| analysis.verdict.clone(), |it| Verdict::Scalar(vec![it]));
+        let (verdict, is_job) = (&analysis.verdict, entry.copy.is_some());
+        if verdict.passes() {
+            let scalar = |callee: &Analysis| callee.hot_loop.is_some() && !callee.verdict.passes();
+            return match is_job.then(|| self.callee_that(entry, &analysis, scalar)).flatten() {
+                Some((function, call)) => {
+                    let at = self.analysis(function).verdict.reasons()[0].at.or(Some(call));
+                    let cause = Cause::ScalarCallee(self.name_of(function));
+                    Verdict::Scalar(vec![Reason { cause, at }])
+                }
+                None => verdict.clone(),
+            };
+        }
+
         let mut reasons = verdict.reasons().to_vec();
-        if entry.has_lanes() {
-            reasons.extend(self.scalar_pieces(entry));
-        } else if let Some(own_loop) = self.own_loop(entry, &analysis) {
+        // Those functions have no branch until something else makes the loop scalar.
+        let is_in_math = |it: &Reason| it.at.is_some_and(|at| self.lines.is_within(at, MATH));
+        reasons.retain(|reason| reason.cause != Cause::Branch || !is_in_math(reason));
+        if let Some(push) = self.push(&analysis) {
+            reasons.retain(|reason| reason.cause.is_call() || reason.cause.is_serial());
+            reasons.push(push);
+        }
+        if let (Verdict::NoLoop(_), true) = (verdict, is_job)
+            && let Some((function, call)) =
+                self.callee_that(entry, &analysis, |callee| callee.hot_loop.is_some())
+        {
+            reasons =
+                vec![Reason { cause: Cause::LoopInCallee(self.name_of(function)), at: Some(call) }];
+        }
+        if let Some(own_loop) = self.own_loop(entry, &analysis) {
             reasons.retain(|reason| !reason.cause.is_lifted_by_lanes());
             reasons.push(own_loop);
-        } else {
-            return verdict;
         }
+        reasons.extend(self.scalar_pieces(entry));
         verdict.because(reasons)
+    }
+
+    fn name_of(&self, function: FunctionId) -> String {
+        self.binary.functions[function].name().to_owned()
+    }
+
+    /// A `Vec::push` in the hot loop. Its own call is on a cold path, so the loop does not show it.
+    fn push(&self, analysis: &Analysis) -> Option<Reason> {
+        let is_in_push = |at: &u64| {
+            let mut is_in_push = false;
+            self.lines.for_each_function(*at, |mangled| {
+                is_in_push |=
+                    mangled.contains("push") && demangle(mangled).starts_with("<alloc::vec::Vec<");
+            });
+            is_in_push
+        };
+        let ranges = analysis.loops[analysis.hot_loop?].instructions.iter().cloned();
+        let mut all = ranges.flatten().map(|at| analysis.graph.instructions[at].address);
+        all.find(is_in_push).map(|at| Reason { cause: Cause::Push, at: Some(at) })
     }
 
     /// The reason to try `lanes`, if the loop at fault is the body's, in a job that could have them.
@@ -80,24 +112,29 @@ impl Inspector {
         pieces
     }
 
-    fn scalar_loop_under(
+    /// A function of the user's under the entry that passes `test`, and the call that leads to it.
+    fn callee_that(
         &self,
-        callee: &Callee,
-        seen: &mut HashSet<FunctionId>,
-    ) -> Option<FunctionId> {
-        let mut pending = vec![callee.clone()];
-        while let Some(callee) = pending.pop() {
-            let Callee::Function(function) = callee else { continue };
-            let name = self.binary.functions[function].name();
-            if Author::of(name) == Author::Runtime || !seen.insert(function) {
-                continue;
+        entry: Entry,
+        analysis: &Analysis,
+        test: impl Fn(&Analysis) -> bool,
+    ) -> Option<(FunctionId, u64)> {
+        let mut seen = HashSet::from([entry.function]);
+        analysis.warm_calls().find_map(|(call, callee)| {
+            let mut pending = vec![callee.clone()];
+            while let Some(callee) = pending.pop() {
+                let Callee::Function(function) = callee else { continue };
+                let name = self.binary.functions[function].name();
+                if Author::of(name) == Author::Runtime || !seen.insert(function) {
+                    continue;
+                }
+                let callee = self.analysis(function);
+                if test(&callee) {
+                    return Some((function, analysis.graph.instructions[call].address));
+                }
+                pending.extend(callee.warm_calls().map(|(_, callee)| callee.clone()));
             }
-            let analysis = self.analysis(function);
-            if analysis.hot_loop.is_some() && !analysis.verdict.passes() {
-                return Some(function);
-            }
-            pending.extend(analysis.warm_calls().map(|(_, callee)| callee.clone()));
-        }
-        None
+            None
+        })
     }
 }

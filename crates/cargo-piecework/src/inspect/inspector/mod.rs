@@ -8,9 +8,9 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::inspect::analysis::{Analysis, Reason, Returns};
+use crate::inspect::analysis::{Analysis, Author, Reason, Returns};
 use crate::inspect::binary::{Binary, FunctionId, Lines, Location, demangle};
-use crate::inspect::catalog::{Catalog, Entry, Item};
+use crate::inspect::catalog::{Catalog, Entry, Item, split_arguments};
 use crate::inspect::isa::{Effect, Flow, Instruction};
 use crate::inspect::sources::Sources;
 
@@ -137,6 +137,11 @@ impl Inspector {
     /// The functions whose name holds `filter` and that were inlined, each with those it was inlined into.
     pub fn inlined(&self, filter: &str) -> BTreeMap<String, BTreeSet<FunctionId>> {
         let filter = filter.to_lowercase();
+        // Some name in std holds almost any word.
+        let is_meant = |name: &str| match Author::of(name) {
+            Author::User => name.to_lowercase().contains(&filter),
+            _ => split_arguments(name).0.to_lowercase().ends_with(&format!("::{filter}")),
+        };
         let mut matching = HashMap::<String, Option<String>>::new();
         let mut found = BTreeMap::<_, BTreeSet<_>>::new();
         for (host, function) in self.binary.functions.iter().enumerate() {
@@ -145,8 +150,7 @@ impl Inspector {
             {
                 self.lines.for_each_function(instruction.address, |mangled| {
                     if !matching.contains_key(mangled) {
-                        let name = Some(demangle(mangled))
-                            .filter(|name| name.to_lowercase().contains(&filter));
+                        let name = Some(demangle(mangled)).filter(|name| is_meant(name));
                         matching.insert(mangled.to_owned(), name);
                     }
                     if let Some(name) = &matching[mangled] {

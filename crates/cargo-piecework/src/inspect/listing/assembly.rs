@@ -7,7 +7,9 @@ use crate::inspect::analysis::{Analysis, Callee, Graph, Loop, Role, Verdict};
 use crate::inspect::binary::{Binary, Location};
 use crate::inspect::catalog::{Entry, Item};
 use crate::inspect::inspector::Inspector;
-use crate::inspect::isa::{Effect, Element, Flow, Instruction, Printer, Syntax, Target, Work};
+use crate::inspect::isa::{
+    Effect, Element, Flow, Instruction, Printer, Register, Syntax, Target, Work,
+};
 use crate::text::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +30,15 @@ impl Listing {
         listing.push_title(inspector, item, entry);
         let verdict = inspector.verdict(entry);
         listing.push_text(Tone::of(&verdict), &summary(&verdict));
+        let scatters = |it: &Instruction| {
+            it.memory.is_some_and(|memory| {
+                memory.stores && memory.index.is_some_and(Register::is_vector)
+            })
+        };
+        if inspector.analysis(entry.function).graph.instructions.iter().any(scatters) {
+            listing
+                .push_text(Tone::Scalar, "it has scatters, so a narrower copy may well be faster");
+        }
         for piece in inspector.scalar_pieces(entry) {
             let location = inspector.location_of(&piece, entry.function);
             let place = location.map_or_else(String::new, |it| inspector.sources.place(&it) + ": ");
@@ -213,6 +224,7 @@ impl Writer<'_> {
             Role::Main(verdict) => (Tone::of(verdict), verdict.to_string()),
             Role::Remainder(main) => (Tone::Faint, format!("the remainder of loop {}", main + 1)),
             Role::Leftover => (Tone::Faint, "a few turns beside a vector loop".to_owned()),
+            Role::Bookkeeping => (Tone::Faint, "bookkeeping for the lanes".to_owned()),
             Role::Outer(Some(verdict)) => (Tone::of(verdict), format!("an outer loop, {verdict}")),
             Role::Outer(None) => (Tone::Faint, "an outer loop".to_owned()),
         };

@@ -157,6 +157,7 @@ impl Builder<'_> {
                 Role::Main(_) => "main",
                 Role::Remainder(_) => "remainder",
                 Role::Leftover => "leftover",
+                Role::Bookkeeping => "bookkeeping",
                 Role::Outer(_) => "outer",
             },
             location: self.location(found.location.clone()),

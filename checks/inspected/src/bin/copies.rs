@@ -68,6 +68,11 @@ fn select(#[each] i: usize, #[each] height: &f32, #[gather] out: &mut Vec<u32>) 
     }
 }
 
+#[job]
+fn remember(#[each] previous: &mut [f32; 3], #[each] particle: &[[f32; 3]; 2]) {
+    *previous = particle[0];
+}
+
 #[job(expect_vectorized)]
 fn beside_std(values: &mut [f32], text: &str, seen: &mut std::collections::HashMap<u32, f32>) {
     let scale = text.to_uppercase().parse().unwrap_or(1.5_f32).powi(black_box(3)) % 7.0;
@@ -100,5 +105,6 @@ fn main() {
     holds_a_list(data()).run();
     select(.., &*data(), &mut Vec::new()).run();
     beside_std(data(), black_box(""), &mut std::collections::HashMap::new()).run();
+    remember(data(), &*data()).run();
     Gain(black_box(0.5_f32)).apply(data()).run();
 }

@@ -8,7 +8,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Artifact, Message, Metadata, PackageId};
 
-use super::selection::{Kind, Program, Selection};
+use super::selection::{Kind, Program, Purpose, Selection};
 use super::wrapper;
 
 /// The folder, inside cargo's own, that keeps our flags from making the user's build stale.
@@ -53,9 +53,9 @@ pub struct Project {
 
 impl Project {
     /// Asks cargo about the workspace and chooses the program.
-    pub fn locate(selection: &Selection) -> Result<Self> {
+    pub fn locate(selection: &Selection, purpose: Purpose) -> Result<Self> {
         let workspace = read_workspace(selection)?;
-        let program = selection.choose(&workspace)?;
+        let program = selection.choose(&workspace, purpose)?;
         Ok(Self { selection: selection.clone(), workspace, program })
     }
 
@@ -64,7 +64,7 @@ impl Project {
         let workspace = read_workspace(selection)?;
         let project =
             |program| Self { selection: selection.clone(), workspace: workspace.clone(), program };
-        Ok(selection.fitting(&workspace)?.into_iter().map(project).collect())
+        Ok(selection.fitting(&workspace, Purpose::Read)?.into_iter().map(project).collect())
     }
 
     /// The name of the chosen program.

@@ -5,4 +5,4 @@ mod selection;
 pub mod wrapper;
 
 pub use build::{Built, Library, Project};
-pub use selection::Selection;
+pub use selection::{Purpose, Selection};

@@ -84,6 +84,13 @@ pub struct Selection {
     pub quiet: bool,
 }
 
+/// What is to be done with a program.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    Read,
+    Run,
+}
+
 /// The sorts of cargo target that are linked, and so have final machine code.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -158,8 +165,8 @@ impl Selection {
     }
 
     /// The only program of the workspace that fits, or an error that lists the choices.
-    pub(super) fn choose(&self, workspace: &Metadata) -> Result<Program> {
-        let mut fitting = self.fitting(workspace)?;
+    pub(super) fn choose(&self, workspace: &Metadata, purpose: Purpose) -> Result<Program> {
+        let mut fitting = self.fitting(workspace, purpose)?;
         keep_least(&mut fitting, Program::rank);
         if fitting.iter().all(|program| program.package_id == fitting[0].package_id) {
             keep_least(&mut fitting, |program| !program.is_default_run);
@@ -171,8 +178,11 @@ impl Selection {
     }
 
     /// At least one. Unless a flag asks for them, tests and examples count only where nothing ships.
-    pub(super) fn fitting(&self, workspace: &Metadata) -> Result<Vec<Program>> {
-        let all = self.programs(workspace)?;
+    pub(super) fn fitting(&self, workspace: &Metadata, purpose: Purpose) -> Result<Vec<Program>> {
+        let mut all = self.programs(workspace)?;
+        if purpose == Purpose::Run && !self.lib {
+            all.retain(|program| program.kind != Kind::DynamicLibrary);
+        }
         let wanted = self.program_flags();
         let fits = |program: &&Program| match wanted[..] {
             [] => true,

@@ -10,7 +10,7 @@ use std::{fs, io, process};
 use anyhow::{Context, Result, bail};
 use signal_hook::consts::SIGINT;
 
-use crate::cargo::{Project, Selection};
+use crate::cargo::{Project, Purpose, Selection};
 use crate::output;
 
 pub struct Run {
@@ -20,7 +20,7 @@ pub struct Run {
 
 /// The trace goes to `save`, or else into cargo's target folder.
 pub fn record(selection: &Selection, arguments: &[OsString], save: Option<&Path>) -> Result<Run> {
-    let project = Project::locate(selection)?;
+    let project = Project::locate(selection, Purpose::Run)?;
     let mut command = project.runner()?;
     let trace = match save {
         Some(path) => path::absolute(path)?,

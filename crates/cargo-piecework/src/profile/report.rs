@@ -76,7 +76,7 @@ pub struct FrameDetail<'a> {
     pub span_ns: Nanos,
     /// Work over span: the most that any number of cores could gain over one.
     pub parallelism: Option<f64>,
-    /// Time over span: the most that they could gain over this run.
+    /// The most that they could gain over this run. None shortens the time in which nothing works.
     pub best_speed_up: Option<f64>,
     pub critical_path_ns: Nanos,
     pub critical_path: Vec<PathStep<'a>>,
@@ -181,7 +181,7 @@ impl<'a> FrameDetail<'a> {
             work_ns,
             span_ns: path.span,
             parallelism: ratio(work_ns, path.span),
-            best_speed_up: ratio(time.len(), path.span),
+            best_speed_up: ratio(time.len(), path.span.max(time.len().saturating_sub(work_ns))),
             critical_path_ns: path.length(),
             critical_path: steps.collect(),
             threads: threads(analysis, time),

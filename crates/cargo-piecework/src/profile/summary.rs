@@ -3,10 +3,11 @@
 //! Every table has its figures first and the user's text last, so no name can push a column aside.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::comparison::{Change, Comparison};
-use super::report::{PathStep, Report};
+use super::report::{Failure, PathStep, Report};
 use super::trace::{Kind, Nanos};
 use super::units::{count, factor, percent, size, time};
 use crate::text::printable;
@@ -124,6 +125,11 @@ impl<W: Write> Summary<'_, W> {
                 frame.critical_path_ns - major.iter().map(|step| step.time_ns).sum::<Nanos>();
             rows.push(([String::new(), time(rest)], format!("({})", count(minor, "shorter step"))));
         }
+        let off_path = frame.time_ns.saturating_sub(frame.critical_path_ns);
+        if off_path > frame.time_ns / MINOR_STEP_DIVISOR {
+            let what = "(queued, waking, or waiting for what this frame did not start)";
+            rows.push(([String::new(), time(off_path)], what.to_owned()));
+        }
         let [path, whole, work, span] =
             [frame.critical_path_ns, frame.time_ns, frame.work_ns, frame.span_ns].map(time);
         let title = format!("Critical path of frame {}: {path} of {whole}", frame.index);
@@ -135,13 +141,20 @@ impl<W: Write> Summary<'_, W> {
         )
     }
 
+    /// Failures that are alike share a row, and panics come first: a program may cancel by the thousand.
     fn failures(&mut self) -> io::Result<()> {
-        let rows = self.report.failures.iter().map(|failure| {
-            let colon = if failure.message.is_empty() { "" } else { ": " };
-            let what = format!("`{}` {}{colon}{}", failure.name, failure.outcome, failure.message);
-            ([failure.frame.to_string()], placed(&what, failure.at))
+        let mut alike = BTreeMap::new();
+        for Failure { name, at, outcome, message, frame, .. } in &self.report.failures {
+            alike.entry((name, at, outcome, message)).or_insert((*frame, 0_u64)).1 += 1;
+        }
+        let mut alike: Vec<_> = alike.into_iter().collect();
+        alike.sort_by_key(|&((.., outcome, _), (frame, _))| (*outcome != "panicked", frame));
+        let rows = alike.into_iter().map(|((name, at, outcome, message), (frame, times))| {
+            let colon = if message.is_empty() { "" } else { ": " };
+            let what = format!("`{name}` {outcome}{colon}{message}");
+            ([frame.to_string(), times.to_string()], placed(&what, at))
         });
-        self.table("Failures", ["frame"], rows)
+        self.table("Failures, and the first frame of each", ["frame", "times"], rows)
     }
 
     fn advice(&mut self) -> io::Result<()> {

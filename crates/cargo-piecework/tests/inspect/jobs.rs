@@ -93,6 +93,12 @@ fn a_push_is_named_as_the_obstacle_and_the_librarys_own_jobs_are_not_listed() {
 }
 
 #[test]
+fn a_copy_of_a_struct_is_named_as_the_obstacle() {
+    let verdict = &with_copies("copies::remember")["levels"][1]["verdict"];
+    assert_eq!(verdict["reasons"][0]["kind"], "struct-copy", "{verdict}");
+}
+
+#[test]
 fn a_method_is_found_by_the_name_that_it_is_called_by() {
     assert_has(&run("inspect Gain::apply --bin copies").success().out, "vectorised, 8 × f32");
     assert_has(&run("check --bin copies").success().err, "all vectorised");

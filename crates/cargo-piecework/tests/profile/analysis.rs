@@ -234,3 +234,39 @@ fn a_jobs_work_is_divided_among_the_copies_that_ran() {
         ["baseline with lanes 20", "x86-64-v4 15"]
     );
 }
+
+#[test]
+fn spans_that_cross_keep_their_whole_time() {
+    let mut trace = Built::on_cores(1);
+    for (name, time) in [("load", 0..20), ("decode", 5..50), ("stream", 10..110), ("late", 40..120)]
+    {
+        trace.span(name, MAIN, time);
+    }
+    let mut rows = lines(&trace.report()["hierarchy"], &["name", "calls", "total_ns"]);
+    rows.sort();
+    assert_eq!(rows, ["decode 1 45", "late 1 80", "load 1 20", "stream 1 100"]);
+}
+
+#[test]
+fn no_core_is_said_to_shorten_the_time_in_which_nothing_works() {
+    let mut trace = Built::on_cores(2);
+    trace.marks([0, 1000]);
+    trace.waits(MAIN, 10..1000, None);
+    assert_eq!(trace.report()["frame"]["best_speed_up"], 1.0101);
+}
+
+#[test]
+fn failures_that_are_alike_share_a_row_below_the_panics() {
+    let mut trace = Built::on_cores(1);
+    for time in 0..100 {
+        let job = trace.schedule("stream", time);
+        let outcome = if time == 99 { "panicked" } else { "cancelled" };
+        trace.notes(job, "failure", outcome, time, serde_json::json!({}));
+    }
+    let summary = crate::command::printed(crate::command::run_on(trace.text(), &[]));
+    let rows: Vec<_> = summary.lines().filter(|line| line.contains("`stream`")).collect();
+    assert!(
+        rows[0].contains(" 1  `stream` panicked") && rows[1].contains(" 99  `stream` cancelled")
+    );
+    assert_eq!(rows.len(), 2);
+}

@@ -87,6 +87,7 @@ fn a_program_runs_as_cargo_would_run_it() {
     };
 
     for (program, expected) in [
+        ("--release", r#"forest app false ["a b"]"#),
         ("--bin=app", r#"forest app false ["a b"]"#),
         ("--test=rules", r#"forest app true ["a b"]"#),
         ("--bench=speed", r#"forest app true ["a b", "--bench"]"#),

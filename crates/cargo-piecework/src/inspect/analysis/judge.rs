@@ -20,19 +20,10 @@ pub fn judge(body: &Body, forks: usize, mut reasons: Vec<Reason>) -> Verdict {
     let Some((element, lanes)) = commonest_shape(&body.nodes) else {
         return match moved_bytes(body).filter(|_| scalar == 0 && !has(Cause::is_call)) {
             Some(bytes) => Verdict::Vectorized(Width::Bytes(bytes)),
-            None => {
-                let stores = |node: &&Node| node.stream.is_some_and(|memory| memory.stores);
-                let copies = body.nodes.iter().filter(stores).all(|store| store.is_data);
-                if let Some(store) = body.nodes.iter().find(stores)
-                    && (scalar == 0 && copies && reasons.is_empty())
-                {
-                    reasons.push(Reason {
-                        cause: Cause::StructCopy,
-                        at: Some(store.instruction.address),
-                    });
-                }
-                Verdict::Scalar(reasons)
+            None if scalar == 0 && reasons.is_empty() => {
+                Verdict::Scalar(struct_copy(body).into_iter().collect())
             }
+            None => Verdict::Scalar(reasons),
         };
     };
 
@@ -51,6 +42,15 @@ pub fn judge(body: &Body, forks: usize, mut reasons: Vec<Reason>) -> Verdict {
         return Verdict::Partly(width, reasons);
     }
     Verdict::Vectorized(width)
+}
+
+/// A struct that fills no register is copied by moves of different sizes.
+fn struct_copy(body: &Body) -> Option<Reason> {
+    let mut stores = (body.nodes.iter().filter(|node| node.is_data))
+        .filter_map(|node| Some((node, node.stream.filter(|memory| memory.stores)?.bytes)));
+    let (first, size) = stores.next()?;
+    (stores.any(|(_, other)| other != size))
+        .then_some(Reason { cause: Cause::StructCopy, at: Some(first.instruction.address) })
 }
 
 pub fn is_packed(node: &Node) -> bool {

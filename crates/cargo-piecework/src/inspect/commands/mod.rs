@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
-use crate::cargo::{Project, Selection};
+use crate::cargo::{Project, Purpose, Selection};
 use crate::inspect::binary::Binary;
 use crate::inspect::catalog::Item;
 use crate::inspect::inspector::Inspector;
@@ -55,7 +55,7 @@ impl Program {
             return Ok((inspector, None));
         }
 
-        self.build(Project::locate(&self.selection)?)
+        self.build(Project::locate(&self.selection, Purpose::Read)?)
     }
 
     /// The same for every program that fits, one at a time.

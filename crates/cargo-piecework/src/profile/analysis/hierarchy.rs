@@ -42,9 +42,13 @@ impl Hierarchy {
         // By start, so that whatever scheduled a job has its row by the time the job needs it.
         let mut order: Vec<_> = (0..trace.slices.len() as SliceId).collect();
         order.sort_by_key(|&id| trace.slice(id).time.start);
-        let mut known = HashMap::new();
+        let (mut known, mut last_of_span) = (HashMap::new(), HashMap::new());
         for id in order {
             let slice = trace.slice(id);
+            if slice.is_continued {
+                self.row_of[id as usize] = last_of_span.get(&(slice.thread, slice.label)).copied();
+                continue;
+            }
             let context = match (slice.kind, slice.job) {
                 (Kind::Sleep, _) => continue,
                 (Kind::Job, Some(job)) => trace.job(job).scheduled.and_then(|s| s.within),
@@ -52,7 +56,11 @@ impl Hierarchy {
             };
             let parent = context.and_then(|context| self.row_of[context as usize]);
             let row = known.entry((parent, slice.label));
-            self.row_of[id as usize] = Some(*row.or_insert_with(|| self.row(parent, slice.label)));
+            let row = *row.or_insert_with(|| self.row(parent, slice.label));
+            self.row_of[id as usize] = Some(row);
+            if slice.kind == Kind::Span {
+                last_of_span.insert((slice.thread, slice.label), row);
+            }
         }
     }
 
@@ -78,7 +86,7 @@ impl Hierarchy {
             let job = slice.job.filter(|_| slice.kind == Kind::Job);
             let is_again =
                 job.is_some_and(|job| std::mem::replace(&mut is_counted[job as usize], true));
-            row.calls += u64::from(!is_again);
+            row.calls += u64::from(!is_again && !slice.is_continued);
             row.own += slice.own;
             // A call nested in one of the same row is part of that one's total already.
             if (slice.thread, slice.time.start) >= counted_until[id] {

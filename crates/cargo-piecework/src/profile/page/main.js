@@ -89,7 +89,7 @@ class Application {
       ["critical path", frameTable.start[frame] < cutoff ? "-" : formatTime(path), "critical"],
       ["work", formatTime(work)],
       ["span", formatTime(span)],
-      ["best speed-up from more cores", formatFactor(time / span)],
+      ["best speed-up from more cores", formatFactor(time / Math.max(span, time - work))],
     ];
     byId("frame-facts").replaceChildren(...facts.flatMap(([name, value, className = ""]) => [faint(`${name} `), element("b", { className }, value)]));
     this.chart.choose(frame);

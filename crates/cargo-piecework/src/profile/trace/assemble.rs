@@ -11,6 +11,9 @@ use super::{
     ThreadId, Trace,
 };
 
+/// Spans deeper than this are only cut short, which bounds the time and the slices that it takes.
+const MOST_CROSSING: usize = 16;
+
 /// Until [`finish`](Self::finish), the threads in `trace` are the file's `tid`s.
 #[derive(Default)]
 pub struct Assembler {
@@ -85,6 +88,7 @@ impl Assembler {
             time: Interval { start, end: start + length },
             own: length,
             parent: None,
+            is_continued: false,
             job: event.args.job,
             amount: event.args.batches.max(event.args.bytes),
             parallel: event.args.parallel.0,
@@ -190,11 +194,51 @@ impl Assembler {
     }
 }
 
+fn order(slice: &Slice) -> (ThreadId, Nanos, Reverse<Nanos>) {
+    (slice.thread, slice.time.start, Reverse(slice.time.end))
+}
+
+/// Spans may cross, as guards can be dropped in any order. One that outlasts the span that it
+/// began in is cut there, and goes on as a slice of its own. `slices` are in order, and stay so.
+fn cut_crossing_spans(slices: &mut Vec<Slice>) {
+    let mut rests = Vec::new();
+    // The innermost is last.
+    let mut open: Vec<Slice> = Vec::new();
+    let close_until = |open: &mut Vec<Slice>, rests: &mut Vec<Slice>, until: (ThreadId, Nanos)| {
+        while let Some((first, end)) = (open.iter().enumerate())
+            .map(|(depth, span)| (depth, span.time.end))
+            .min_by_key(|&(_, end)| end)
+            .filter(|&(_, end)| (open[0].thread, end) <= until)
+        {
+            open.remove(first);
+            // The rests nest with the longest outermost.
+            open[first..].sort_by_key(|inner| Reverse(inner.time.end));
+            for inner in open[first..].iter().filter(|inner| inner.time.end > end) {
+                let time = Interval { start: end, ..inner.time };
+                rests.push(Slice { time, own: time.len(), is_continued: true, ..*inner });
+            }
+        }
+    };
+    for span in slices.iter().filter(|slice| slice.kind == Kind::Span) {
+        close_until(&mut open, &mut rests, (span.thread, span.time.start));
+        if open.len() < MOST_CROSSING {
+            open.push(*span);
+        }
+    }
+    close_until(&mut open, &mut rests, (ThreadId::MAX, Nanos::MAX));
+    if !rests.is_empty() {
+        rests.append(slices);
+        *slices = rests;
+        slices.sort_by_key(order);
+    }
+}
+
 /// Sorts the slices and gives each its parent. One that would outlast its parent is cut short.
-fn nest(slices: &mut [Slice]) {
+fn nest(slices: &mut Vec<Slice>) {
     // Of two that are equally long, the outer is later in the file, because it ended later.
     slices.reverse();
-    slices.sort_by_key(|slice| (slice.thread, slice.time.start, Reverse(slice.time.end)));
+    slices.sort_by_key(order);
+    cut_crossing_spans(slices);
     for id in 0..slices.len() {
         let Slice { thread, time, kind, .. } = slices[id];
         let previous = id.checked_sub(1).filter(|&previous| slices[previous].thread == thread);

@@ -166,6 +166,8 @@ pub struct Slice {
     /// The length, less the slices nested in it. Sleep is left to the wait that it is part of.
     pub own: Nanos,
     pub parent: Option<SliceId>,
+    /// Whether it is the rest of a span that outlasted the one it began in.
+    pub is_continued: bool,
     /// The job that runs, or that is waited for.
     pub job: Option<JobId>,
     /// The copy of its loop that a stretch of a `#[job]` had settled on when it ended.

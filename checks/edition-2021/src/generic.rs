@@ -1,7 +1,7 @@
 //! Generic jobs that know nothing of their element type.
 
 use ::core::cmp::Ord;
-use ::core::marker::{Copy, Send, Sync};
+use ::core::marker::Copy;
 use ::core::ops::AddAssign;
 
 use ::renamed::{job, Job};
@@ -14,7 +14,7 @@ pub fn advance<T: AddAssign + Copy>(#[each] value: &mut T, #[each] step: &T) {
 
 /// Advances the values and then sorts them, so that `advance` is instantiated from another job.
 #[job(crate = ::renamed)]
-pub fn advance_and_rank<T: AddAssign + Copy + Ord + Send + Sync>(values: &mut [T], steps: &[T]) {
+pub fn advance_and_rank<T: AddAssign + Copy + Ord>(values: &mut [T], steps: &[T]) {
     advance(values, steps).run();
     ::renamed::sort::sort(values).run();
 }

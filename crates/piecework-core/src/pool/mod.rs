@@ -1,6 +1,6 @@
 //! A pool: its queues, and which of its threads sleep.
 //!
-//! Every thread that schedules into a pool, worker or not, is a [`Participant`] there with a queue
+//! Every thread that schedules into a pool, worker or not, is a `Participant` there with a queue
 //! of its own. Idle workers steal from those. Background jobs wait in one queue that all share,
 //! and high ones in another.
 

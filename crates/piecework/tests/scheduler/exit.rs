@@ -66,7 +66,7 @@ fn a_job_that_exits_waits_for_the_others_but_not_for_itself_or_what_needs_it() {
         let exit = job(sharing!(gate => move || {
             gate.pass();
             job(|| (linger(), eprintln!("unrelated")).1).priority(Priority::Background).schedule();
-            for_each(0..2, |i| (i == 1).then(|| process::exit(0)).unwrap_or(())).run();
+            for_each(0..2, |i| if i == 1 { process::exit(0) }).run();
         }));
         let exit = exit.schedule();
         job(|| eprintln!("dependent")).after(&exit).schedule();

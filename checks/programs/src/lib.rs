@@ -27,6 +27,10 @@ mod math {}
 mod sorting {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/forks.md")]
+mod forks {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/collections.md")]
 mod collections {}
 

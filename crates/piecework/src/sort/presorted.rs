@@ -1,6 +1,8 @@
 //! Recognises input that is already in order, or in reverse.
 
+use std::convert::identity;
 use std::mem;
+use std::ops::BitOr;
 
 use super::Less;
 use super::tasks::{Tasks, fork};
@@ -42,7 +44,13 @@ fn is_run<T: Send>(data: &mut [T], tasks: Tasks, breaks_run: &impl Less<T>) -> b
         let (earlier, earlier_rest) = data[..data.len() - 1].as_chunks::<STRIDE>();
         let (later, later_rest) = data[1..].as_chunks::<STRIDE>();
         let broken = |earlier: &[T], later: &[T]| {
-            earlier.iter().zip(later).fold(false, |broken, (a, b)| broken | breaks_run(a, b))
+            let mut breaks = earlier.iter().zip(later).map(|(a, b)| breaks_run(a, b));
+            // An element that owns memory is usually compared by a call, which vectors cannot make.
+            if mem::needs_drop::<T>() {
+                breaks.any(identity)
+            } else {
+                breaks.fold(false, bool::bitor)
+            }
         };
         return !(earlier.iter().zip(later).any(|(earlier, later)| broken(earlier, later))
             || broken(earlier_rest, later_rest));

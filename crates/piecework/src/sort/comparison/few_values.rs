@@ -1,11 +1,11 @@
-//! The unstable sort of a long input with few distinct values: a quicksort, in place.
+//! The unstable sort of input with few distinct values: a quicksort, in place.
 //!
 //! Threads cannot share a pivot, because elements need not be `Sync`. But here it has many equals,
 //! so a partition is cut into lanes that each start at one. Swaps then join what the lanes made.
 //! The number of threads decides nothing, since this reorders equal elements.
 
 use super::partition::choose_pivot;
-use super::quicksort::partition;
+use super::quicksort::{MAX_ELEMENT_SIZE, partition};
 use super::{MAX_FEW_VALUES_ALONE, for_std};
 use crate::Temp;
 use crate::sort::Less;
@@ -18,32 +18,44 @@ use crate::sort::tasks::Tasks;
 const LANES: usize = 16;
 /// Less than this is partitioned before a sleeping thread can join in.
 const MIN_LANE_LEN: usize = MAX_FEW_VALUES_ALONE / 2;
+/// std takes two passes to find that a part has one value, and this takes a scan. But its pivots
+/// are cheaper.
+const MAX_FOR_STD: usize = 256;
 /// A lane starts within this many elements of where it should, or is left to the one before.
 const SEARCHED: usize = 8192;
 
 /// Sorts `data`, unless its middle value is too rare to share the first partition. It then stays as
 /// it was, and the result is false.
 pub(super) fn sort_few_values<T: Send>(data: &mut [T], tasks: Tasks, less: &impl Less<T>) -> bool {
-    let (pivot, _) = choose_pivot(data, true, less);
-    let is_common = [0, data.len() / 2]
-        .into_iter()
-        .all(|start| find_equal(&data[start..], &data[pivot], less).is_some());
-    if is_common {
+    let is_suited = data.len() <= MAX_FEW_VALUES_ALONE || {
+        let (pivot, _) = choose_pivot(data, true, less);
+        [0, data.len() / 2]
+            .into_iter()
+            .all(|start| find_equal(&data[start..], &data[pivot], less).is_some())
+    };
+    if is_suited {
         let lane_len = (data.len() / LANES).max(MIN_LANE_LEN);
         sort(data, lane_len, 2 * data.len().ilog2(), tasks, less);
     }
-    is_common
+    is_suited
 }
 
 /// If `passes` partitions are not enough, the pivots have been poor and std takes over.
 fn sort<T: Send>(data: &mut [T], lane_len: usize, passes: u32, tasks: Tasks, less: &impl Less<T>) {
     let len = data.len();
-    if passes == 0 || len <= MAX_FEW_VALUES_ALONE {
+    let max_for_std =
+        if size_of::<T>() <= MAX_ELEMENT_SIZE { MAX_FOR_STD } else { MAX_FEW_VALUES_ALONE };
+    if passes == 0 || len <= max_for_std {
         return data.sort_unstable_by(for_std(less));
     }
     let (pivot, ties_in_front) = choose_pivot(data, passes.is_multiple_of(2), less);
     data.swap(0, pivot);
-    let mid = partition_in_lanes(data, (len + lane_len / 2) / lane_len, ties_in_front, less);
+    let mid = match (len + lane_len / 2) / lane_len {
+        lanes @ 2.. if len > MAX_FEW_VALUES_ALONE => {
+            partition_in_lanes(data, lanes, ties_in_front, less)
+        }
+        _ => partition_lane(data, ties_in_front, less),
+    };
     let (front, back) = data.split_at_mut(mid);
     let sort = |side: &mut [T]| {
         if !sort_if_presorted(side, tasks, less) {

@@ -29,7 +29,7 @@ use few_values::sort_few_values;
 use merge::merge;
 use partition::partition;
 use quicksort::quicksort;
-use sample::{Shape, shape};
+pub(super) use sample::{Shape, shape};
 
 use super::Less;
 use super::presorted::sort_if_presorted;
@@ -83,9 +83,6 @@ fn sort<T: Send, const STABLE: bool>(data: &mut [T], less: &impl Less<T>) {
             Leaves::Partitioned((len.div_ceil(threads()) + BLOCK).max(MAX_FEW_VALUES_ALONE))
         }
         Shape::Disorder if len < 2 * min_per_task::<T>() => {
-            return data.sort_unstable_by(for_std(less));
-        }
-        Shape::FewValues if len <= MAX_FEW_VALUES_ALONE => {
             return data.sort_unstable_by(for_std(less));
         }
         Shape::FewValues if !STABLE && sort_few_values(data, tasks, less) => return,

@@ -60,7 +60,9 @@ pub(super) fn choose_pivot<T>(
 
 /// Copies each element to one slot: forwards from the front or backwards from the back. The pivot
 /// is copied again at the end, after its last comparison. Returns the number in front.
-#[inline(always)]
+///
+/// A function of its own, so that the compiler knows that no copy changes the pivot.
+#[inline(never)]
 fn split_into<T>(
     elements: &[T],
     out: &mut [MaybeUninit<T>],
@@ -81,14 +83,22 @@ fn split_into<T>(
         unsafe { ptr::copy_nonoverlapping(element, slot, 1) };
         slot
     };
-    for element in before {
-        place(element, in_front(element, pivot));
-    }
+    for_each_unrolled(before, |element| _ = place(element, in_front(element, pivot)));
     let pivot_slot = place(pivot, pivot_in_front);
-    for element in after {
-        place(element, in_front(element, pivot));
-    }
+    for_each_unrolled(after, |element| _ = place(element, in_front(element, pivot)));
     // SAFETY: the slot holds the pivot's earlier copy.
     unsafe { ptr::copy_nonoverlapping(pivot, pivot_slot, 1) };
     count
+}
+
+#[inline(always)]
+fn for_each_unrolled<T>(elements: &[T], mut step: impl FnMut(&T)) {
+    let (fours, rest) = elements.as_chunks();
+    for [a, b, c, d] in fours {
+        step(a);
+        step(b);
+        step(c);
+        step(d);
+    }
+    rest.iter().for_each(step);
 }

@@ -13,7 +13,7 @@ use super::network::{self, sort_by_network};
 use crate::sort::Less;
 
 /// The partition here moves every element, which does not pay for larger ones.
-const MAX_ELEMENT_SIZE: usize = 64;
+pub(super) const MAX_ELEMENT_SIZE: usize = 64;
 /// Lopsided partitions that mean many ties or a hostile pattern, rather than bad luck.
 const MAX_LOPSIDED: u32 = 3;
 

@@ -5,7 +5,7 @@ use super::references::sort_references;
 use crate::sort::{Less, sample_index};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(in crate::sort) enum Shape {
     /// Most values occur many times.
     FewValues,
     /// It mostly rises or mostly falls.
@@ -14,7 +14,7 @@ pub(super) enum Shape {
 }
 
 /// `data` has at least a few hundred elements.
-pub(super) fn shape<T>(data: &[T], less: &impl Less<T>) -> Shape {
+pub(in crate::sort) fn shape<T>(data: &[T], less: &impl Less<T>) -> Shape {
     with_sample(data, (data.len().isqrt() / 2).min(BLOCK), |sample, spare| {
         let rare = sample.len() / 8;
         let rises = |sample: &[&T]| sample.windows(2).filter(|pair| less(pair[0], pair[1])).count();

@@ -20,41 +20,65 @@ mod word;
 use partition::partition;
 use quicksort::{Bounds, choose_pivot, quicksort};
 use simd::Simd;
-use word::Word;
+use word::{Encoding, Word};
 
+use super::comparison::{Shape, shape};
 use super::lanes::partition_lanes;
 use super::presorted::sort_if_presorted;
 use super::tasks::{Tasks, fork, threads};
 
 /// Less than this is sorted before a sleeping thread can join in.
+const MAX_BYTES_ALONE: usize = 192 << 10;
+/// Once threads are awake, a task this small still pays for its fork.
 const MIN_BYTES_PER_TASK: usize = 32 << 10;
 /// Less than this is partitioned before a sleeping thread can join in.
 const MIN_BYTES_PER_LANE: usize = 1 << 20;
 
-/// Sorts `words` if this CPU has the vectors for it, and says whether it did.
+/// Sorts `words` if this CPU's vectors beat counting passes for them, and says whether it did.
 pub(super) fn sort<W: Word>(words: &mut [W]) -> bool {
     #[cfg(target_arch = "x86_64")]
     if let Some(simd) = avx512::Avx512::detect() {
-        sort_with(simd, words);
-        return true;
+        return sort_with(simd, words);
     } else if let Some(simd) = avx2::Avx2::detect() {
-        sort_with(simd, words);
-        return true;
+        return sort_with(simd, words);
     }
     #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
     if const { !W::IS_WIDE } {
-        sort_with(neon::Neon, words);
-        return true;
+        return sort_with(neon::Neon, words);
     }
     false
 }
 
-fn sort_with<W: Word, S: Simd<W>>(simd: S, words: &mut [W]) {
+fn sort_with<W: Word, S: Simd<W>>(simd: S, words: &mut [W]) -> bool {
     let tasks = Tasks::new(words.len());
-    if !sort_if_presorted(words, tasks, &|a: &W, b: &W| a.rank() < b.rank()) {
-        let lane_len = (words.len() / threads()).max(MIN_BYTES_PER_LANE / size_of::<W>());
-        sort_in_tasks(simd, words, Bounds::new(words), tasks, lane_len);
+    // With equal ends it is presorted only if it has one value, which the kernel sees sooner.
+    let has_equal_ends = matches!(words, [first, .., last] if first.bits() == last.bits());
+    if !has_equal_ends && sort_if_presorted(words, tasks, &less) {
+        return true;
     }
+    if const { S::LANES <= 4 } && !suits_four_lanes(words) {
+        return false;
+    }
+    let bounds = Bounds::new(words);
+    if size_of_val(words) <= MAX_BYTES_ALONE {
+        quicksort(simd, words, bounds);
+    } else {
+        let lane_len = (words.len() / threads()).max(MIN_BYTES_PER_LANE / size_of::<W>());
+        sort_in_tasks(simd, words, bounds, tasks, lane_len);
+    }
+    true
+}
+
+/// Such short vectors beat counting passes only where a quicksort needs few partitions.
+fn suits_four_lanes<W: Word>(words: &[W]) -> bool {
+    // Floats take a pass more, for their exponents.
+    let max_len = if matches!(W::ENCODING, Encoding::Float) { 4096 } else { 512 };
+    words.len() <= max_len || shape(words, &less) == Shape::FewValues
+}
+
+#[inline]
+fn less<W: Word>(a: &W, b: &W) -> bool {
+    a.rank() < b.rank()
 }
 
 fn sort_in_tasks<W: Word, S: Simd<W>>(

@@ -176,4 +176,16 @@ mod tests {
             assert_eq!((bounds.least, bounds.greatest), (rank, rank));
         }
     }
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn it_sorts_without_any_samples() {
+        let Some(simd) = super::super::avx2::Avx2::detect() else { return };
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut words = Vec::from_iter((0..5000).map(|_| random.u64(..) >> random.u32(..64)));
+        let mut expected = words.clone();
+        expected.sort();
+        quicksort(simd, &mut words, Bounds::new::<u64>(&[]));
+        assert!(words == expected);
+    }
 }

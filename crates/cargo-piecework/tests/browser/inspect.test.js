@@ -117,3 +117,61 @@ test("markup and escape codes in the source stay text", () => {
     assert.equal(await page.locator("img").count(), 0);
   });
 });
+
+test("search sees addresses, ignores padding, keeps its place and refuses what would never end", () =>
+  withPage(samplePage, async (page) => {
+    await pick(page, "formats::scale<f32>");
+    const start = await currentRow(page);
+    await page.locator("#query").pressSequentially("mulss xmm");
+    assert.equal(await count(page), "1 of 1 found");
+    const address = (await currentRow(page)).split(" ")[0];
+    await page.locator("#query").pressSequentially("!");
+    assert.equal(await currentRow(page), start);
+    await page.fill("#query", address);
+    await page.keyboard.press("Escape");
+    assert.equal(await page.inputValue("#query"), address);
+    assert.match(await currentRow(page), /mulss/);
+    assert.match(await page.textContent("#context"), /\*x \*= k;/);
+
+    await page.check("#is-regex");
+    await page.keyboard.press(".");
+    assert.equal(await currentRow(page), start);
+    await page.fill("#query", "(\\w+ ?)+;");
+    assert.match(await count(page), /^bad regex: a repeat inside/);
+  }));
+
+test("a job is chosen by keyboard, and a reload and Back keep the place", () =>
+  withPage(samplePage, async (page) => {
+    const item = () => page.textContent("#items .current .name");
+    for (const key of ["f", ..."scale<", "Enter", "J", "j"]) await page.keyboard.press(key);
+    const row = await currentRow(page);
+    assert.equal(await item(), "formats::scale<f64>");
+    await page.reload();
+    await pick(page, "formats::pick");
+    await page.goBack();
+    assert.deepEqual([await item(), await currentRow(page)], ["formats::scale<f64>", row]);
+    await page.keyboard.press("?");
+    assert.ok(await page.isVisible("#help"));
+  }));
+
+test("a selection outlasts scrolling, and is copied as lines", { skip: process.arch !== "x64" }, () =>
+  withPage(corpusPage, async (page) => {
+    await page.fill("#filter", "to_int");
+    await pick(page, "corpus::to_int");
+    await page.getByRole("button", { name: "x86-64-v4" }).click();
+    await page.locator("#code").press("Home");
+    const row = (index) => page.locator(`#code .row[data-row="${index}"]`);
+    await row(2).waitFor();
+    await page.evaluate(() => {
+      const [first, , last] = document.querySelectorAll("#code .row");
+      getSelection().setBaseAndExtent(first, 0, last, last.childNodes.length);
+      document.getElementById("code").scrollTo(0, 4000);
+    });
+    await row(210).waitFor();
+    const copied = await page.evaluate(() => {
+      const clipboardData = new DataTransfer();
+      document.dispatchEvent(new ClipboardEvent("copy", { clipboardData }));
+      return clipboardData.getData("text/plain");
+    });
+    assert.match(copied, /^corpus::to_int.*\n.*\n.*\n$/);
+  }));

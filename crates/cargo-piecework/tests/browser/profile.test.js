@@ -99,7 +99,7 @@ test("tables sort by the column that is clicked", () =>
     await page.getByRole("button", { name: "Name" }).click();
     assert.deepEqual(await names(page), ["audio", "draw", "wait in get", "load", "present", "solve"]);
     await page.getByRole("tab", { name: "Jobs" }).click();
-    assert.equal((await rows(page))[0], "solvesolve.rs:2:3|5|420 µs|420 µs|300 µs|900 µs|900 µs|-");
+    assert.equal((await rows(page))[0], "solvesolve.rs:2:3|5|420 µs|420 µs|300 µs|900 µs|900 µs|2.10 ms|-|-");
     await page.getByRole("button", { name: "Work a frame" }).click();
     assert.equal((await names(page)).at(-1), "solve");
   }));
@@ -133,7 +133,7 @@ test("a selected job shows its arrows and their causes", () =>
     assert.ok((await pixels(page, [255, 255, 255])) > 100);
     await screenshot(page, "profile-selection");
     await page.locator("#selection").getByRole("button", { name: "draw" }).click();
-    assert.match(await page.textContent("#selection"), /^draw.*Followed by nothing/);
+    assert.match(await page.textContent("#selection"), /^draw.*Followed by wait in get/);
   }));
 
 test("search marks every hit and steps through them", () =>
@@ -219,3 +219,31 @@ test("an empty trace has a page", () =>
     for (const tab of await page.getByRole("tab").all()) await tab.click();
     assert.match(await page.textContent("#panel"), /No job/);
   }));
+
+test("a job shows the wait that it held up, and has a link", () =>
+  withPage(gamePage, async (page) => {
+    await page.getByRole("tab", { name: "Jobs" }).click();
+    await page.locator("#panel tbody tr").first().getByRole("button").click();
+    assert.equal(await page.inputValue("#frame"), "3");
+    await page.locator("#selection").getByRole("button", { name: "draw" }).click();
+    await page.reload();
+    assert.equal(await page.inputValue("#frame"), "3");
+    assert.match(await page.textContent("#selection"), /^draw.*Followed by wait in get/);
+    await page.getByRole("button", { name: "Next slowest" }).click();
+    assert.equal(await page.inputValue("#frame"), "0");
+    assert.match(await page.textContent("#selection"), /^Click a job/);
+  }));
+
+test("search counts calls, marks rows and follows the frame", () => {
+  const stretch = { ph: "X", cat: "job", name: "solve", tid: 3, ts: 250, dur: 100, args: { job: 2, at: "solve.rs:2:3" } };
+  return withPage(pageOf(writeTrace("helped", [...game(), stretch])), async (page) => {
+    await page.fill("#search", "solve");
+    assert.equal(await page.textContent("#hits"), "5 found");
+    assert.equal(await page.locator("#panel tr.hit").count(), 1);
+    for (const key of ["Enter", "Escape", "]", "]", "]"]) await page.keyboard.press(key);
+    const frame = await page.inputValue("#frame");
+    await page.fill("#search", "solve");
+    await page.keyboard.press("Enter");
+    assert.deepEqual([frame, await page.inputValue("#frame")], ["3", "3"]);
+  });
+});

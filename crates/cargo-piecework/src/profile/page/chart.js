@@ -43,6 +43,8 @@ class FrameChart {
       const time = frameTimes[frame];
       context.fillStyle = bar === this.#barOf(chosen) ? THEME.ink : time > 2 * median ? THEME.critical : "#3f6f9f";
       context.fillRect(bar * this.#barWidth, Math.min(y(time), height - 2), Math.max(1, this.#barWidth - 1), height);
+      // A gap near the top marks a bar that is cut.
+      if (time > ceiling) context.clearRect(bar * this.#barWidth, 5, this.#barWidth, 3);
     });
     const text = `median ${formatTime(median)}`;
     const textWidth = context.measureText(text).width + 12;

@@ -125,9 +125,8 @@ function hierarchyOf(frame) {
     if (slices.start[slice] < start || slices.start[slice] >= end || slices.row[slice] === NONE) continue;
     const row = rows[slices.row[slice]];
     const job = row.kind === "job" ? slices.job[slice] : NONE;
-    // Only a job with batches has more than one slice.
-    if (job === NONE || slices.amount[slice] === 0 || !counted.has(job)) row.calls++;
-    if (slices.amount[slice] > 0) counted.add(job);
+    if (job === NONE || !counted.has(job)) row.calls++;
+    counted.add(job);
     row.self_ns += slices.length[slice] - slices.nested[slice];
     if (slices.thread[slice] !== row.thread || slices.start[slice] >= row.until) {
       row.total_ns += slices.length[slice];

@@ -11,15 +11,56 @@ class Application {
   /** The slices that match the search, by start, and which of them was last visited. */
   #hits = [];
   #hit = NONE;
+  #query = "";
+  #selectedJob = NONE;
 
   constructor() {
     this.#introduce();
-    this.timeline = new Timeline(byId("timeline"), (slice) => this.select(slice));
+    this.timeline = new Timeline(byId("timeline"), (slice) => this.#pick(slice));
     this.chart = new FrameChart(byId("chart"), (frame) => this.chooseFrame(frame));
     byId("advice").append(...adviceCards(this));
     this.#listen();
-    this.chooseFrame(isBeforeCutoff(report.frame.index) ? frameTimes.length - 1 : report.frame.index);
-    this.select(NONE);
+    this.#followLink();
+  }
+
+  /** Goes to the frame and the job that the address names, or else to the report's frame. */
+  #followLink() {
+    const link = new URLSearchParams(location.hash.slice(1));
+    const usual = isBeforeCutoff(report.frame.index) ? frameTimes.length - 1 : report.frame.index;
+    this.visit({ frame: Number(link.get("frame") ?? usual), job: link.has("job") ? Number(link.get("job")) : null });
+  }
+
+  #notePlace() {
+    try {
+      history.replaceState(null, "", `#frame=${this.frame}${this.#selectedJob === NONE ? "" : `&job=${this.#selectedJob}`}`);
+    } catch {
+      // Safari limits how often the address may change, which a held key exceeds.
+    }
+  }
+
+  /** A click in the timeline, which may be on a neighbouring frame. */
+  #pick(slice) {
+    const [start, end] = frameBounds(this.frame);
+    if (slice !== NONE && (slices.start[slice] >= end || endOf(slices, slice) <= start)) this.#setFrame(frameAt(slices.start[slice]));
+    this.select(slice);
+  }
+
+  /** Goes to the longest call of a job of the report. */
+  visitWorstCall({ name, at }) {
+    const calls = new Map();
+    const isIts = labels.map((label) => label.kind === "job" && label.name === name && label.at === at);
+    for (const slice of positions(slices.count, (slice) => isIts[slices.label[slice]])) {
+      const [start, end] = calls.get(slices.job[slice]) ?? [Infinity, 0];
+      calls.set(slices.job[slice], [Math.min(start, slices.start[slice]), Math.max(end, endOf(slices, slice))]);
+    }
+    let [worst, longest] = [NONE, -1];
+    for (const [job, [start, end]] of calls) if (end - start > longest) [worst, longest] = [job, end - start];
+    if (worst !== NONE) this.selectJob(worst);
+  }
+
+  #chooseNextSlowest() {
+    const slowestFirst = frameTimes.map((_, frame) => frame).sort((a, b) => frameTimes[b] - frameTimes[a]);
+    this.chooseFrame(slowestFirst[slowestFirst.indexOf(this.frame) + 1] ?? this.frame);
   }
 
   chooseFrame(wanted) {
@@ -42,6 +83,8 @@ class Application {
     Object.assign(this.timeline, { selected: slice === NONE ? [] : [slice], arrows: [] });
     const lines = slice === NONE ? [[faint("Click a job to see what it follows and what follows it.")]] : this.#describe(slice);
     byId("selection").replaceChildren(...lines.map((line) => element("div", {}, ...line)));
+    this.#selectedJob = slice !== NONE && kindOf(slice) === "job" ? slices.job[slice] : NONE;
+    this.#notePlace();
     this.timeline.redraw();
   }
 
@@ -50,7 +93,17 @@ class Application {
     const wanted = text.trim().toLowerCase();
     const matches = labels.map((label) => `${displayName(label)}\n${label.at}`.toLowerCase().includes(wanted));
     const isHit = (slice) => matches[slices.label[slice]];
-    this.#hits = wanted ? positions(slices.count, isHit) : [];
+    // A call of a parallel job is one hit, however many stretches it has.
+    const seen = new Uint8Array(wanted ? (jobs.id[jobs.count - 1] ?? 0) + 1 : 0);
+    const isNew = (slice) => {
+      if (kindOf(slice) !== "job") return true;
+      const wasSeen = seen[slices.job[slice]];
+      seen[slices.job[slice]] = 1;
+      return !wasSeen;
+    };
+    this.#hits = wanted ? positions(slices.count, (slice) => isHit(slice) && isNew(slice)) : [];
+    this.#query = wanted;
+    this.#markRows();
     this.#hit = NONE;
     this.timeline.hits = wanted ? lanesOf(isHit) : null;
     this.timeline.redraw();
@@ -62,6 +115,13 @@ class Application {
     const button = (name) => element("button", { role: "tab", ariaSelected: name === tab, onclick: () => this.showPanel(name) }, name);
     byId("tabs").replaceChildren(...Object.keys(PANELS).map(button));
     byId("panel").replaceChildren(...PANELS[tab](this));
+    this.#markRows();
+  }
+
+  #markRows() {
+    for (const row of byId("panel").querySelectorAll("tbody tr")) {
+      row.classList.toggle("hit", this.#query !== "" && row.cells[0].textContent.toLowerCase().includes(this.#query));
+    }
   }
 
   #introduce() {
@@ -82,6 +142,8 @@ class Application {
 
   #setFrame(frame) {
     this.frame = byId("frame").value = frame;
+    this.#hit = NONE;
+    this.select(NONE);
     const [time, work, span] = [frameTimes[frame], frameTable.work[frame], frameTable.span[frame]];
     const path = part(frameTable.linksEnd, frame).reduce((sum, link) => sum + links.length[link], 0);
     const facts = [
@@ -113,9 +175,10 @@ class Application {
       const next = partitionPoint(hits.length, (at) => slices.start[hits[at]] < frameTable.start[this.frame]);
       this.#hit = step > 0 ? next - 1 : next;
     }
-    this.#hit = (this.#hit + step + hits.length) % hits.length;
-    byId("hits").textContent = `${formatCount(this.#hit + 1)} of ${formatCount(hits.length)}`;
-    this.#goTo(hits[this.#hit]);
+    const hit = (this.#hit + step + hits.length) % hits.length;
+    byId("hits").textContent = `${formatCount(hit + 1)} of ${formatCount(hits.length)}`;
+    this.#goTo(hits[hit]);
+    this.#hit = hit;
   }
 
   /** Returns the lines that describe a slice, and draws its arrows. */
@@ -150,12 +213,24 @@ class Application {
       const container = labels[edges.container[edge]]?.name;
       return Object.assign(faint(` (${REASONS[edges.why[edge]]}${container ? `: ${container}` : ""}) `), { title: reasonOf(edges, edge) });
     };
-    const list = (title, side) => [
+    const endOfJob = (id) => (stretches.get(id)?.length ? endOf(slices, last(id)) : -1);
+    const latest = before.reduce((found, other) => (endOfJob(other.job) > endOfJob(found?.job) ? other : found), null);
+    const blocker = latest && jobs.delay[row] > 0 ? latest : null;
+    const remarks = (other) => {
+      const first = stretches.get(other.job)?.[0];
+      const frame = first === undefined ? this.frame : frameAt(slices.start[first]);
+      const blame = other === blocker && before.length > 1 ? element("span", { className: "critical" }, "which held it up ") : "";
+      return [frame === this.frame ? "" : faint(`in frame ${frame} `), blame];
+    };
+    const list = (title, side, waits = []) => [
       faint(`${title} `),
-      ...side.slice(0, LINK_LIMIT).flatMap((other) => [this.#jobLink(other.job), cause(other.edge)]),
-      side.length > LINK_LIMIT ? `and ${formatCount(side.length - LINK_LIMIT)} more. ` : side.length === 0 ? "nothing. " : "",
+      ...side.slice(0, LINK_LIMIT).flatMap((other) => [this.#jobLink(other.job), cause(other.edge), ...remarks(other)]),
+      side.length > LINK_LIMIT ? `and ${formatCount(side.length - LINK_LIMIT)} more. ` : side.length + waits.length === 0 ? "nothing. " : "",
+      ...waits.slice(0, LINK_LIMIT).flatMap((wait) => [linkButton(displayName(labels[slices.label[wait]]), () => this.#goTo(wait)), " "]),
     ];
-    return [heading, list("Follows", before), list("Followed by", after)];
+    const blockerFirst = blocker ? [blocker, ...before.filter((other) => other !== blocker)] : before;
+    const waits = positions(slices.count, (other) => slices.job[other] === job && kindOf(other) === "wait");
+    return [heading, list("Follows", blockerFirst), list("Followed by", after, waits)];
   }
 
   #jobLink(job) {
@@ -169,10 +244,13 @@ class Application {
     byId("previous").onclick = stepFrame(-1);
     byId("next").onclick = stepFrame(1);
     byId("worst").onclick = () => this.chooseFrame(frameTimes.indexOf(report.frames.worst_ns));
+    byId("slower").onclick = () => this.#chooseNextSlowest();
+    onpopstate = () => this.#followLink();
     byId("frame").onchange = (event) => this.chooseFrame(event.target.valueAsNumber);
     byId("search").oninput = (event) => this.search(event.target.value);
     byId("search").onkeydown = (event) => {
       if (event.key === "Enter") this.#stepThroughHits(event.shiftKey ? -1 : 1);
+      if (event.key === "Escape") event.target.blur();
     };
     onresize = () => [timeline, this.chart].forEach((view) => view.resize());
 
@@ -183,7 +261,9 @@ class Application {
       s: () => timeline.zoom(1.4),
       a: panBy(-0.15),
       d: panBy(0.15),
-      f: stepFrame(0),
+      q: () => timeline.pan(0, -3 * LANE_HEIGHT),
+      e: () => timeline.pan(0, 3 * LANE_HEIGHT),
+      f: () => timeline.show(...frameBounds(this.frame)),
       "/": () => byId("search").focus(),
       escape: () => this.select(NONE),
     };

@@ -72,7 +72,8 @@ function jobsPanel(app) {
     timeColumn("Critical a frame", (job) => job.critical_ns / frames),
     timeColumn("Median", (job) => job.median_ns),
     timeColumn("p99", (job) => job.p99_ns),
-    timeColumn("Worst", (job) => job.worst_ns),
+    { title: "Worst", value: (job) => job.worst_ns, show: (time, job) => linkButton(formatTime(time), () => app.visitWorstCall(job)) },
+    timeColumn("All frames", (job) => job.total_ns),
     column("Temp", (job) => job.temp_bytes || null, formatSize),
     column("Copy", (job) => job.copies[0]?.name, String),
   ];

@@ -95,6 +95,14 @@ class Timeline {
     context.fillStyle = THEME.ink;
     report.threads.forEach(({ name }, thread) => context.fillText(name, 6, threadTops[thread] + 9 - this.view.top));
     this.#drawRuler(context);
+    this.#drawScrollThumb(context);
+  }
+
+  /** Shows that there are more threads than fit. */
+  #drawScrollThumb(context) {
+    const share = this.canvas.clientHeight / threadTops.at(-1);
+    context.fillStyle = THEME.faint;
+    if (share < 0.99) context.fillRect(this.view.width - 6, this.view.top * share, 5, this.canvas.clientHeight * share);
   }
 
   #x(time) {

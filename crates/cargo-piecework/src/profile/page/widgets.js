@@ -90,7 +90,8 @@ function sortableTable({ columns, rows, order, onPick, arrange = (all, compare) 
   };
   const line = (row) => {
     const cells = columns.map(({ value, show }) => element("td", {}, show(value(row), row)));
-    return element("tr", onPick ? { className: "active", onclick: () => onPick(row) } : {}, ...cells);
+    const onkeydown = (event) => void (event.key === "Enter" && event.target === event.currentTarget && onPick(row));
+    return element("tr", onPick ? { className: "active", tabIndex: 0, onclick: () => onPick(row), onkeydown } : {}, ...cells);
   };
   const compare = (a, b) => {
     const [x, y] = [a, b].map((row) => columns[order.column]?.value(row) ?? -1);

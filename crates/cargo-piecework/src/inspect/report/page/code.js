@@ -17,7 +17,7 @@ class Scroller {
     this.drawLines = drawLines;
     this.sheet = box.appendChild(element("div", "sheet"));
     this.count = 0;
-    box.addEventListener("scroll", () => this.draw());
+    box.addEventListener("scroll", () => this.draw(true));
     new ResizeObserver(() => this.draw()).observe(box);
   }
 
@@ -30,10 +30,24 @@ class Scroller {
     this.sheet.style.height = `${count * ROW_HEIGHT}px`;
   }
 
-  draw() {
+  /** A selection lasts only as long as the elements at its ends, so scrolling keeps those. */
+  draw(keepsSelection = false) {
     const first = Math.floor(this.box.scrollTop / ROW_HEIGHT);
     const end = Math.min(this.count, first + this.pageLines + 2);
-    this.sheet.replaceChildren(...(first < end ? this.drawLines(first, end) : []));
+    const fresh = first < end ? this.drawLines(first, end) : [];
+    const kept = keepsSelection ? [...new Set(this.selectedRows)] : [];
+    const top = (child) => parseInt(child.style.top || "-1");
+    [...this.sheet.children].filter((child) => !kept.includes(child)).forEach((child) => child.remove());
+    for (const child of fresh.filter((child) => !kept.some((row) => top(row) === top(child)))) {
+      this.sheet.insertBefore(child, kept.find((row) => top(row) > top(child)) ?? null);
+    }
+  }
+
+  /** The first and the last row of the browser's selection, or none. */
+  get selectedRows() {
+    const selection = getSelection();
+    const rows = [...this.sheet.querySelectorAll(".row")].filter((row) => !selection.isCollapsed && selection.containsNode(row, true));
+    return rows.length > 0 ? [rows[0], rows.at(-1)] : [];
   }
 
   /** Scrolls to `line` if it is out of view: just far enough, or else so that it is near the top. */
@@ -71,7 +85,7 @@ class CodeView {
     this.listing = listing;
     this.folded = new Set(listing.rows.flatMap((row, index) => (row.isCold ? [index] : [])));
     this.lanes = listing.arrows.reduce((lanes, arrow) => Math.max(lanes, (arrow.lane ?? 0) + 1), 0);
-    this.addressWidth = (listing.rows.at(-1).address ?? "").length + 1;
+    this.addressWidth = (listing.rows.at(-1).address ?? "").length + 2;
     this.scroller.box.style.setProperty("--address", `${this.addressWidth}ch`);
     this.scroller.box.style.setProperty("--arrows", `${(this.lanes + 2) * LANE_WIDTH}px`);
     this.cursor = listing.hotRow;
@@ -123,12 +137,11 @@ class CodeView {
     box.dataset.row = index;
     box.classList.toggle("current", index === this.cursor);
     box.classList.toggle("folded", this.folded.has(index));
-    box.append(element("span", "address", row.address));
 
     let offset = 0;
-    for (const [text, tone, register] of row.tokens) {
+    for (const [text, tone, register] of [[addressOf(row), "address", null], ...row.tokens]) {
       const span = box.appendChild(element("span", tone));
-      span.classList.toggle("leads", this.isHead(index) || (isLink && (tone === "label" || tone === "symbol")));
+      span.classList.toggle("leads", (this.isHead(index) && tone !== "address") || (isLink && (tone === "label" || tone === "symbol")));
       span.classList.toggle("lit", register !== null && register === this.litRegister);
       if (register !== null) span.dataset.register = register;
 
@@ -142,6 +155,11 @@ class CodeView {
       span.append(text.slice(done));
       offset += text.length;
     }
+  }
+
+  /** The rows from `first` to `last`, as lines of text. */
+  text(first = 0, last = Infinity) {
+    return this.listing.rows.slice(first, last + 1).map((row) => `${textOf(row)}\n`).join("");
   }
 
   drawArrows(first, end) {

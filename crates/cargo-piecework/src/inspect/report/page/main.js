@@ -4,20 +4,24 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const COPIES = [null, ...data.copies];
+/** A loop's heading and its three weightiest reasons, each with its fix. */
+const MOST_NOTES = 7;
 
 const listings = data.items.flatMap((item) => item.listings.map((listing) => Object.assign(listing, { item })));
 const trail = [];
 let copy = data.copy;
 let shownItems = data.items;
 let hits = [];
+/** Where the cursor was when the query was begun. Each change of it searches from there. */
+let searchStart = null;
 
 const code = new CodeView(byId("code"));
 const list = new Scroller(byId("items"), (first, end) =>
   Scroller.rows(first, end, (row, line) => {
     const item = shownItems[line];
-    const { verdict, tone } = inCopy(item);
+    const { verdict, tone } = item === code.listing.item ? code.listing : inCopy(item);
     row.classList.toggle("current", item === code.listing.item);
-    Object.assign(row, { role: "option", title: item.name, onclick: () => openListing(inCopy(item)) });
+    Object.assign(row, { role: "option", title: item.name, onclick: () => visit(inCopy(item)) });
     row.append(element("span", "name", item.name), element("span", tone, verdict));
   }),
 );
@@ -34,7 +38,7 @@ function openListing(listing) {
     button.setAttribute("aria-pressed", other === listing);
     button.onclick = () => {
       copy = other.copy;
-      openListing(other);
+      visit(other);
     };
     return button;
   });
@@ -42,6 +46,28 @@ function openListing(listing) {
   list.reveal(Math.max(0, shownItems.indexOf(listing.item)), true);
   if (!byId("everywhere").checked) search();
   showStatus();
+}
+
+/** Opens a listing as a step that the browser's Back undoes. */
+function visit(listing) {
+  searchStart = null;
+  history.pushState(null, "");
+  openListing(listing);
+}
+
+function stepItem(step) {
+  searchStart = null;
+  const item = shownItems[Math.max(0, Math.min(shownItems.length - 1, shownItems.indexOf(code.listing.item) + step))];
+  if (item) openListing(inCopy(item));
+}
+
+/** Goes to the place that the address names. Returns whether the page has it. */
+function followLink() {
+  const link = new URLSearchParams(location.hash.slice(1));
+  const listing = listings.find(({ item, copy }) => item.name === link.get("item") && (copy ?? "") === link.get("copy"));
+  const row = Number(link.get("row"));
+  if (listing) goTo(listing, listing.rows[row] ? row : listing.hotRow);
+  return Boolean(listing);
 }
 
 function goTo(listing, row) {
@@ -64,9 +90,22 @@ function goBack() {
   if (trail.length > 0) goTo(...trail.pop());
 }
 
+/** The footer has what the view may not: the row's source line, or the whole of a long row. */
 function showStatus() {
-  byId("description").textContent = data.descriptions[code.listing.rows[code.cursor].description] ?? "";
+  const { listing, cursor } = code;
+  const row = listing.rows[cursor];
+  const source = listing.rows.slice(0, cursor).findLast(({ tokens }) => tokens.some(([, tone]) => tone === "source"));
+  const notes = listing.rows.slice(cursor, cursor + MOST_NOTES);
+  const end = notes.findIndex((note, index) => note.address || (index > 0 && !/^\s*(why|fix):/.test(textOf(note))));
+  const context = row.address ? [source].filter(Boolean) : notes.slice(0, end < 0 ? undefined : end);
+  byId("context").textContent = context.map((other) => textOf(other).trim()).join("\n");
+  byId("description").textContent = data.descriptions[row.description] ?? "";
   byId("back").disabled = trail.length === 0;
+  try {
+    history.replaceState(null, "", `#${new URLSearchParams({ item: listing.item.name, copy: listing.copy ?? "", row: cursor })}`);
+  } catch {
+    // Safari limits how often the address may change, which a held key exceeds.
+  }
 }
 
 function showCount(text, isBad) {
@@ -126,10 +165,16 @@ const KEYS = {
   "/": () => byId("query").select(),
   n: () => stepHit(1),
   N: () => stepHit(-1),
+  J: () => stepItem(1),
+  K: () => stepItem(-1),
+  f: () => byId("filter").select(),
+  ".": () => code.goTo(code.listing.hotRow),
+  Y: () => navigator.clipboard.writeText(code.text()),
+  "?": () => byId("help").showModal(),
 };
 
 document.addEventListener("keydown", (event) => {
-  const isForControl = event.target.matches("input") || (event.target.matches("button") && " Enter".includes(event.key));
+  const isForControl = event.target.matches("[type=search], dialog, dialog *") || (event.target.matches("button, input") && " Enter".includes(event.key));
   if (isForControl || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
   event.preventDefault();
   const before = code.cursor;
@@ -147,20 +192,48 @@ byId("code").addEventListener("click", ({ target }) => {
   if (target.closest(".leads")) follow();
 });
 
+document.addEventListener("copy", (event) => {
+  const [first, last] = code.scroller.selectedRows.map((row) => Number(row.dataset.row));
+  if (first === last) return;
+  event.clipboardData.setData("text/plain", code.text(first, last));
+  event.preventDefault();
+});
+
 for (const id of ["query", "ignores-case", "whole-word", "is-regex", "everywhere"]) {
   byId(id).addEventListener("input", () => {
+    searchStart ??= [code.listing, code.cursor];
+    goTo(...searchStart);
     search();
     stepHit(1);
   });
 }
+byId("query").addEventListener("blur", () => (searchStart = null));
+byId("code").addEventListener("focus", () => (searchStart = null));
 byId("query").addEventListener("keydown", ({ key, shiftKey }) => {
-  if (key === "Enter") stepHit(shiftKey ? -1 : 1);
-  if (key === "Escape") byId("code").focus();
+  if (key !== "Enter") return;
+  searchStart = null;
+  stepHit(shiftKey ? -1 : 1);
 });
+byId("filter").addEventListener("keydown", ({ key }) => {
+  const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[key];
+  if (step !== undefined) stepItem(step);
+  if (key === "Enter") byId("code").focus();
+});
+for (const id of ["query", "filter"]) {
+  byId(id).addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    // The browser would empty the box, and leave its hits.
+    event.preventDefault();
+    byId("code").focus();
+  });
+}
 byId("filter").addEventListener("input", filterItems);
+byId("keys").onclick = KEYS["?"];
+byId("copy").onclick = KEYS.Y;
+onpopstate = followLink;
 byId("next").onclick = () => stepHit(1);
 byId("previous").onclick = () => stepHit(-1);
 byId("back").onclick = goBack;
 
-openListing(inCopy(data.items[0]));
+if (!followLink()) openListing(inCopy(data.items[0]));
 filterItems();

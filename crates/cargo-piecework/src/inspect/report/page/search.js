@@ -1,10 +1,18 @@
 "use strict";
 // Searching the rows' plain text, which colours have no part in.
 
+/** A repeated group with a repeat inside, such as `(\w+ ?)+`. Nothing could stop a search for one. */
+const NESTED_REPEAT = /\([^()]*[+*}][^()]*\)+[+*{]/;
+
+/** The row as it is searched and copied. */
+const textOf = (row) => (row.text ??= addressOf(row) + row.tokens.map(([text]) => text).join(""));
+const addressOf = (row) => (row.address ? `${row.address} ` : "");
+
 /** The query as a regular expression, or null if it is empty. Throws if it is a bad one. */
 function compileQuery({ text, ignoresCase, wholeWord, isRegex }) {
   if (text === "") return null;
-  const source = isRegex ? text : text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const source = isRegex ? text : text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/ +/g, " +");
+  if (isRegex && NESTED_REPEAT.test(text.replace(/\\.|\[.*?\]/g, "x"))) throw new Error("a repeat inside a repeat can take for ever");
   const flags = ignoresCase ? "gi" : "g";
   // On its own first: the group around it would make `a)(b` valid.
   const alone = new RegExp(source, flags);
@@ -15,9 +23,8 @@ function compileQuery({ text, ignoresCase, wholeWord, isRegex }) {
 function matchesIn(row, pattern) {
   const matches = [];
   if (!pattern) return matches;
-  row.text ??= row.tokens.map(([text]) => text).join("");
   pattern.lastIndex = 0;
-  for (let found; (found = pattern.exec(row.text)); ) {
+  for (let found; (found = pattern.exec(textOf(row))); ) {
     if (found[0] === "") pattern.lastIndex += 1;
     else matches.push({ start: found.index, end: pattern.lastIndex });
   }

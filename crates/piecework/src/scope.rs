@@ -1,15 +1,18 @@
 //! Scheduling jobs that borrow.
+#![allow(unsafe_code)]
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ptr;
 
 use piecework_core::JobRef;
 
 use crate::JobError;
 
 /// Where [`Job::schedule_in`](crate::Job::schedule_in) puts jobs that borrow. See [`scope`].
+#[repr(transparent)]
 pub struct Scope<'scope, 'env: 'scope> {
-    inner: &'scope piecework_core::scope::Scope<'scope>,
+    inner: piecework_core::scope::Scope<'scope>,
     /// Both are invariant, so that neither can shrink to let in a shorter borrow.
     _scope: PhantomData<&'scope mut &'scope ()>,
     _env: PhantomData<&'env mut &'env ()>,
@@ -36,7 +39,10 @@ pub struct Scope<'scope, 'env: 'scope> {
 #[track_caller]
 pub fn scope<'env, R>(body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> R) -> R {
     let (value, failed) = piecework_core::scope::scope(|inner| {
-        body(&Scope { inner, _scope: PhantomData, _env: PhantomData })
+        // Jobs keep this reference after `body` has returned, so it must be to the scheduler's own
+        // scope, which lasts until they have finished.
+        // SAFETY: `Scope` is a transparent wrapper.
+        body(unsafe { &*ptr::from_ref(inner).cast::<Scope<'_, 'env>>() })
     });
     if let Some(job) = &failed
         && let Some(Err(failure)) = job.outcome()

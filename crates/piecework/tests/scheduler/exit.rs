@@ -19,6 +19,11 @@ impl Drop for SaysWhenDropped {
     }
 }
 
+/// For a child that leaks on purpose.
+fn leaky(child: &Child) -> Child {
+    child.with("ASAN_OPTIONS", "detect_leaks=0")
+}
+
 fn at_every_size(child: &Child) -> impl Iterator<Item = Vec<String>> {
     WORKER_COUNTS.iter().map(|workers| child.with("PIECEWORK_WORKERS", &workers.to_string()).run())
 }
@@ -56,7 +61,7 @@ fn a_forgotten_local_does_not_hold_the_exit_up() {
         job(|| eprintln!("not skipped")).after(&never).schedule();
         mem::forget(local);
     });
-    at_every_size(&child).for_each(|lines| assert_eq!(lines, ["dropped"]));
+    at_every_size(&leaky(&child)).for_each(|lines| assert_eq!(lines, ["dropped"]));
 }
 
 #[test]
@@ -94,7 +99,7 @@ fn the_exit_gives_up_on_endless_jobs_and_names_them() {
         mem::forget(signal);
         has_started.recv().unwrap();
     });
-    let message = child.run().join("\n");
+    let message = leaky(&child).run().join("\n");
     assert_mentions(&message, &["10 seconds", "3 in all", "`endless`", "`dependent`", "`fenced`"]);
 }
 

@@ -2,6 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Barrier, mpsc};
 use std::thread::{self, ThreadId};
 
@@ -153,7 +155,13 @@ fn dropping_a_local_cancels_the_rest_without_waiting() {
 fn a_wait_for_a_job_whose_thread_has_ended_fails_with_the_names() {
     watchdog(|| {
         let pool = Arc::new(pool_of(1));
-        let schedule = || Box::leak(Box::new(Local::new())).job(|| ()).named("upload").schedule();
+        let schedule = || {
+            // Within reach of a leak checker.
+            static FORGOTTEN: AtomicPtr<Local> = AtomicPtr::new(std::ptr::null_mut());
+            let local = Box::leak(Box::new(Local::new()));
+            FORGOTTEN.store(local, Relaxed);
+            local.job(|| ()).named("upload").schedule()
+        };
         let upload = thread::spawn(sharing!(pool => move || pool.enter(schedule))).join().unwrap();
         let present = pool.enter(|| job(|| ()).named("present").after(&upload).schedule());
         let message = present.join().unwrap_err().to_string();

@@ -38,7 +38,7 @@ SYMPTOMS = {
 def copy_workspace():
     shutil.rmtree(COPY, ignore_errors=True)
     libraries = [path.relative_to(ROOT) for path in ROOT.glob("crates/piecework*")]
-    for folder in [*libraries, "checks/models"]:
+    for folder in [*libraries, "checks/models", "compat/rayon-core/src"]:
         shutil.copytree(ROOT / folder, COPY / folder, copy_function=shutil.copyfile)
     shutil.copyfile(ROOT / "Cargo.lock", COPY / "Cargo.lock")
     manifest = (ROOT / "Cargo.toml").read_text()

@@ -7,16 +7,16 @@
 //!
 //! # No lost wake-up
 //!
-//! A waiter counts itself and then looks at the seats. A leaver frees its seat and then looks at the
-//! count. All four steps are `SeqCst`, and a waiter holds the lock until it sleeps.
+//! A waiter counts itself and then touches each seat with an atomic step. A leaver swaps its seat and
+//! then reads the count. So the waiter sees the seat free, or the leaver acquires the count. A waiter
+//! holds the lock until it sleeps.
 
 use std::num::NonZero;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
 use piecework_core::pool::thread_index;
-use piecework_core::sync::{Condvar, Mutex, Padded};
+use piecework_core::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, Padded};
 
 /// Most seats are free again within a frame. After this, their holders may be blocked on the caller.
 const PATIENCE: Duration = Duration::from_millis(5);
@@ -100,22 +100,25 @@ impl Seats {
     /// A worker starts at the seat of its own number, so it nearly always has the same one.
     #[inline]
     fn find(&self, loans: &[Borrower]) -> Option<Seated<'_>> {
-        let (count, own) = (self.seats.len(), thread_index().min(self.seats.len()));
+        let count = self.seats.len();
+        let own = Some(thread_index()).filter(|&index| index < count).unwrap_or(0);
         let is_open = |state| state == FREE || loans.contains(&Borrower(state));
-        (own..count).chain(0..own).find_map(|index| self.take_if(index, is_open))
+        let take = |index| self.take_if(index, is_open);
+        take(own).or_else(|| (0..count).find_map(take))
     }
 
     #[inline]
     fn take_if(&self, index: usize, is_open: impl Fn(usize) -> bool) -> Option<Seated<'_>> {
         let take = |state| is_open(state).then_some(TAKEN);
-        let found = self.seats[index].state.fetch_update(SeqCst, SeqCst, take).ok()?;
+        let found = self.seats[index].state.fetch_update(Acquire, Relaxed, take).ok()?;
         Some(Seated { seats: self, index, found })
     }
 
     fn wait_for<T>(&self, attempt: impl Fn() -> Option<T>) -> T {
         attempt().unwrap_or_else(|| {
             let mut lock = self.lock.lock();
-            self.waiting.fetch_add(1, SeqCst);
+            self.waiting.fetch_add(1, Relaxed);
+            self.seats.iter().for_each(|seat| _ = seat.state.fetch_add(0, AcqRel));
             loop {
                 if let Some(outcome) = attempt() {
                     self.waiting.fetch_sub(1, Relaxed);
@@ -128,8 +131,8 @@ impl Seats {
 
     #[inline]
     fn leave(&self, index: usize, state: usize) {
-        self.seats[index].state.store(state, SeqCst);
-        if self.waiting.load(SeqCst) > 0 {
+        self.seats[index].state.swap(state, AcqRel);
+        if self.waiting.load(Relaxed) > 0 {
             drop(self.lock.lock());
             self.changed.notify_all();
         }

@@ -2,6 +2,7 @@
 //!
 //! Time stands still here, so a thread has savings for its first offer only.
 
+use std::num::NonZero;
 use std::sync::Arc;
 
 use piecework::join;
@@ -9,6 +10,7 @@ use piecework::prelude::*;
 use piecework_core::{hosted, runtime};
 
 use crate::harness::{Latch, Probe, explore, model, spawn};
+use crate::seats::{Borrower, Seats};
 
 #[test]
 fn a_thief_and_the_owner_race_for_the_second_side() {
@@ -58,5 +60,26 @@ fn a_worker_is_summoned_as_it_falls_asleep() {
         answered.take();
         runtime::shut_down(&pool);
         worker.join().unwrap();
+    });
+}
+
+#[test]
+fn a_seat_of_rayons_is_lent_and_left_as_others_wait_for_it() {
+    explore(2, || {
+        let (seats, probe) = (Arc::new(Seats::new(1)), Probe::default());
+        let scope = Borrower::scope(NonZero::<usize>::MAX);
+        let seat = seats.take(&[]);
+        let sit = |loans: Vec<Borrower>| {
+            let (seats, probe) = (Arc::clone(&seats), probe.clone());
+            spawn(move || drop((seats.take(&loans), probe.bump())))
+        };
+        let (task, stranger) = (sit(vec![scope]), sit(Vec::new()));
+        probe.bump();
+        seat.lend(scope);
+        task.join().unwrap();
+        seat.reclaim(scope);
+        assert_eq!(probe.count(), 2);
+        drop(seat);
+        stranger.join().unwrap();
     });
 }

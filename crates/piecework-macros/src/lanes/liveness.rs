@@ -26,9 +26,9 @@ pub(super) fn of(plan: &Plan, refusals: &mut Refusals) -> Liveness {
 
     for (piece, live) in plan.pieces.iter().zip(&live) {
         let borrower = live.iter().map(|&id| &plan[id]).find(|variable| variable.loan >= Loan::Yes);
-        if let (Some(borrower), Some(site)) = (borrower, piece.site) {
+        if let Some(borrower) = borrower {
             let remark = Remark { reason: "a_borrow_of_a_local", span: borrower.name.span() };
-            refusals.add(site, Some(remark));
+            refusals.add_around(piece.site, remark);
         }
     }
     Liveness(live)

@@ -67,6 +67,9 @@ pub(crate) fn code(calls: &Calls<'_>) -> Option<TokenStream> {
         let known = refusals.len();
         let plan = cut::body(calls, &mut refusals)?;
         let liveness = liveness::of(&plan, &mut refusals);
+        if let Some(remark) = refusals.of_body {
+            return Some(emit::scalar(calls, &[remark]));
+        }
         if refusals.len() == known {
             let schedule = schedule::of(&plan, calls);
             return Some(emit::laned(calls, plan, &liveness, &schedule, &refusals.remarks()));

@@ -286,24 +286,36 @@ pub(super) struct Remark {
 
 /// The expressions that must be left whole.
 #[derive(Default)]
-pub(super) struct Refusals(Vec<(Site, Option<Remark>)>);
+pub(super) struct Refusals {
+    sites: Vec<(Site, Option<Remark>)>,
+    /// Why the whole body must be.
+    pub(super) of_body: Option<Remark>,
+}
 
 impl Refusals {
     pub(super) fn len(&self) -> usize {
-        self.0.len()
+        self.sites.len()
     }
 
     pub(super) fn contains(&self, site: Site) -> bool {
-        self.0.iter().any(|(refused, _)| *refused == site)
+        self.sites.iter().any(|(refused, _)| *refused == site)
     }
 
     pub(super) fn add(&mut self, site: Site, remark: Option<Remark>) {
         if !self.contains(site) {
-            self.0.push((site, remark));
+            self.sites.push((site, remark));
+        }
+    }
+
+    /// Refuses the innermost cut around something, if there is one.
+    pub(super) fn add_around(&mut self, site: Option<Site>, remark: Remark) {
+        match site {
+            Some(site) => self.add(site, Some(remark)),
+            None => self.of_body = Some(remark),
         }
     }
 
     pub(super) fn remarks(&self) -> Vec<Remark> {
-        self.0.iter().filter_map(|(_, remark)| *remark).collect()
+        self.sites.iter().filter_map(|(_, remark)| *remark).collect()
     }
 }

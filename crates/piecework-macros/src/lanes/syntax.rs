@@ -100,6 +100,19 @@ pub(super) fn stand_in(role: &str, original: &Expr) -> (Ident, TokenStream) {
     (name, quote!(#tuple #field))
 }
 
+/// The iterator of a `for` with this `keyword`, over `header`, which the user wrote as `original`.
+pub(super) fn start_of(keyword: Span, original: &Expr, header: &Expr) -> TokenStream {
+    let (name, operand) = stand_in("iterable", original);
+    // If it is no iterator, only this unreachable loop says so, and in the plain body's words.
+    let unreachable = quote_spanned!(keyword=> for _ in #operand {});
+    code!(match (#header) {
+        #name => {
+            if false { loop {} #unreachable }
+            __lanes::checks::Header(#name).start()
+        }
+    })
+}
+
 /// All tokens, with each group before its contents.
 pub(super) fn flattened(tokens: TokenStream) -> Vec<TokenTree> {
     let mut all = Vec::new();

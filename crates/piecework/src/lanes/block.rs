@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::compare::Cpu;
-use super::packing::{Masks, Swaps};
 
 /// Calls in a block. More would give packing more to choose from, but the slots of a usual body
 /// would leave the first-level cache.
@@ -13,6 +12,9 @@ pub(super) const GROUP: usize = 32;
 pub(super) const GROUPS: usize = BLOCK / GROUP;
 /// Where a call waits once it has returned. Pieces count from 1.
 const END: u32 = 0;
+
+/// A bit for each lane of each group.
+pub(super) type Masks = [u32; GROUPS];
 
 /// A position in a block. It is below [`BLOCK`], and slots rely on that.
 #[derive(Clone, Copy)]
@@ -68,7 +70,7 @@ impl Block {
 
 /// A set of groups, a bit for each.
 #[derive(Clone, Copy)]
-pub struct Groups(u8);
+pub struct Groups(pub(super) u8);
 
 impl Iterator for Groups {
     type Item = Lanes;
@@ -123,7 +125,7 @@ impl<const LEVEL: u8> Waiting<LEVEL> {
 
     /// For each group, the lanes that wait for `piece`.
     #[inline(always)]
-    fn masks(&self, piece: u32) -> Masks {
+    pub(super) fn masks(&self, piece: u32) -> Masks {
         let mut masks = [0; GROUPS];
         for (mask, lanes) in masks.iter_mut().zip(self.pieces.as_chunks().0) {
             *mask = self.cpu.equal(lanes, piece);
@@ -225,73 +227,5 @@ impl Origins {
     #[inline(always)]
     pub fn swap(&mut self, a: Lane, b: Lane) {
         self.0.swap(a.0, b.0);
-    }
-}
-
-/// The progress of one of the body's loops through a block.
-pub struct Turns {
-    head: u32,
-    groups: Groups,
-    taken: usize,
-    next_survey: usize,
-    next_packing: usize,
-}
-
-impl Turns {
-    /// Packing that came sooner would seldom be repaid.
-    const FIRST_PACKING: usize = 3;
-
-    #[inline(always)]
-    pub fn new(head: u32) -> Self {
-        Self {
-            head,
-            groups: Groups(0),
-            taken: 0,
-            next_survey: 0,
-            next_packing: Self::FIRST_PACKING,
-        }
-    }
-
-    /// Begins a turn, unless every lane has left the loop.
-    ///
-    /// A turn in a group whose lanes have all left does nothing, and looking for such groups costs as
-    /// much as a short turn. So the longer a loop has run, the less often it looks. But an inner loop
-    /// may move lanes to other groups, so a loop that has one looks every time.
-    #[inline(always)]
-    pub fn begin<const LEVEL: u8>(
-        &mut self,
-        waiting: &Waiting<LEVEL>,
-        has_inner_loop: bool,
-    ) -> bool {
-        if has_inner_loop || self.taken >= self.next_survey {
-            self.groups = waiting.groups(self.head);
-            self.next_survey = self.taken + 1 + (self.taken / 8).min(8);
-        }
-        self.taken += 1;
-        self.groups.0 != 0
-    }
-
-    /// The groups that may still have lanes in the loop.
-    #[inline(always)]
-    pub fn groups(&self) -> Groups {
-        self.groups
-    }
-
-    /// Whether it is worth moving the lanes that are still in the loop into fewer groups. If so, the
-    /// caller applies `swaps` to everything that is kept by lane.
-    #[inline(always)]
-    pub fn pack<const LEVEL: u8>(
-        &mut self,
-        waiting: &Waiting<LEVEL>,
-        block: Block,
-        swaps: &mut Swaps,
-    ) -> bool {
-        if self.taken < self.next_packing || self.groups.0.is_power_of_two() {
-            return false;
-        }
-        self.next_packing = self.taken + 2 + self.taken / 4;
-        let masks = waiting.masks(self.head);
-        self.groups = Groups(swaps.plan(masks, block.len, self.taken));
-        swaps.pairs().len() != 0
     }
 }

@@ -23,14 +23,16 @@ pub mod remarks;
 mod slot;
 mod stage;
 pub mod tables;
+mod turns;
 
 pub use arithmetic::{Division, cast, divide};
-pub use block::{BLOCK, Block, Origins, Turns, Waiting};
+pub use block::{BLOCK, Block, Origins, Waiting};
 pub use compare::Cpu;
 pub use faults::{Fault, Faults};
 pub use packing::Swaps;
 pub use slot::{Shared, Slot};
 pub use stage::Stage;
+pub use turns::Turns;
 
 /// What the closure around a cut body returns. If one of std's macros has been replaced by one that
 /// hides a `return`, that then fails to compile, where it would have skipped calls.

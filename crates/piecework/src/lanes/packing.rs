@@ -1,71 +1,74 @@
 //! Chooses the lanes to exchange so that those still in a loop fill fewer groups.
 
-use super::block::{BLOCK, GROUP, GROUPS, Lane};
-
-/// A bit for each lane of each group.
-pub(super) type Masks = [u32; GROUPS];
-
-/// How many lanes may be moved for each turn that this is expected to save a group. A loop is expected
-/// to run for as long again as it has.
-const MOVES_PER_TURN: usize = 2;
+use super::block::{BLOCK, GROUP, GROUPS, Lane, Masks};
 
 /// Pairs of lanes to exchange.
 pub struct Swaps {
-    pairs: [[u8; 2]; BLOCK / 2],
+    from: [u8; BLOCK / 2],
+    to: [u8; BLOCK / 2],
     len: usize,
 }
 
 impl Swaps {
     #[inline(always)]
     pub fn none() -> Self {
-        Self { pairs: [[0; 2]; BLOCK / 2], len: 0 }
+        Self { from: [0; BLOCK / 2], to: [0; BLOCK / 2], len: 0 }
     }
 
     #[inline(always)]
     pub fn pairs(&self) -> impl ExactSizeIterator<Item = (Lane, Lane)> {
-        let pairs = &self.pairs[..self.len.min(BLOCK / 2)];
-        pairs.iter().map(|&[a, b]| (Lane::new(a.into()), Lane::new(b.into())))
+        let pairs = self.from.iter().zip(&self.to).take(self.len);
+        pairs.map(|(&from, &to)| (Lane::new(from.into()), Lane::new(to.into())))
     }
 
-    /// Empties the emptiest groups into the gaps of the others, among the first `len` lanes. Returns
-    /// the groups that then have `live` lanes.
-    pub(super) fn plan(&mut self, live: Masks, len: usize, turns_taken: usize) -> u8 {
-        let counts = live.map(|mask| mask.count_ones() as usize);
-        let gaps: Masks = std::array::from_fn(|group| {
-            let lanes = len.saturating_sub(group * GROUP).min(GROUP);
-            !live[group] & ((1_u64 << lanes) - 1) as u32
-        });
-        let members = |groups: u8| (0..GROUPS).filter(move |group| groups >> group & 1 != 0);
-        let occupied = (0..GROUPS).fold(0, |set, group| set | u8::from(live[group] != 0) << group);
+    /// Empties the emptiest groups, of at most `most_moves` lanes each, into the gaps of the others among
+    /// the first `len` lanes. Returns the groups that then have `live` lanes.
+    pub(super) fn plan(&mut self, live: Masks, len: usize, most_moves: usize) -> u8 {
+        // A group's rank is its count of lanes, with its number in the low bits.
+        let (mut ranks, mut gaps, mut room, mut kept) = ([u32::MAX; GROUPS], [0; GROUPS], 0, 0_u8);
+        for group in (0..GROUPS).filter(|&group| live[group] != 0) {
+            let (count, size) = (live[group].count_ones(), (len - group * GROUP).min(GROUP) as u32);
+            ranks[group] = count * GROUPS as u32 + group as u32;
+            gaps[group] = !live[group] & (u32::MAX >> (u32::BITS - size));
+            room += size - count;
+            kept |= 1 << group;
+        }
 
-        let mut kept = occupied;
-        let mut room: usize = members(kept).map(|group| gaps[group].count_ones() as usize).sum();
-        while let Some(emptiest) = members(kept).min_by_key(|&group| counts[group]) {
-            let taken_up = counts[emptiest] + gaps[emptiest].count_ones() as usize;
-            if taken_up > room || counts[emptiest] > MOVES_PER_TURN.saturating_mul(turns_taken) {
+        let mut emptied = 0_u8;
+        loop {
+            let rank = ranks.into_iter().fold(u32::MAX, u32::min) as usize;
+            let (count, group) = (rank / GROUPS, rank % GROUPS);
+            let size = len.saturating_sub(group * GROUP).min(GROUP) as u32;
+            if count > most_moves.min(GROUP) || size > room {
                 break;
             }
-            room -= taken_up;
-            kept &= !(1 << emptiest);
+            (room, ranks[group], gaps[group]) = (room - size, u32::MAX, 0);
+            emptied |= 1 << group;
         }
 
         self.len = 0;
-        let mut free = members(kept).flat_map(|group| lanes_in(group, gaps[group]));
-        for group in members(occupied & !kept) {
-            for (from, to) in lanes_in(group, live[group]).zip(&mut free) {
-                self.pairs[self.len] = [from, to];
+        for group in bits(emptied.into()) {
+            for lane in bits(live[group]) {
+                self.from[self.len] = (group * GROUP + lane) as u8;
                 self.len += 1;
             }
         }
-        kept
+        let mut free =
+            (0..GROUPS).flat_map(|group| bits(gaps[group]).map(move |lane| group * GROUP + lane));
+        for to in &mut self.to[..self.len] {
+            *to = free.next().expect("there is room") as u8;
+        }
+        kept & !emptied
     }
 }
 
-fn lanes_in(group: usize, mut mask: u32) -> impl Iterator<Item = u8> {
+/// The positions of the set bits.
+#[inline]
+fn bits(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
         mask &= mask - 1;
-        Some((group * GROUP + bit) as u8)
+        Some(bit)
     })
 }
 

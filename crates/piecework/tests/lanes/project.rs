@@ -13,7 +13,7 @@ impl Project {
         let manifest = format!(
             "[package]\nname = {name:?}\nedition = \"2024\"\n\
              [dependencies]\npiecework.path = {library:?}\n\
-             [profile.dev]\ndebug = false\nincremental = false\ndebug-assertions = false\n\
+             [profile.dev]\ndebug = false\nincremental = false\ndebug-assertions = false\nlto = \"off\"\n\
              [profile.dev.package.{name}]\nopt-level = {opt_level}\n\
              [workspace]\n"
         );

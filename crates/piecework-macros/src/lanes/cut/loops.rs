@@ -1,13 +1,13 @@
 //! Cuts loops. A loop's head is a piece, which runs once for each turn.
 
 use proc_macro2::TokenStream;
-use quote::quote_spanned;
+
 use syn::spanned::Spanned;
 use syn::{Expr, ExprForLoop, Label, Stmt};
 
 use super::{Cutter, Exit, Frame};
 use crate::lanes::plan::{Hole, Kind, Loan, PieceId, Question, SharedLoop, Step, numbered};
-use crate::lanes::syntax::{names_in_pattern, stand_in, without_parentheses};
+use crate::lanes::syntax::{names_in_pattern, start_of, without_parentheses};
 
 impl Cutter<'_> {
     pub(super) fn any_loop(&mut self, looped: &Expr, exit: &Exit) -> TokenStream {
@@ -92,15 +92,7 @@ impl Cutter<'_> {
 
         let (pattern, span) = (&looped.pat, header.span());
         let header = self.scanned_keeping_temporaries(&looped.expr);
-        let (name, operand) = stand_in("iterable", &looped.expr);
-        let unreachable = quote_spanned!(looped.for_token.span=> for _ in #operand {});
-        // If it is no iterator, only the unreachable `for` says so, in the plain body's words.
-        let start = code!(match (#header) {
-            #name => {
-                if false { loop {} #unreachable }
-                __lanes::checks::Header(#name).start()
-            }
-        });
+        let start = start_of(looped.for_token.span, &looped.expr, &header);
         self.scoped(|cutter| {
             let mut name = numbered("iterator", cutter.plan.variables.len());
             name.set_span(name.span().located_at(span));

@@ -4,25 +4,27 @@
 //! cut in it. It keeps the user's own nesting of blocks, `if`s and `match`es, so patterns and scopes mean
 //! what they meant. It ends, on each path, in a jump: a `break` to the landing of the next piece.
 //!
-//! This file cuts blocks and branches, and `loops` cuts loops. What has no cut in it goes through `scan`.
+//! `sites` finds what to cut. This file cuts blocks, and `branches` and `loops` cut the rest. Code that
+//! has no cut in it goes through `scan`.
 
+mod branches;
 mod guards;
 mod loans;
 mod loops;
 mod scan;
 mod scope;
+mod sites;
 mod uniform;
 
 use proc_macro2::{Span, TokenStream};
-use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Block, Expr, ExprIf, ExprMatch, Lifetime, Local, Pat, Stmt, Type, parse_quote};
+use syn::{Block, Expr, Lifetime, Local, Pat, Stmt, Type, parse_quote};
 
 use super::plan::{
     Hole, Kind, Loan, Piece, PieceId, Plan, Question, Refusals, Remark, Site, Step, VariableId,
     numbered,
 };
-use super::syntax::{is_simple_place, names_in_tokens, plain_name, without_parentheses};
+use super::syntax::{plain_name, without_parentheses};
 use crate::calls::{Calls, Passing};
 use scope::Entry;
 
@@ -157,10 +159,7 @@ impl Cutter<'_> {
 
     /// Gives up the innermost cut around this place.
     fn refuse(&mut self, reason: &'static str, span: Span) {
-        match self.sites.last() {
-            Some(&site) => self.refusals.add(site, Some(Remark { reason, span })),
-            None => self.is_malformed = true,
-        }
+        self.refusals.add_around(self.sites.last().copied(), Remark { reason, span });
     }
 
     /// Evaluates `value`, which has no cut, and takes `exit`.
@@ -184,64 +183,6 @@ impl Cutter<'_> {
         let (held, ty) = (variable.held(), ty.iter());
         let scanned = scanned.unwrap_or_else(|| parse_quote!(()));
         code!({ let __value #(: #ty)* = #scanned; #permit #held.set(__value); #jump })
-    }
-
-    fn uses_gather(&self, code: &impl ToTokens) -> bool {
-        !self.gathers.is_empty()
-            && names_in_tokens(code.to_token_stream())
-                .iter()
-                .any(|(name, _)| self.gathers.contains(name))
-    }
-
-    /// Whether there is a loop or a use of a gather to cut at, in a position where that can be done.
-    fn has_cut(&self, expression: &Expr, needs_value: bool) -> bool {
-        let has_no_items =
-            |block: &Block| !block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(_)));
-        let in_block = |block: &Block| {
-            let cut_in = |position| {
-                self.cut_in(&block.stmts.iter().collect::<Vec<_>>()[position..], needs_value)
-            };
-            has_no_items(block)
-                && (self.uses_gather(block) || (0..block.stmts.len()).any(|k| cut_in(k).is_some()))
-        };
-        let in_branch =
-            |branch: &Expr| self.uses_gather(branch) || self.has_cut(branch, needs_value);
-        !self.refusals.contains(Site::of(expression))
-            && match without_parentheses(expression) {
-                Expr::Loop(looped) => has_no_items(&looped.body),
-                Expr::While(syn::ExprWhile { body, .. })
-                | Expr::ForLoop(syn::ExprForLoop { body, .. }) => {
-                    !needs_value && has_no_items(body)
-                }
-                Expr::Block(block) => in_block(&block.block),
-                Expr::If(ExprIf { then_branch, else_branch, .. }) => {
-                    has_no_items(then_branch)
-                        && match else_branch {
-                            Some((_, otherwise)) => in_block(then_branch) || in_branch(otherwise),
-                            None => !needs_value && in_block(then_branch),
-                        }
-                }
-                Expr::Match(matched) => matched.arms.iter().any(|arm| in_branch(&arm.body)),
-                _ => false,
-            }
-    }
-
-    /// The expression to cut in the first of `statements`, which are the rest of a block.
-    fn cut_in<'s>(&self, statements: &[&'s Stmt], block_needs_value: bool) -> Option<&'s Expr> {
-        let ends_a_value = block_needs_value && statements.len() == 1;
-        let (expression, needs_value) = match statements[0] {
-            // Such a block is `()` or never ends, and only its types tell which.
-            Stmt::Local(_) | Stmt::Expr(_, Some(_)) if ends_a_value => return None,
-            Stmt::Local(Local { init: Some(init), .. }) if init.diverge.is_none() => {
-                (&*init.expr, true)
-            }
-            Stmt::Expr(expression, _) => match assigned(expression) {
-                Some(value) => (value, true),
-                None => (expression, ends_a_value),
-            },
-            _ => return None,
-        };
-        self.has_cut(expression, needs_value).then_some(expression)
     }
 
     fn block(&mut self, block: &Block, exit: &Exit) -> TokenStream {
@@ -357,52 +298,6 @@ impl Cutter<'_> {
         code
     }
 
-    fn if_else(&mut self, branches: &ExprIf, exit: &Exit) -> TokenStream {
-        let steps = self.plan.steps.len();
-        let (condition, then) = self.scoped(|cutter| {
-            let (condition, declared) = cutter.condition(&branches.cond);
-            let then = cutter.block(&branches.then_branch, exit);
-            (condition, code!({ #declared #then }))
-        });
-        let otherwise = match &branches.else_branch {
-            Some((_, otherwise)) => self.branch(otherwise, exit, steps),
-            None => self.leave(None, exit),
-        };
-        let keyword = branches.if_token;
-        code!(#keyword #condition #then else { #otherwise })
-    }
-
-    fn match_arms(&mut self, matched: &ExprMatch, exit: &Exit) -> TokenStream {
-        let steps = self.plan.steps.len();
-        let patterns: Vec<_> = matched.arms.iter().map(|arm| &arm.pat).collect();
-        let (loan, scrutinee) =
-            (self.loan(&matched.expr), self.scrutinee(&matched.expr, &patterns));
-        let arms = matched.arms.iter().map(|arm| {
-            self.scoped(|cutter| {
-                let pattern = &arm.pat;
-                let declared = cutter.bind_refutable(pattern, loan);
-                let guard = arm.guard.as_ref().map(|(_, guard)| cutter.condition(guard));
-                let (guard, by_guard): (Vec<_>, Vec<_>) = guard.into_iter().unzip();
-                let body = cutter.branch(&arm.body, exit, steps);
-                code!(#pattern #(if #guard)* => { #declared #(#by_guard)* #body })
-            })
-        });
-        let (keyword, arms): (_, Vec<_>) = (matched.match_token, arms.collect());
-        code!(#keyword #scrutinee { #(#arms)* })
-    }
-
-    /// rustc infers types in the order of the code. So if an earlier branch has added pieces since there
-    /// were this many `steps`, this one must come after them, in a piece of its own.
-    fn branch(&mut self, branch: &Expr, exit: &Exit, steps: usize) -> TokenStream {
-        if self.plan.steps.len() == steps || self.uses_gather(branch) || !self.has_variables(branch)
-        {
-            return self.expression(branch, exit);
-        }
-        let next = self.new_piece();
-        self.piece(next, |cutter| cutter.expression(branch, exit));
-        self.cut_to(next)
-    }
-
     fn framed<R>(&mut self, frame: Frame, inside: impl FnOnce(&mut Self) -> R) -> R {
         self.frames.push(frame);
         let result = inside(self);
@@ -418,17 +313,6 @@ fn whole(statements: &[&Stmt]) -> Expr {
     let span = statements.last().map_or_else(Span::call_site, Spanned::span);
     let block = Block { brace_token: syn::token::Brace(span), stmts };
     Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block })
-}
-
-/// The right side of `a = b` or `a += b`, if it makes no difference that it is evaluated first.
-fn assigned(expression: &Expr) -> Option<&Expr> {
-    match expression {
-        Expr::Assign(assign) => Some(&assign.right),
-        Expr::Binary(binary) if scan::is_compound_assignment(binary.op) => {
-            is_simple_place(&binary.left).then_some(&binary.right)
-        }
-        _ => None,
-    }
 }
 
 /// A `let` or an assignment, with another right side.

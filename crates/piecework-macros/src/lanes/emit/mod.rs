@@ -22,6 +22,7 @@ use super::plan::{
     CheckId, Kind, PieceId, Plan, Question, Remark, Step, VariableId, Variables, numbered,
 };
 use super::schedule::Schedule;
+use super::syntax::start_of;
 use crate::calls::{Calls, Passing};
 
 /// The plain loop, and why there is no other.
@@ -245,8 +246,12 @@ impl Emitter<'_> {
             }
         });
         let turn = code!(#begin #first #rest);
-        let start = code!(let mut #turns = __lanes::Turns::new(#head););
-        let Some(shared) = &self.plan[head].shared else { return code!(#start loop { #turn }) };
+        let Some(shared) = &self.plan[head].shared else {
+            return code! {
+                let mut #turns = __lanes::Turns::new(#head, ::core::option::Option::None);
+                loop { #turn }
+            };
+        };
 
         // Its header is evaluated only if some lane has reached it, and with that lane's variables.
         let (header, exit, check, item) =
@@ -258,16 +263,20 @@ impl Emitter<'_> {
             (self.restore(head, &shared.reads), holes::tie(check, &code!(&raw const #item)));
         let lane =
             if is_masked { code!(__waiting.first(#head)) } else { code!(__block.lanes().next()) };
-        let turn = code!(#tie let #item = __lanes::Shared::new(#item); #turn);
-        let looped = quote_spanned!(shared.keyword=> for #item in #header { #turn });
+        let start = start_of(shared.keyword, header, header);
         let redirect = is_masked.then(|| code!(__waiting.redirect(#head, #exit);));
         code! {
             if let ::core::option::Option::Some(__lane) = #lane {
                 #(let #held = #slots.load(__lane);)*
                 #reads
                 #ties
-                #start
-                #looped
+                let __items = #start;
+                let mut #turns = __lanes::Turns::new(#head, ::core::iter::Iterator::size_hint(&__items).1);
+                for #item in __items {
+                    #tie
+                    let #item = __lanes::Shared::new(#item);
+                    #turn
+                }
                 #redirect
             }
         }

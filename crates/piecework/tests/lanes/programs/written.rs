@@ -201,6 +201,7 @@ fn main() {
         borrow_by_a_closure { let mut sum = 0; let mut add = |v| sum += v; for k in 0..n { add(k) } y.a = sum }
         borrow_by_an_iterator { let own = [*x % 3, 2]; for &v in own.iter() { for k in 0..v { y.a += k } } }
         borrow_by_assignment { let v = *x; let mut r = &LIMIT; for _ in 0..n { y.a ^= *r; r = &v } }
+                borrow_at_a_gather { let v = *x; let r = &v; out.push(*r) }
         pointer { let v = *x; let p: *const u32 = &v; for _ in 0..n { y.a ^= unsafe { *p } } }
         no_value_yet { let v; loop { y.a += 1; if y.a > 3 { v = y.a; break } } y.b = v }
         constant_in_a_pattern { match *x % 4 { LIMIT => for k in 0..LIMIT { y.a += k }, _ => {} } }

@@ -1,7 +1,7 @@
 // The kernels of src/kernels.rs, with the same operations in the same order.
 //
 // Each takes the same arguments, and returns how many values it wrote. Arrays of structs are read and
-// written with the library's transposing functions, not with gathers, so `count` is a multiple of 16.
+// written with the library's transposing functions, not with gathers, so `count` is a multiple of 64.
 
 typedef float<3> Vec3;
 typedef unsigned int u32;

@@ -36,11 +36,11 @@ macro_rules! case {
     ($name:literal, $kernel:ident, $data:expr, |$input:ident, $output:ident, $table:ident, $n:ident| $arguments:tt) => {{
         let (input, output, (table, entries), n): (Rc<[u32]>, _, (Rc<[u32]>, _), u32) = $data;
         macro_rules! run {
-                        ($twin:ident) => {{
-                            let ($input, $table, $n) = (input.clone(), table.clone(), n);
-                            Box::new(move |$output| kernels::$kernel::$twin $arguments.run())
-                        }};
-                    }
+                            ($twin:ident) => {{
+                                let ($input, $table, $n) = (input.clone(), table.clone(), n);
+                                Box::new(move |$output| kernels::$kernel::$twin $arguments.run())
+                            }};
+                        }
         let (laned, plain): (Run, Run) = (run!(laned), run!(plain));
         Case {
             name: $name,

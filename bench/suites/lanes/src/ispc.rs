@@ -14,14 +14,14 @@ pub struct Ispc(Vec<(usize, Library)>);
 impl Ispc {
     /// `fusing` is `exact` or `fused`.
     pub fn load(fusing: &str) -> Option<Self> {
-        let family = match Level::current().to_string().as_str() {
-            "x86-64-v3" => "avx2",
-            "x86-64-v4" => "avx512skx",
+        let (family, widths): (_, &[_]) = match Level::current().to_string().as_str() {
+            "x86-64-v3" => ("avx2", &[8, 16, 32]),
+            "x86-64-v4" => ("avx512skx", &[8, 16, 32, 64]),
             _ => return None,
         };
         let folder = std::env::current_exe().ok()?.with_file_name("peer-ispc");
-        let libraries = [8, 16].into_iter().map(|width| {
-            let path = folder.join(format!("{family}-i32x{width}-{fusing}.so"));
+        let libraries = widths.iter().map(|&width| {
+            let path = folder.join(format!("{family}-{width}-{fusing}.so"));
             // SAFETY: the library has no initialisers.
             Some((width, unsafe { Library::new(path) }.ok()?))
         });

@@ -145,7 +145,10 @@ fn the_guide_to_vectorising_is_true() {
     let report = run("list --bin guide --format json").json();
     let mut causes = Vec::new();
     for job in report["items"].as_array().unwrap() {
-        for entry in &job["levels"].as_array().unwrap()[1..] {
+        let mut wider = job["levels"].as_array().unwrap().clone();
+        let has_lanes = wider.iter().any(|entry| entry["has_lanes"] == true);
+        wider.retain(|entry| entry["level"] != "baseline" && entry["has_lanes"] == has_lanes);
+        for entry in &wider {
             assert_eq!(
                 entry["verdict"]["kind"] == "vectorized",
                 job["expect_vectorized"],
@@ -154,7 +157,7 @@ fn the_guide_to_vectorising_is_true() {
                 entry["verdict"]
             );
         }
-        causes.extend(job["levels"][1]["verdict"]["reasons"][0]["kind"].as_str());
+        causes.extend(wider[0]["verdict"]["reasons"][0]["kind"].as_str().map(str::to_owned));
     }
     assert_eq!(
         causes,
@@ -169,6 +172,6 @@ fn the_guide_to_vectorising_is_true() {
     );
     assert_has(
         &run("check --bin guide").success().err,
-        "6 jobs marked `expect_vectorized`, all vectorised",
+        "7 jobs marked `expect_vectorized`, all vectorised",
     );
 }

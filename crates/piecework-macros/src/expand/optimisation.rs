@@ -7,11 +7,19 @@ use std::sync::LazyLock;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+/// A `cfg` with which the tests of `lanes` run every copy, without waiting for the optimiser.
+const EVERY_COPY: &str = "piecework_every_copy";
+
 /// The `cfg` under which it is optimised, or `None` if it is known not to be.
 pub(super) fn condition() -> Option<TokenStream> {
     static IS_OPTIMISED: LazyLock<Option<bool>> = LazyLock::new(|| {
         let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
-        is_optimised(&arguments.flat_map(expanded).collect::<Vec<_>>())
+        let arguments: Vec<_> = arguments.flat_map(expanded).collect();
+        if arguments.iter().any(|argument| argument == EVERY_COPY) {
+            Some(true)
+        } else {
+            is_optimised(&arguments)
+        }
     });
     match *IS_OPTIMISED {
         Some(true) => Some(quote!(all())),

@@ -1,6 +1,6 @@
 //! `#[job(lanes)]` changes nothing that a body means.
 //!
-//! Only optimised builds run in lanes, so each test builds a program of its own, from `programs/`. There
+//! Jobs do not run in lanes in an unoptimised test, so each test builds a program of its own, from `programs/`. There
 //! every body is declared twice, with the option and without, and the two are compared.
 //!
 //! `PIECEWORK_LANES_SEEDS=1000..3000` chooses the generated bodies, and `PIECEWORK_LANES_OPT_LEVEL` how
@@ -15,7 +15,7 @@ use project::Project;
 
 #[test]
 fn written_bodies_match_their_twins() {
-    Project::new("written", include_str!("programs/written.rs")).run();
+    Project::new("written", include_str!("programs/written.rs"), "1").run();
 }
 
 #[test]
@@ -25,7 +25,8 @@ fn generated_bodies_match_their_twins() {
     let (first, end) = seeds.split_once("..").expect("the seeds are a range");
     let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
     for seeds in seeds.chunks(PER_PROGRAM) {
-        let report = Project::new(&format!("generated-{first}"), &generator::program(seeds)).run();
+        let report =
+            Project::new(&format!("generated-{first}"), &generator::program(seeds), "0").run();
         let interleaved = report.lines().filter(|line| line.contains("interleaved")).count();
         println!(
             "seeds from {}: {interleaved} of {} were seen to run in lanes",
@@ -40,7 +41,7 @@ fn generated_bodies_match_their_twins() {
 fn a_mistake_gives_the_errors_that_it_gives_without_lanes() {
     let errors = |option| {
         let source = include_str!("programs/mistakes.rs").replace("#[job(lanes)]", option);
-        Project::new("mistakes", &source).diagnostics()
+        Project::new("mistakes", &source, "0").diagnostics()
     };
     let plain = errors("#[job]");
     assert!(plain.len() >= 15, "{plain:#?}");

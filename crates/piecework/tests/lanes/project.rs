@@ -1,4 +1,4 @@
-//! A program that uses the library, built by cargo with optimisation.
+//! A program that uses the library, and has every copy of its jobs.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -7,18 +7,21 @@ use std::{env, fs};
 pub struct Project(PathBuf);
 
 impl Project {
-    pub fn new(name: &str, source: &str) -> Self {
+    pub fn new(name: &str, source: &str, opt_level: &str) -> Self {
         let (library, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")), projects().join(name));
-        let opt_level = env::var("PIECEWORK_LANES_OPT_LEVEL").unwrap_or_else(|_| "1".to_owned());
+        let opt_level =
+            env::var("PIECEWORK_LANES_OPT_LEVEL").unwrap_or_else(|_| opt_level.to_owned());
         let manifest = format!(
             "[package]\nname = {name:?}\nedition = \"2024\"\n\
              [dependencies]\npiecework.path = {library:?}\n\
-             [profile.dev]\ndebug = false\nincremental = false\ndebug-assertions = false\nlto = \"off\"\n\
+             [profile.dev]\ndebug = false\nincremental = false\ndebug-assertions = false\n\
              [profile.dev.package.{name}]\nopt-level = {opt_level}\n\
              [workspace]\n"
         );
         fs::create_dir_all(folder.join("src")).unwrap();
         fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+        let build = r#"fn main() { println!("cargo::rustc-cfg=piecework_every_copy") }"#;
+        fs::write(folder.join("build.rs"), build).unwrap();
         fs::write(folder.join("src/main.rs"), source).unwrap();
         fs::write(folder.join("src/twins.rs"), include_str!("programs/twins.rs")).unwrap();
         fs::copy(library.join("../../Cargo.lock"), folder.join("Cargo.lock")).unwrap();

@@ -4,7 +4,7 @@
 //! does nothing.
 #![allow(unsafe_code)]
 
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, transmute_copy};
 
 use super::identity::as_primitive;
 
@@ -42,6 +42,13 @@ pub struct Probe<'a, T: ?Sized>(pub &'a T);
 pub trait IsTable {
     /// The index and the length, if the index is a `usize` that is past the end.
     fn miss<I>(&self, index: &I) -> Option<(usize, usize)>;
+
+    /// The entry, if the index is a `usize`. LLVM does not always drop the check in a second `[]`.
+    ///
+    /// # Safety
+    ///
+    /// The index is no miss, and `&table[index]` would have the type `&'r R`.
+    unsafe fn entry<'r, I, R: ?Sized>(&self, index: &I) -> Option<&'r R>;
 }
 
 impl<T: Table + ?Sized> IsTable for &Probe<'_, T> {
@@ -50,11 +57,26 @@ impl<T: Table + ?Sized> IsTable for &Probe<'_, T> {
         let (index, len) = (as_primitive(index)?, self.0.entries().len());
         (index >= len).then_some((index, len))
     }
+
+    #[inline(always)]
+    unsafe fn entry<'r, I, R: ?Sized>(&self, index: &I) -> Option<&'r R> {
+        let index: usize = as_primitive(index)?;
+        // SAFETY: the caller's promise. Indexing a table with a `usize` gives an `Entry`, so that is `R`.
+        Some(unsafe { transmute_copy(&self.0.entries().as_ptr().add(index)) })
+    }
 }
 
 pub trait IsNoTable {
     #[inline(always)]
     fn miss<I>(&self, _index: &I) -> Option<(usize, usize)> {
+        None
+    }
+
+    /// # Safety
+    ///
+    /// It asks for nothing, but is called as the other is.
+    #[inline(always)]
+    unsafe fn entry<'r, I, R: ?Sized>(&self, _index: &I) -> Option<&'r R> {
         None
     }
 }

@@ -4,7 +4,7 @@ use super::block::{Block, Groups, Waiting};
 use super::packing::Swaps;
 
 /// Packing is considered only for a loop that is expected to take this many more turns.
-const FEWEST_TURNS_TO_PACK_FOR: usize = 6;
+const FEWEST_TURNS_TO_PACK_FOR: usize = 10;
 /// How many lanes may be moved for each turn that this is expected to save a group.
 const MOVES_PER_TURN: usize = 1;
 
@@ -44,7 +44,7 @@ impl Turns {
     ) -> bool {
         if has_inner_loop || self.taken >= self.next_survey {
             self.groups = waiting.groups(self.head);
-            self.next_survey = self.taken + 1 + (self.taken / 4).min(8);
+            self.next_survey = self.taken + 1 + (self.taken / 2).min(16);
         }
         self.taken += 1;
         self.groups.0 != 0
@@ -68,7 +68,7 @@ impl Turns {
         if self.taken < self.next_packing || self.groups.0.is_power_of_two() {
             return false;
         }
-        self.next_packing = self.taken + 2 + self.taken / 2;
+        self.next_packing = 2 * self.taken + 2;
         // A loop is expected to run for as long again as it has.
         let expected = self.taken.min(self.most.saturating_sub(self.taken));
         if expected < FEWEST_TURNS_TO_PACK_FOR {

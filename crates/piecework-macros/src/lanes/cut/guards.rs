@@ -117,9 +117,13 @@ impl Cutter<'_> {
         lookup.bracket_token.surround(&mut original, |inside| inside.extend(index_operand));
         let entry = verbatim(code!(match (&#table, #index) {
             (#table_name, #index_name) => {
-                let __miss = (&&__lanes::tables::Probe(#table_name)).miss(&#index_name);
+                let __probe = __lanes::tables::Probe(#table_name);
+                let __miss = (&&__probe).miss(&#index_name);
                 if let ::core::option::Option::Some(__miss) = __miss #fail
-                &#original
+                match unsafe { (&&__probe).entry(&#index_name) } {
+                    ::core::option::Option::None => &#original,
+                    ::core::option::Option::Some(__entry) => __entry,
+                }
             }
         }));
         let op = syn::UnOp::Deref(syn::Token![*](span));

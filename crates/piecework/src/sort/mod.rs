@@ -29,6 +29,7 @@ mod comparison;
 mod lanes;
 mod presorted;
 mod radix;
+mod sampling;
 mod scatter;
 mod span;
 mod tasks;
@@ -107,11 +108,3 @@ where
 trait Less<T>: Fn(&T, &T) -> bool + Sync {}
 
 impl<T, F: Fn(&T, &T) -> bool + Sync> Less<T> for F {}
-
-/// An index in the `i`-th of `parts` equal parts of `len`, at an offset that follows no period.
-#[inline]
-fn sample_index(i: usize, parts: usize, len: usize) -> usize {
-    let part = len / parts;
-    let hash = (i as u32 + 1).wrapping_mul(0x9e37_79b9).wrapping_pow(2) >> 16;
-    i * part + ((u64::from(hash) * part as u64) >> 16) as usize
-}

@@ -114,7 +114,7 @@ fn threads_share_a_long_input() {
     at_every_level(|| {
         in_pool(2, || {
             let mut random = Rng::with_seed(3);
-            check::<f32>((0..60_001).map(|_| random.u64(..)), "in tasks");
+            check::<f32>((0..70_001).map(|_| random.u64(..)), "in tasks");
             check::<u64>((0..270_001).map(|_| random.u64(..3) << 62), "in lanes");
         });
     });

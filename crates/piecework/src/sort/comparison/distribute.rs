@@ -9,10 +9,11 @@ use std::mem::MaybeUninit;
 use std::{array, ptr};
 
 use crate::Temp;
+use crate::sort::Less;
+use crate::sort::sampling::sample_index;
 use crate::sort::scatter::{MAX_BUCKETS, Outlets};
 use crate::sort::span::Span;
 use crate::sort::tasks::for_each_task;
-use crate::sort::{Less, sample_index};
 
 /// Sampling for smaller buckets costs more than it saves.
 const MIN_BUCKET_LEN: usize = 2048;

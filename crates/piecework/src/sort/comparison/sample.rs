@@ -2,7 +2,8 @@
 
 use super::block::{BLOCK, with_two_lists};
 use super::references::sort_references;
-use crate::sort::{Less, sample_index};
+use crate::sort::Less;
+use crate::sort::sampling::sample_index;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::sort) enum Shape {

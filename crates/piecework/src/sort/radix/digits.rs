@@ -6,7 +6,7 @@ use std::{array, slice};
 
 use super::key::Bits;
 use super::{Key, KeyRange, inconsistent_key};
-use crate::sort::sample_index;
+use crate::sort::sampling::has_few_keys;
 use crate::sort::scatter::GROUP;
 use crate::sort::span::{Place, Span};
 
@@ -14,9 +14,7 @@ use crate::sort::span::{Place, Span};
 const MAX_DIGIT_BITS: u32 = 12;
 /// With this many bits more than it takes to number the elements, one in 64 shares its prefix.
 const SPARE_BITS: u32 = 6;
-/// This many keys show up to about twenty values as few.
-const SAMPLE_LEN: usize = 32;
-/// For fewer elements the sample would be a noticeable part of the sort.
+/// For fewer elements a sample would be a noticeable part of the sort.
 const MIN_TO_SAMPLE: usize = 2048;
 
 /// Sorts stably by the top bits of `range`, and returns how many lower bits that ignores.
@@ -30,7 +28,8 @@ pub(super) fn sort_by_top_digits<T: Copy + Send, B: Bits>(
     let digit_bits = len_bits.min(MAX_DIGIT_BITS);
     // Floats crowd into a few of the exponents in their range, so those bits tell little apart.
     let exponent_bits = range.width.saturating_sub(range.linear_bits);
-    let enough = if has_few_values(span.elements(), key) {
+    let enough = if span.len() >= MIN_TO_SAMPLE && has_few_keys(span.elements(), key) {
+        // One digit tells them apart.
         digit_bits
     } else {
         (len_bits + SPARE_BITS).min(2 * digit_bits) + exponent_bits
@@ -53,17 +52,6 @@ pub(super) fn sort_by_top_digits<T: Copy + Send, B: Bits>(
         sort_by_digit(span, Digit { least: range.least, shift, mask }, key);
     }
     ignored
-}
-
-/// Whether most keys of a sample are in it more than once. One digit tells so few values apart.
-fn has_few_values<T, B: Bits>(elements: &[T], key: &impl Key<T, B>) -> bool {
-    if elements.len() < MIN_TO_SAMPLE {
-        return false;
-    }
-    let sample: [B; SAMPLE_LEN] =
-        array::from_fn(|i| key(&elements[sample_index(i, SAMPLE_LEN, elements.len())]));
-    let is_single = |key: &&B| sample.iter().filter(|other| other == key).count() == 1;
-    sample.iter().filter(is_single).nth(SAMPLE_LEN / 4).is_none()
 }
 
 #[derive(Clone, Copy)]

@@ -25,10 +25,13 @@ use word::{Encoding, Word};
 use super::comparison::{Shape, shape};
 use super::lanes::partition_lanes;
 use super::presorted::sort_if_presorted;
+use super::sampling::has_few_keys;
 use super::tasks::{Tasks, fork, threads};
 
 /// Less than this is sorted before a sleeping thread can join in.
-const MAX_BYTES_ALONE: usize = 192 << 10;
+const MAX_BYTES_ALONE: usize = 256 << 10;
+/// The same for few values, which take a quarter of the time.
+const MAX_BYTES_OF_FEW_VALUES_ALONE: usize = 1 << 20;
 /// Once threads are awake, a task this small still pays for its fork.
 const MIN_BYTES_PER_TASK: usize = 32 << 10;
 /// Less than this is partitioned before a sleeping thread can join in.
@@ -59,8 +62,10 @@ fn sort_with<W: Word, S: Simd<W>>(simd: S, words: &mut [W]) -> bool {
     if const { S::LANES <= 4 } && !suits_four_lanes(words) {
         return false;
     }
-    let bounds = Bounds::new(words);
-    if size_of_val(words) <= MAX_BYTES_ALONE {
+    let (bounds, bytes) = (Bounds::new(words), size_of_val(words));
+    if bytes <= MAX_BYTES_ALONE
+        || (bytes <= MAX_BYTES_OF_FEW_VALUES_ALONE && has_few_keys(words, |word| word.bits()))
+    {
         quicksort(simd, words, bounds);
     } else {
         let lane_len = (words.len() / threads()).max(MIN_BYTES_PER_LANE / size_of::<W>());

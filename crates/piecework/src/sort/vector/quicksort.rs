@@ -6,7 +6,7 @@ use super::network::{MAX_LANES, MAX_ROWS, sort_rows, sort_window};
 use super::partition::partition;
 use super::simd::Simd;
 use super::word::Word;
-use crate::sort::sample_index;
+use crate::sort::sampling::sample_index;
 
 /// From here a better pivot saves more than its larger sample costs.
 const MIN_VECTORS_FOR_NINE: usize = 128;

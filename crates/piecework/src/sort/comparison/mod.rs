@@ -82,9 +82,7 @@ fn sort<T: Send, const STABLE: bool>(data: &mut [T], less: &impl Less<T>) {
         Shape::FewValues if STABLE => {
             Leaves::Partitioned((len.div_ceil(threads()) + BLOCK).max(MAX_FEW_VALUES_ALONE))
         }
-        Shape::Disorder if len < 2 * min_per_task::<T>() => {
-            return data.sort_unstable_by(for_std(less));
-        }
+        Shape::Disorder if len < 2 * min_per_task::<T>() => return quicksort(data, less),
         Shape::FewValues if !STABLE && sort_few_values(data, tasks, less) => return,
         Shape::FewValues | Shape::Disorder => Leaves::Quicksorted(max_per_quicksort::<T>()),
     };

@@ -139,6 +139,7 @@ impl<T: ?Sized> Reference for &T {}
 impl<T: ?Sized> Reference for &mut T {}
 impl<T: Reference> Reference for Option<T> {}
 impl<T: Reference, E> Reference for Result<T, E> {}
+impl<T: Reference, U> Reference for (T, U) {}
 
 /// Types whose operators, `len`, indexing and iterators are std's own, and have no side effects.
 pub trait Pure {}

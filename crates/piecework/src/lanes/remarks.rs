@@ -21,6 +21,7 @@ remarks! {
     scalar_because_of_a_name_with_two_meanings
     scalar_because_of_a_pointer_or_unsafe_code
     scalar_because_of_a_type_that_is_not_copy
+    scalar_because_of_a_value_that_needs_its_type_written
     scalar_because_of_a_variable_with_no_value_yet
     scalar_because_of_an_item_in_the_body
     scalar_because_of_a_custom_type_in_a_loop_header

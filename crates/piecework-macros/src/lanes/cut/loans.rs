@@ -2,7 +2,7 @@
 //!
 //! A wrong "no" cannot be unsound: slots keep their values' lifetimes, so the borrow checker objects.
 
-use syn::{Block, Expr, Stmt, Type, UnOp};
+use syn::{Block, Expr, ExprMethodCall, Stmt, Type, UnOp};
 
 use super::Cutter;
 use crate::lanes::plan::{Kind, Loan, PieceId, VariableId};
@@ -115,6 +115,18 @@ impl Cutter<'_> {
             Expr::Range(_) => true,
             call @ Expr::MethodCall(_) => self.loan(call) == Loan::No,
             _ => false,
+        }
+    }
+
+    /// A method may keep an argument in its receiver, as `push` does.
+    pub(super) fn note_method_call(&mut self, call: &ExprMethodCall) {
+        // A closure is nearly always called, and not kept.
+        let arguments = call.args.iter().filter(|argument| !matches!(argument, Expr::Closure(_)));
+        if let Some(id) = self.variable(root(&call.receiver))
+            && self.plan[id].kind == Kind::Local
+            && self.greatest_loan(arguments) >= Loan::Yes
+        {
+            self.plan[id].loan = self.plan[id].loan.max(Loan::Maybe);
         }
     }
 

@@ -119,7 +119,9 @@ impl Cutter<'_> {
                 }
                 _ => Kind::Uniform,
             };
-            self.declare(name, kind);
+            let id = self.declare(name, kind);
+            self.plan[id].is_lasting =
+                kind == Kind::Uniform && matches!(passed.ty, Type::Reference(_));
         }
         Some(bindings)
     }
@@ -173,6 +175,10 @@ impl Cutter<'_> {
         let span = value.map_or_else(Span::call_site, Spanned::span);
         if loan >= Loan::Yes {
             self.refusals.add(*site, Some(Remark { reason: "a_borrow_of_a_local", span }));
+        }
+        if ty.is_none() && value.is_some_and(|value| self.may_be_coerced(value)) {
+            self.refusals
+                .add(*site, Some(Remark { reason: "a_value_that_needs_its_type_written", span }));
         }
         let permit = (loan == Loan::Maybe).then(|| {
             let check = self.plan.check(Question::IsOwned, span);

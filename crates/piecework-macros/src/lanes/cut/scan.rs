@@ -140,6 +140,7 @@ impl Cutter<'_> {
             }
             Expr::MethodCall(call) => {
                 self.note_operands(std::iter::once(&*call.receiver).chain(&call.args).collect());
+                self.note_method_call(call);
                 self.scan(&mut call.receiver, Usage::Receiver);
                 call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
             }

@@ -1,11 +1,14 @@
 //! Finds the statements and expressions that have a cut in them.
 
 use quote::ToTokens;
-use syn::{Block, Expr, ExprIf, Local, Stmt};
+use syn::{Block, Expr, ExprIf, Lit, Local, Stmt};
 
+use super::loans::is_constant;
 use super::{Cutter, scan};
 use crate::lanes::plan::Site;
-use crate::lanes::syntax::{is_simple_place, names_in_tokens, without_parentheses};
+use crate::lanes::syntax::{
+    as_name, is_simple_place, names_in_pattern, names_in_tokens, without_parentheses,
+};
 
 impl Cutter<'_> {
     pub(super) fn uses_gather(&self, code: &impl ToTokens) -> bool {
@@ -48,6 +51,39 @@ impl Cutter<'_> {
             }
     }
 
+    /// rustc coerces the values of branches to one type, but not those that are put into one slot. These
+    /// forms are the ones that it usually coerces: references, functions, closures and boxes.
+    pub(super) fn may_be_coerced(&self, value: &Expr) -> bool {
+        let in_block = |block: &Block| match &block.stmts[..] {
+            [before @ .., Stmt::Expr(last, None)] => {
+                self.may_be_coerced(last)
+                    && !before.iter().any(|statement| declares(statement, last))
+            }
+            _ => false,
+        };
+        match without_parentheses(value) {
+            Expr::Reference(_) | Expr::Closure(_) => true,
+            Expr::Lit(literal) => matches!(literal.lit, Lit::ByteStr(_)),
+            path @ Expr::Path(_) => match self.variable(path) {
+                Some(id) => self.plan[id].is_lasting,
+                None => !is_constant(path),
+            },
+            Expr::Call(call) => {
+                matches!(&*call.func, Expr::Path(callee) if ["Box", "Rc", "Arc"].iter().any(|name| callee.path.segments[0].ident == name))
+            }
+            Expr::Block(block) => in_block(&block.block),
+            Expr::If(branches) => {
+                in_block(&branches.then_branch)
+                    || branches
+                        .else_branch
+                        .as_ref()
+                        .is_some_and(|(_, branch)| self.may_be_coerced(branch))
+            }
+            Expr::Match(matched) => matched.arms.iter().any(|arm| self.may_be_coerced(&arm.body)),
+            _ => false,
+        }
+    }
+
     /// The expression to cut in the first of `statements`, which are the rest of a block.
     pub(super) fn cut_in<'s>(
         &self,
@@ -69,6 +105,12 @@ impl Cutter<'_> {
         };
         self.has_cut(expression, needs_value).then_some(expression)
     }
+}
+
+/// Whether `statement` is a `let` of the lone name that `expression` is.
+fn declares(statement: &Stmt, expression: &Expr) -> bool {
+    let Stmt::Local(local) = statement else { return false };
+    names_in_pattern(&local.pat).iter().any(|name| Some(&name.ident) == as_name(expression))
 }
 
 /// The right side of `a = b` or `a += b`, if it makes no difference that it is evaluated first.

@@ -202,6 +202,10 @@ fn main() {
         borrow_by_an_iterator { let own = [*x % 3, 2]; for &v in own.iter() { for k in 0..v { y.a += k } } }
         borrow_by_assignment { let v = *x; let mut r = &LIMIT; for _ in 0..n { y.a ^= *r; r = &v } }
                 borrow_at_a_gather { let v = *x; let r = &v; out.push(*r) }
+                borrow_in_a_tuple { let v = [*x, 1]; let parts = v.split_first(); for _ in 0..n { y.a ^= parts.unwrap().0 } }
+        borrow_in_a_list { let v = *x; let mut all = Vec::new(); for _ in 0..n { all.push(&v) } y.a = all.len() as u32 }
+        coerced_functions { let f = if *x % 2 == 0 { u32::reverse_bits } else { for k in 0..n { y.a += k } u32::swap_bytes }; y.b = f(1) }
+        coerced_slices { let s = if *x % 2 == 0 { table } else { for k in 0..n { y.a += k } &WEIGHTS }; y.b = s[0] }
         pointer { let v = *x; let p: *const u32 = &v; for _ in 0..n { y.a ^= unsafe { *p } } }
         no_value_yet { let v; loop { y.a += 1; if y.a > 3 { v = y.a; break } } y.b = v }
         constant_in_a_pattern { match *x % 4 { LIMIT => for k in 0..LIMIT { y.a += k }, _ => {} } }

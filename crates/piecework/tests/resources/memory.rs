@@ -95,10 +95,10 @@ impl World {
 fn a_warm_frame_allocates_nothing() {
     alone(|| {
         in_every_pool(|| {
-            let mut world = World::new();
+            let (mut world, frames) = (World::new(), scaled(1000).max(50));
             let mut stretch = || {
                 let before = allocations::on_all_threads();
-                (0..scaled(1000).max(50)).for_each(|_| world.frame());
+                (0..frames).for_each(|_| world.frame());
                 allocations::on_all_threads() - before
             };
             // Timing decides when a spare worker or one more Temp block is first needed.

@@ -281,6 +281,9 @@ impl Pool {
     }
 
     fn has_work_for_spares(&self) -> bool {
+        if self.is_paused_for_high() {
+            return self.high.has_entries();
+        }
         self.has_foreground_work()
             || (self.spares_serve_background() && self.background.has_entries())
     }
@@ -400,7 +403,7 @@ impl Pool {
     /// Whether a spare must leave other work alone: a long job would keep it from giving the core back.
     #[inline]
     pub(crate) fn is_paused_for_high(&self) -> bool {
-        self.sleep.counts.lent_for_high.load(Relaxed) > 0
+        self.sleep.counts.lent_for_high.load(Acquire) > 0
     }
 
     /// Lends the caller's core until whoever takes it has run out of work above `priority`.
@@ -408,7 +411,8 @@ impl Pool {
         let for_high = usize::from(priority == Priority::Normal);
         self.sleep.counts.lent_for_high.fetch_add(for_high, Relaxed);
         let pause = self.lend_and_wait(priority);
-        self.sleep.counts.lent_for_high.fetch_sub(for_high, Relaxed);
+        self.sleep.counts.lent_for_high.fetch_sub(for_high, Release);
+        self.restore_invariant(1);
         pause
     }
 

@@ -108,6 +108,10 @@ impl Worker {
                 self.spin_budget.found_work(spin.elapsed());
                 return Some(record);
             }
+            // A spin could keep the paused thread off its own core.
+            if self.must_leave_other_work() {
+                return None;
+            }
             // The more threads search, the less often each looks, so few race for one job.
             let searching = self.participant.pool().searching();
             if searching >= hardware_threads().max(2) || !(0..searching).all(|_| spin.pause()) {
@@ -164,9 +168,7 @@ impl Worker {
         if mem::take(&mut self.took_high) {
             self.participant.pool().end_pauses();
         }
-        if self.participant.role() == Some(Role::Spare)
-            && self.participant.pool().is_paused_for_high()
-        {
+        if self.must_leave_other_work() {
             return None;
         }
         self.jobs_taken = self.jobs_taken.wrapping_add(1);
@@ -174,6 +176,13 @@ impl Worker {
         (others_first.then(|| self.steal()).flatten())
             .or_else(|| self.participant.queue().pop())
             .or_else(|| self.steal())
+    }
+
+    /// Whether this is a spare on a core that is lent for high work, or was so a moment ago.
+    #[inline]
+    fn must_leave_other_work(&self) -> bool {
+        self.participant.role() == Some(Role::Spare)
+            && (self.participant.pool().is_paused_for_high() || self.participant.must_retire())
     }
 
     fn take_background(&self) -> Option<JobRef> {

@@ -90,6 +90,11 @@ pub const WORTH_SHARING: Time = Time::from_micros(5);
 pub const WORTH_WAKING: Time = Time::from_micros(60);
 /// A nanosecond of a loop pays for this many bytes that a further thread clears and hands back.
 pub const BYTES_PAID_PER_NANO: usize = 5;
+/// Where helpers have lately been of no use, loops below this run alone. A wake-up that is wasted on
+/// a longer one costs it two percent at most.
+pub const WORTH_A_WASTED_WAKE: Time = Time::from_micros(700);
+/// At most this many do so in a row, before one is shared to see whether things have changed.
+pub const MOST_UNSHARED_LOOPS: u32 = 7;
 /// Loops that follow each other within this time count as one stretch of work.
 pub const STREAK_GAP: Time = Time::from_micros(50);
 /// A loop that is expected to be short checks that belief after each of this many pieces.

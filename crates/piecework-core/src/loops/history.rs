@@ -3,7 +3,9 @@
 use std::cell::Cell;
 
 use crate::clock::{self, Time};
-use crate::tuning::{REMEMBERED_LOOPS, SAVED_TIMED_LOOPS, STREAK_GAP, TIMED_LOOP_PERIOD};
+use crate::tuning::{
+    MOST_UNSHARED_LOOPS, REMEMBERED_LOOPS, SAVED_TIMED_LOOPS, STREAK_GAP, TIMED_LOOP_PERIOD,
+};
 
 thread_local! {
     /// Each slot has a loop's site, and its estimate.
@@ -11,6 +13,8 @@ thread_local! {
         const { [const { Cell::new((0, Estimate(0))) }; _] };
     /// When the current stretch of short loops is expected to end, and its length so far.
     static STREAK: Cell<(Time, Time)> = const { Cell::new((Time::ZERO, Time::ZERO)) };
+    /// How many shared loops in a row one thread has run all of, and how many ran alone since.
+    static FUTILE: Cell<(u32, u32)> = const { Cell::new((0, 0)) };
     /// When a short loop last read the clock.
     static LAST_READING: Cell<Time> = const { Cell::new(Time::ZERO) };
     /// When the timed loops so far will have been paid for.
@@ -79,6 +83,19 @@ pub(super) fn busy_streak(expected: Time) -> Time {
     let length = if now < end + STREAK_GAP { length + expected } else { expected };
     STREAK.set((now + expected, length));
     length
+}
+
+/// Follows a shared loop. With no core to spare, a woken helper either takes the leader's and runs
+/// all of the loop, or comes when it has ended.
+pub(super) fn note_sharing(was_split: bool) {
+    FUTILE.set((if was_split { 0 } else { FUTILE.get().0.saturating_add(1) }, 0));
+}
+
+/// Whether to run one more loop alone, since sharing the last few gained nothing.
+pub(super) fn is_sharing_futile() -> bool {
+    let (futile, alone) = FUTILE.get();
+    FUTILE.set((futile, alone.saturating_add(1)));
+    alone < futile.saturating_sub(1).min(MOST_UNSHARED_LOOPS)
 }
 
 /// Whether this thread has saved up for timing a short loop piece by piece.

@@ -22,7 +22,8 @@ use crate::events::{self, Span};
 use crate::failure::Cancelled;
 use crate::runtime;
 use crate::tuning::{
-    BYTES_PAID_PER_NANO, CLOCK_COST, TIMED_PIECES, UNTIMED_PIECES, WORTH_SHARING, WORTH_WAKING,
+    BYTES_PAID_PER_NANO, CLOCK_COST, TIMED_PIECES, UNTIMED_PIECES, WORTH_A_WASTED_WAKE,
+    WORTH_SHARING, WORTH_WAKING,
 };
 use history::{Estimate, History};
 use partition::round_to_vectors;
@@ -172,7 +173,8 @@ impl Loop<'_> {
 #[inline]
 fn is_best_alone(expected: Time, context: &Context<'_>) -> bool {
     expected < WORTH_SHARING
-        || (expected < WORTH_WAKING
+        || (expected < WORTH_A_WASTED_WAKE
             && runtime::participant(context).pool().would_wake()
-            && history::busy_streak(expected) < WORTH_WAKING)
+            && ((expected < WORTH_WAKING && history::busy_streak(expected) < WORTH_WAKING)
+                || history::is_sharing_futile()))
 }

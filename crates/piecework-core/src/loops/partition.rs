@@ -53,6 +53,10 @@ impl Partition {
         Self { units, shift, ranges }
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.units.len()
+    }
+
     pub(super) fn count(&self) -> usize {
         self.ranges.len()
     }

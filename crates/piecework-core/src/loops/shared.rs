@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use piecework_temp::Lease;
 
-use super::history::{Estimate, History};
+use super::history::{self, Estimate, History};
 use super::partition::{End, Partition};
 use super::{Loop, Pace};
 use crate::context::Context;
@@ -129,6 +129,7 @@ impl SharedLoop<'_> {
         let is_worker = matches!(part, Part::Worker);
         // A helper that comes too late for any chunk has not worked on the job.
         let mut span = None;
+        let mut units_run = 0;
         let count = self.partition.count();
         let own = thread_index() % count;
         for range in (own..count).chain(0..own) {
@@ -141,6 +142,7 @@ impl SharedLoop<'_> {
                 if !matches!(part, Part::Leader(_)) {
                     span.get_or_insert_with(|| events::enter(|| Span::Job(record.label())));
                 }
+                units_run += chunk.len();
                 self.work.run_chunk(chunk, &mut pace)?;
                 pace.end_chunk(!is_worker);
                 if is_worker && self.worker_should_leave(participant, context) {
@@ -155,6 +157,7 @@ impl SharedLoop<'_> {
         self.drained.store(true, Relaxed);
         if let Part::Leader(history) = part {
             pace.record_in(history);
+            history::note_sharing((1..self.partition.len()).contains(&units_run));
         }
         Ok(())
     }

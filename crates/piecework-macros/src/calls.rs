@@ -1,5 +1,4 @@
 //! A run of calls of an `#[each]` job's body, as a loop over them sees it.
-#![allow(dead_code, reason = "the transform in `lanes` reads these")]
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;

@@ -1,4 +1,4 @@
-//! The tables, as they stand in docs/performance.md.
+//! The tables, as they stand in docs/results.md.
 
 use std::fmt::{self, Write};
 

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use syn::{Attribute, Block, Pat, Path, Type};
+use syn::{Block, Pat, Path, Type};
 
 /// What is in scope in the function that makes the calls. So are the job's generic parameters,
 /// and `const __LEVEL: u8`: 0 for the baseline, 1 for x86-64-v3 and 2 for x86-64-v4.
@@ -19,7 +19,6 @@ pub(crate) struct Calls<'a> {
 
 /// One of the body's parameters.
 pub(crate) struct Passed<'a> {
-    pub(crate) attributes: Vec<&'a Attribute>,
     pub(crate) pattern: &'a Pat,
     pub(crate) ty: &'a Type,
     /// The variable that holds it for the whole run.

@@ -91,7 +91,6 @@ fn opening(job: &Job<'_>) -> TokenStream {
 
 fn passed<'a>(parameter: &'a Parameter<'_>) -> Passed<'a> {
     Passed {
-        attributes: parameter.declared.attributes.clone(),
         pattern: &parameter.declared.pattern,
         ty: &parameter.ty,
         item: parameter.kind.item.name.clone(),

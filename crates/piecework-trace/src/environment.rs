@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{self, Path, PathBuf};
 use std::sync::{LazyLock, Mutex, Once, PoisonError};
+use std::time::SystemTime;
 use std::{env, panic, process, thread};
 
 use piecework_core::environment::{read, warn};
@@ -15,8 +16,29 @@ const DEFAULT_CAP_MIB: usize = 128;
 struct WholeRun {
     capture: Capture,
     path: PathBuf,
+    /// When the file that was at `path` as the capture began had been written.
+    previous: Option<SystemTime>,
     /// A forked child inherits the exit handler, but the trace is its parent's to write.
     process: u32,
+}
+
+impl WholeRun {
+    /// Another process may have saved to the same path meanwhile, and so may the copy of Piecework in
+    /// another dynamic library. Only a trace from before this run is replaced.
+    fn save(self) {
+        let Self { capture, path, previous, .. } = self;
+        if file::written_at(&path).is_some_and(|written| Some(written) != previous)
+            && let Ok(aside) = file::set_aside(&path)
+        {
+            warn(format_args!(
+                "another process or dynamic library also recorded to {path:?} (PIECEWORK_TRACE); \
+                 its jobs are in {aside:?}"
+            ));
+        }
+        if let Err(error) = capture.save(&path) {
+            report_unwritable(&path, &error);
+        }
+    }
 }
 
 static WHOLE_RUN: Mutex<Option<WholeRun>> = Mutex::new(None);
@@ -63,7 +85,8 @@ fn capture_until_exit(path: PathBuf) {
     }
     #[cfg(unix)]
     crate::interrupt::watch(save);
-    let run = WholeRun { capture: Capture::open(), path, process: process::id() };
+    let previous = file::written_at(&path);
+    let run = WholeRun { capture: Capture::open(), path, previous, process: process::id() };
     *WHOLE_RUN.lock().unwrap_or_else(PoisonError::into_inner) = Some(run);
 }
 
@@ -76,10 +99,8 @@ extern "C" fn save_at_exit() {
 fn save() {
     // The lock is held throughout, so that a second thread cannot end the process half-way.
     let mut run = WHOLE_RUN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(run) = run.take_if(|run| run.process == process::id())
-        && let Err(error) = run.capture.save(&run.path)
-    {
-        report_unwritable(&run.path, &error);
+    if let Some(run) = run.take_if(|run| run.process == process::id()) {
+        run.save();
     }
 }
 

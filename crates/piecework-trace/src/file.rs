@@ -5,6 +5,7 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::SystemTime;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -31,6 +32,25 @@ pub(crate) fn replace(
 /// Checks that [`replace`] could write `path`, and leaves it as it is.
 pub(crate) fn probe(path: &Path) -> io::Result<()> {
     if is_stream(path)? { Ok(()) } else { Draft::beside(path).map(drop) }
+}
+
+/// When the regular file at `path` was written, if there is one.
+pub(crate) fn written_at(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).ok().filter(fs::Metadata::is_file)?.modified().ok()
+}
+
+/// Renames `trace.json` to `trace.1.json`, or to the first such name that is free, and returns it.
+pub(crate) fn set_aside(path: &Path) -> io::Result<PathBuf> {
+    let path = fs::canonicalize(path)?;
+    let extension = path.extension().unwrap_or_default();
+    let mut number = 1;
+    loop {
+        let aside = path.with_extension(number.to_string()).with_added_extension(extension);
+        if !aside.try_exists()? {
+            return fs::rename(&path, &aside).map(|()| aside);
+        }
+        number += 1;
+    }
 }
 
 /// Whether `path` is a pipe or a device, which a rename would destroy.

@@ -40,6 +40,19 @@ fn a_signal_ends_the_program_as_before_but_after_the_trace_is_written() {
 }
 
 #[test]
+fn a_trace_that_another_recorder_saved_during_the_run_is_kept() {
+    let folder = tempdir().unwrap();
+    for aside in ["trace.1.json", "trace.2.json"] {
+        let output = run(program(&folder, &["parent"]), |c| c);
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(message.contains(aside) && message.lines().count() == 1, "{message}");
+        assert_eq!(Recorded::open(folder.path().join("trace.json")).job_names(), ["only"]);
+        assert_eq!(Recorded::open(folder.path().join(aside)).job_names().len(), 30);
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+}
+
+#[test]
 fn a_path_that_cannot_be_written_gives_one_message_and_the_program_runs() {
     for path in ["absent/trace.json", "."] {
         let folder = tempdir().unwrap();

@@ -53,7 +53,8 @@ pub fn record(selection: &Selection, arguments: &[OsString], save: Option<&Path>
         (false, Some(0)) => bail!("`{name}` wrote no trace, so it ran no Piecework job"),
         (false, _) => bail!(
             "`{name}` ended ({status}) without writing a trace; \
-             it must compile, run a job, and then return from `main`, exit or panic"
+             it must compile, run a job, and then return from `main`, exit or panic \
+             (with `panic = \"abort\"`, a hook set after the first job must call the one it replaces)"
         ),
     }
     if !status.success() {

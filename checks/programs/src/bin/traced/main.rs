@@ -206,6 +206,11 @@ fn main() {
             env::set_current_dir(env::temp_dir()).unwrap();
             process::exit(3);
         }
+        "parent" => {
+            one_job();
+            let mut child = process::Command::new(env::current_exe().unwrap());
+            assert!(child.args(["frames", "3"]).status().unwrap().success());
+        }
         "forever" => {
             one_job();
             println!("ready");

@@ -1,4 +1,6 @@
-// What the tests of both pages share: the command, a scratch folder and one Chromium.
+// What the tests of both pages share: the command, a scratch folder and one browser.
+//
+// That is Chromium, or with BROWSER_UNDER_TEST=firefox the system's Firefox, over WebDriver BiDi.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -7,7 +9,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 /** The folder of the cargo-piecework crate. */
 export const crate = fileURLToPath(new URL("../..", import.meta.url));
@@ -16,6 +18,8 @@ export const crate = fileURLToPath(new URL("../..", import.meta.url));
 export const scratch = mkdtempSync(join(tmpdir(), "piecework-browser-"));
 
 const WATCHDOG_MS = 120_000;
+
+export const isFirefox = process.env.BROWSER_UNDER_TEST === "firefox";
 
 let browser;
 
@@ -32,9 +36,9 @@ export function piecework(args, options = {}) {
 }
 
 /** Runs `body` on the page in `file`. Fails if the page throws, opens a dialog or loads anything. */
-export async function withPage(file, body) {
-  browser ??= await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
-  const page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
+export async function withPage(file, body, viewport = { width: 1400, height: 800 }) {
+  browser ??= await launch();
+  const page = await browser.newPage({ viewport });
   page.setDefaultTimeout(WATCHDOG_MS);
   const url = pathToFileURL(file).href;
   const faults = [];
@@ -59,13 +63,19 @@ export async function screenshot(page, name) {
   const folder = process.env.SCREENSHOTS;
   if (!folder) return;
   mkdirSync(folder, { recursive: true });
-  await page.screenshot({ path: join(folder, `${name}.png`) });
+  await page.screenshot({ path: join(folder, `${name}${isFirefox ? "-firefox" : ""}.png`) });
 }
 
-function findChromium() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
+function launch() {
+  if (isFirefox) return firefox.launch({ channel: "moz-firefox", executablePath: find("FIREFOX", ["firefox-esr", "firefox"]) });
+  const executablePath = find("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]);
+  // Scrollbars take room from a page, so they are shown as users have them.
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], ignoreDefaultArgs: ["--hide-scrollbars"] });
+}
+
+function find(variable, names) {
   const paths = process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
-  const found = process.env.CHROMIUM ?? paths.find((path) => existsSync(path));
-  assert.ok(found, "Chromium is not on PATH; install it, or set CHROMIUM to its path");
+  const found = process.env[variable] ?? paths.find((path) => existsSync(path));
+  assert.ok(found, `${names[0]} is not on PATH; install it, or set ${variable} to its path`);
   return found;
 }

@@ -55,6 +55,9 @@ pub trait Observer: Sync {
     /// The innermost job runs the copy of its loop that has this index in [`COPIES`].
     fn chose_copy(&self, index: usize);
 
+    /// A job is being scheduled with background priority, its own or inherited.
+    fn in_background(&self, job: &Label);
+
     /// A job has panicked, or was cancelled or skipped.
     fn failed(&self, job: &Label, failure: &Failure);
 }
@@ -117,6 +120,13 @@ pub fn chose_copy(index: impl FnOnce() -> usize) {
 
     if is_observed() {
         tell(index());
+    }
+}
+
+#[cold]
+pub fn in_background(job: &Label) {
+    if is_observed() {
+        OBSERVER.get().inspect(|observer| observer.in_background(job));
     }
 }
 

@@ -181,6 +181,9 @@ impl<W: Write> Writer<'_, W> {
             let [scheduled, ready] = [event.start, ready].map(|time| Micros(history.nanos(time)));
             write!(out, r#","scheduled":{scheduled},"by":{thread},"ready":{ready}"#)?;
         }
+        if job.is_background {
+            out.write_all(br#","background":true"#)?;
+        }
         for (count, edge) in history.edges[job.edges.clone()].iter().enumerate() {
             let opening = if count == 0 { r#","after":["# } else { "," };
             let why = reason(edge.why);

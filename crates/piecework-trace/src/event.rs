@@ -26,6 +26,8 @@ pub(crate) enum Kind {
     Reads,
     /// The same for a container that it writes.
     Writes,
+    /// `job` was scheduled with background priority. This has no time.
+    Background,
     /// The call at `site` waited for `job`, or for several jobs if that is 0.
     Waited,
     /// The thread was parked.
@@ -47,13 +49,14 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 15] = [
+    const ALL: [Self; 16] = [
         Self::Scheduled,
         Self::Ran,
         Self::Parallel,
         Self::After,
         Self::Reads,
         Self::Writes,
+        Self::Background,
         Self::Waited,
         Self::Slept,
         Self::Panicked,
@@ -65,9 +68,9 @@ impl Kind {
         Self::Frame,
     ];
 
-    /// Whether it bears on which jobs a job follows.
+    /// Whether it bears on when a job may start.
     pub(crate) fn is_about_order(self) -> bool {
-        matches!(self, Self::After | Self::Reads | Self::Writes)
+        matches!(self, Self::After | Self::Reads | Self::Writes | Self::Background)
     }
 }
 

@@ -30,6 +30,7 @@ pub(crate) struct Job {
     /// When it was scheduled and all its prerequisites had ended. Working this out here saves the
     /// scheduler a reading of the clock.
     pub(crate) ready: Option<Ticks>,
+    pub(crate) is_background: bool,
 }
 
 pub(crate) struct Dropped {
@@ -139,7 +140,11 @@ impl History {
     /// Finds the edges whose two jobs are both known, and works out when each job became ready.
     fn link(&mut self, order: Vec<Event>) {
         let with_job = |event: Event| Some((self.job(event.job)?, event));
-        let order = Vec::from_iter(order.into_iter().filter_map(with_job));
+        let mut order = Vec::from_iter(order.into_iter().filter_map(with_job));
+        order.retain(|&(job, event)| {
+            self.jobs[job].is_background |= event.kind == Kind::Background;
+            event.kind != Kind::Background
+        });
         // Of the jobs from before the capture, only the ids tell which came first.
         let ranks = order.iter().map(|&(job, event)| match self.jobs[job].scheduled {
             None => event.job,

@@ -101,6 +101,11 @@ impl Observer for Recorder {
         });
     }
 
+    fn in_background(&self, job: &Label) {
+        let event = Event { job: job.trace.0, ..Event::instant(Kind::Background, 0) };
+        with_writer(|writer| writer.write(event, ""));
+    }
+
     fn failed(&self, job: &Label, failure: &Failure) {
         let (kind, message) = match (failure.began_at(job), failure.panic_message()) {
             (true, Some(message)) => (Kind::Panicked, message),

@@ -3,10 +3,12 @@
 use std::io;
 use std::path::Path;
 
+use crate::chrome::{self, Run};
 use crate::clock::{Moment, Rate};
 use crate::cpu_wait::CpuWait;
 use crate::history::History;
-use crate::{chrome, environment, file, recording};
+use crate::journal::Journal;
+use crate::{environment, file, recording};
 
 /// Records every thread's jobs, waits and spans from [`start`](Self::start) until it is saved.
 ///
@@ -28,12 +30,12 @@ impl Capture {
         }
         // This may be the program's first use of the library.
         environment::apply();
-        Self::open()
+        Self::open(None)
     }
 
-    pub(crate) fn open() -> Self {
+    pub(crate) fn open(journal: Option<Journal>) -> Self {
         let start = (Moment::now(), CpuWait::now());
-        recording::open(environment::memory_cap());
+        recording::open(environment::memory_cap(), journal);
         Self { start: Some(start) }
     }
 
@@ -56,7 +58,8 @@ impl Capture {
         let kept = history.nanos(end.ticks) as f64
             / rate.nanos(end.ticks.saturating_sub(start.ticks)) as f64;
         let cpu_wait = cpu_wait.map(|nanos| (nanos as f64 * kept) as u64);
-        file::replace(path.as_ref(), |out| chrome::write(&history, cpu_wait, out))
+        let run = Run { cpus: chrome::cpus(), cpu_wait, is_cut_short: false };
+        file::replace(path.as_ref(), |out| chrome::write(&history, run, out))
     }
 }
 

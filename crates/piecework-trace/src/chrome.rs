@@ -2,28 +2,36 @@
 
 use std::fmt::{self, Display, Formatter, Write as _};
 use std::io::{self, Write};
-use std::{env, thread};
+use std::thread;
 
 use piecework_core::events::COPIES;
 
 use crate::edges::Why;
-use crate::event::{Kind, Stretch};
-use crate::history::{Entry, History};
-use crate::recording::Thread;
-use crate::site::{self, Site, SiteId};
+use crate::event::{Entry, Kind, Stretch};
+use crate::history::{History, Source};
+use crate::site::SiteId;
 
 /// Raised when a reader of the version before would get a trace wrong.
 const VERSION: u32 = 1;
 
-/// `cpu_wait` is in nanoseconds.
-pub(crate) fn write(
-    history: &History,
-    cpu_wait: Option<u64>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let sites = site::all().into_iter().map(SiteText::new).collect();
+/// What is known of a run besides its events.
+pub(crate) struct Run {
+    pub(crate) cpus: u64,
+    /// In nanoseconds.
+    pub(crate) cpu_wait: Option<u64>,
+    /// Whether the program left only its journal.
+    pub(crate) is_cut_short: bool,
+}
+
+/// How many CPUs this process may use.
+pub(crate) fn cpus() -> u64 {
+    thread::available_parallelism().map_or(1, |cpus| cpus.get() as u64)
+}
+
+pub(crate) fn write(history: &History, run: Run, out: &mut impl Write) -> io::Result<()> {
+    let sites = history.sites.iter().map(SiteText::new).collect();
     let mut writer = Writer { history, sites, out };
-    writer.header(cpu_wait)?;
+    writer.header(run)?;
     for (position, entry) in history.entries.iter().enumerate() {
         writer.entry(position, entry)?;
     }
@@ -40,11 +48,9 @@ struct SiteText {
 }
 
 impl SiteText {
-    fn new(site: Option<Site>) -> Self {
-        let name = site.map_or("(unknown)", |site| site.name);
-        let at = site.map(|site| site.location.to_string()).unwrap_or_default();
+    fn new(Source { name, place }: &Source) -> Self {
         let [name, short_name, at] =
-            [name, &without_paths(name), &at].map(|text| Quoted(text).to_string());
+            [name, &without_paths(name), place].map(|text| Quoted(text).to_string());
         Self { name, short_name, at }
     }
 }
@@ -63,17 +69,17 @@ struct Writer<'a, W> {
 }
 
 impl<W: Write> Writer<'_, W> {
-    fn header(&mut self, cpu_wait: Option<u64>) -> io::Result<()> {
+    fn header(&mut self, Run { cpus, cpu_wait, is_cut_short }: Run) -> io::Result<()> {
         let Self { history, out, .. } = self;
-        let program = env::current_exe().unwrap_or_default();
-        let program = program.file_stem().unwrap_or_default().to_string_lossy();
-        let program = Quoted(&program);
-        let cpus = thread::available_parallelism().map_or(1, usize::from);
+        let program = Quoted(&history.program);
         let jobs = history.jobs.len();
         write!(out, r#"{{"otherData":{{"piecework":{{"version":{VERSION},"#)?;
         write!(out, r#""program":{program},"cpus":{cpus},"jobs":{jobs}"#)?;
         if let Some(nanos) = cpu_wait {
             write!(out, r#","cpu_wait":{}"#, Micros(nanos))?;
+        }
+        if is_cut_short {
+            out.write_all(br#","cut_short":true"#)?;
         }
         if let Some(dropped) = &history.dropped {
             let (events, time) = (dropped.events, Micros(dropped.nanos));
@@ -81,10 +87,10 @@ impl<W: Write> Writer<'_, W> {
         }
         writeln!(out, r#"}}}},"displayTimeUnit":"ns","traceEvents":["#)?;
         write!(out, r#"{{"ph":"M","name":"process_name","pid":1,"args":{{"name":{program}}}}}"#)?;
-        for Thread { number: tid, name } in history.threads.iter().map(|thread| &**thread) {
-            let name = name.clone().unwrap_or_else(|| format!("thread {tid}"));
+        for (tid, name) in &history.threads {
+            let name = if name.is_empty() { &format!("thread {tid}") } else { name };
             write!(out, ",\n{{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":1,\"tid\":{tid},")?;
-            write!(out, r#""args":{{"name":{}}}}}"#, Quoted(&name))?;
+            write!(out, r#""args":{{"name":{}}}}}"#, Quoted(name))?;
         }
         Ok(())
     }
@@ -109,6 +115,14 @@ impl<W: Write> Writer<'_, W> {
             (Kind::Scheduled, Some(job)) if self.history.jobs[job].stretches.is_none() => {
                 self.begin("i", "job", None, entry)?;
                 self.job_arguments(job, event.site, true)?;
+            }
+            // Viewers give such a pair a track of its own.
+            (Kind::Span, _) if entry.crosses => {
+                let at = self.sites[event.site.0 as usize].at.clone();
+                self.begin("b", "span", None, entry)?;
+                write!(self.out, r#""at":{at}}},"id":{position}}}"#)?;
+                self.begin("e", "span", None, entry)?;
+                return write!(self.out, r#"}},"id":{position}}}"#);
             }
             (Kind::Waited | Kind::Span, _) => {
                 let category = if event.kind == Kind::Span { "span" } else { "wait" };
@@ -153,9 +167,9 @@ impl<W: Write> Writer<'_, W> {
             Some(name) => write!(self.out, "{}", Quoted(name))?,
             None => self.out.write_all(self.sites[event.site.0 as usize].name.as_bytes())?,
         }
-        let start = self.history.nanos(event.start);
+        let start = self.history.nanos(if phase == "e" { event.end } else { event.start });
         write!(self.out, r#","pid":1,"tid":{thread},"ts":{}"#, Micros(start))?;
-        if phase == "X" {
+        if phase == "X" || phase == "b" {
             let duration = self.history.nanos(event.end).saturating_sub(start);
             write!(self.out, r#","dur":{}"#, Micros(duration))?;
         } else if event.kind == Kind::Frame {
@@ -165,8 +179,9 @@ impl<W: Write> Writer<'_, W> {
     }
 
     fn failure(&mut self, name: &str, job: usize, entry: &Entry) -> io::Result<()> {
+        let cause = if entry.event.count == 0 { "cancellation" } else { "panic" };
         self.begin("i", "failure", Some(name), entry)?;
-        write!(self.out, r#""job":{job},"message":{}"#, Quoted(&entry.text))
+        write!(self.out, r#""job":{job},"message":{},"cause":"{cause}""#, Quoted(&entry.text))
     }
 
     fn job_arguments(&mut self, index: usize, site: SiteId, with_story: bool) -> io::Result<()> {
@@ -206,7 +221,9 @@ impl<W: Write> Writer<'_, W> {
             let [Some((_, from)), Some((to, _))] = stretches else { continue };
             for (phase, position) in [(r#""s""#, from), (r#""f","bp":"e""#, to)] {
                 let Entry { event, thread, .. } = &history.entries[position];
-                let time = Micros((history.nanos(event.start) + 1).min(history.nanos(event.end)));
+                let time = Micros(
+                    history.nanos(event.start).saturating_add(1).min(history.nanos(event.end)),
+                );
                 write!(out, ",\n{{\"ph\":{phase},\"cat\":\"flow\",\"name\":\"after\",")?;
                 write!(out, r#""id":{id},"pid":1,"tid":{thread},"ts":{time}}}"#)?;
             }

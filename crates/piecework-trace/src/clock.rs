@@ -32,7 +32,7 @@ impl Moment {
 }
 
 /// Turns ticks into nanoseconds.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Rate {
     pub(crate) nanos_per_tick: f64,
 }

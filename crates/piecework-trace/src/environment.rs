@@ -3,42 +3,22 @@
 use std::io;
 use std::path::{self, Path, PathBuf};
 use std::sync::{LazyLock, Mutex, Once, PoisonError};
-use std::time::SystemTime;
 use std::{env, panic, process, thread};
 
 use piecework_core::environment::{read, warn};
 use piecework_core::runtime;
 
-use crate::{Capture, file};
+use crate::file::{self, Claim};
+use crate::journal::{self, Journal};
+use crate::{Capture, recording};
 
 const DEFAULT_CAP_MIB: usize = 128;
 
 struct WholeRun {
     capture: Capture,
     path: PathBuf,
-    /// When the file that was at `path` as the capture began had been written.
-    previous: Option<SystemTime>,
     /// A forked child inherits the exit handler, but the trace is its parent's to write.
     process: u32,
-}
-
-impl WholeRun {
-    /// Another process may have saved to the same path meanwhile, and so may the copy of Piecework in
-    /// another dynamic library. Only a trace from before this run is replaced.
-    fn save(self) {
-        let Self { capture, path, previous, .. } = self;
-        if file::written_at(&path).is_some_and(|written| Some(written) != previous)
-            && let Ok(aside) = file::set_aside(&path)
-        {
-            warn(format_args!(
-                "another process or dynamic library also recorded to {path:?} (PIECEWORK_TRACE); \
-                 its jobs are in {aside:?}"
-            ));
-        }
-        if let Err(error) = capture.save(&path) {
-            report_unwritable(&path, &error);
-        }
-    }
 }
 
 static WHOLE_RUN: Mutex<Option<WholeRun>> = Mutex::new(None);
@@ -51,10 +31,9 @@ pub(crate) fn apply() {
         if path.as_encoded_bytes().trim_ascii().is_empty() {
             return;
         }
-        // The program may change its directory, and a long run should not end in a surprise.
-        match path::absolute(&path).and_then(|path| file::probe(&path).map(|()| path)) {
-            Ok(path) => capture_until_exit(path),
-            Err(error) => report_unwritable(path.as_ref(), &error),
+        // The program may change its directory.
+        if let Err(error) = path::absolute(&path).and_then(|path| capture_until_exit(&path)) {
+            report_unwritable(path.as_ref(), &error);
         }
     });
 }
@@ -69,25 +48,32 @@ pub(crate) fn memory_cap() -> usize {
     CAP_MIB.saturating_mul(1 << 20)
 }
 
-fn capture_until_exit(path: PathBuf) {
+fn capture_until_exit(wanted: &Path) -> io::Result<()> {
     if !runtime::at_exit(save_at_exit) {
-        return warn(format_args!(
-            "PIECEWORK_TRACE does not work on this target; use `piecework::trace::Capture`"
+        let advice = "use `piecework::trace::Capture`";
+        warn(format_args!("PIECEWORK_TRACE does not work on this target; {advice}"));
+        return Ok(());
+    }
+    let Claim { path, locked } = file::claim(wanted)?;
+    if path != wanted {
+        warn(format_args!(
+            "another process or dynamic library records to {wanted:?} (PIECEWORK_TRACE), \
+             so this one's jobs go to {path:?}"
         ));
     }
-    // An abort skips the exit handlers, so there the panic hook is the last chance.
-    if cfg!(panic = "abort") && !thread::panicking() {
+    // An abort skips the exit handlers. Where there is no journal, the panic hook is the last chance.
+    if cfg!(all(panic = "abort", not(unix))) && !thread::panicking() {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
             previous(panic);
             save();
         }));
     }
-    #[cfg(unix)]
-    crate::interrupt::watch(save);
-    let previous = file::written_at(&path);
-    let run = WholeRun { capture: Capture::open(), path, previous, process: process::id() };
+    let file = locked.and_then(|file| file.inspect_err(journal::report_unusable).ok());
+    let capture = Capture::open(file.map(|file| Journal::new(file, recording::disown)));
+    let run = WholeRun { capture, path, process: process::id() };
     *WHOLE_RUN.lock().unwrap_or_else(PoisonError::into_inner) = Some(run);
+    Ok(())
 }
 
 extern "C" fn save_at_exit() {
@@ -99,8 +85,12 @@ extern "C" fn save_at_exit() {
 fn save() {
     // The lock is held throughout, so that a second thread cannot end the process half-way.
     let mut run = WHOLE_RUN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(run) = run.take_if(|run| run.process == process::id()) {
-        run.save();
+    if let Some(WholeRun { capture, path, .. }) = run.take_if(|run| run.process == process::id()) {
+        match capture.save(&path) {
+            // A dynamic library saves when it is unloaded, and another may be loaded after it.
+            Ok(()) => file::keep(&path),
+            Err(error) => report_unwritable(&path, &error),
+        }
     }
 }
 

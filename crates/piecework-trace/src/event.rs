@@ -36,7 +36,7 @@ pub(crate) enum Kind {
     Panicked,
     /// `job` was cancelled.
     Cancelled,
-    /// `job` was skipped because a prerequisite failed.
+    /// `job` was skipped because a prerequisite failed. `count` is 1 if a panic was the root cause.
     Skipped,
     /// The stretch that ends next held at most `count` bytes of Temp memory.
     TempUsed,
@@ -46,10 +46,18 @@ pub(crate) enum Kind {
     Span,
     /// The user's mark between two frames.
     Frame,
+    /// The text is the name of the chunk's thread. This and the kinds below have no time.
+    ThreadName,
+    /// The text is the program's name, or its next piece.
+    ProgramName,
+    /// The same for the name of `site`.
+    SiteName,
+    /// The same for its place in the source.
+    SitePlace,
 }
 
 impl Kind {
-    const ALL: [Self; 16] = [
+    const ALL: [Self; 20] = [
         Self::Scheduled,
         Self::Ran,
         Self::Parallel,
@@ -66,12 +74,11 @@ impl Kind {
         Self::TempGrew,
         Self::Span,
         Self::Frame,
+        Self::ThreadName,
+        Self::ProgramName,
+        Self::SiteName,
+        Self::SitePlace,
     ];
-
-    /// Whether it bears on when a job may start.
-    pub(crate) fn is_about_order(self) -> bool {
-        matches!(self, Self::After | Self::Reads | Self::Writes | Self::Background)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,8 +92,8 @@ pub(crate) struct Event {
 }
 
 // The first word of a slot, from the low end: kind, length of the text, site, count.
-const TEXT_SHIFT: u32 = 4;
-const SITE_SHIFT: u32 = 12;
+const TEXT_SHIFT: u32 = 5;
+const SITE_SHIFT: u32 = 13;
 const COUNT_SHIFT: u32 = 32;
 const _: () = assert!(Kind::ALL.len() <= 1 << TEXT_SHIFT);
 const _: () = assert!(TEXT_LIMIT < 1 << (SITE_SHIFT - TEXT_SHIFT));
@@ -117,7 +124,7 @@ impl Event {
     pub(crate) fn unpack(slots: &mut impl Iterator<Item = Slot>) -> Option<(Self, String)> {
         let [head, job, start, end] = slots.next()?;
         let field = |from: u32, to: u32| (head >> from) as u32 & ((1 << (to - from)) - 1);
-        let kind = Kind::ALL[field(0, TEXT_SHIFT) as usize];
+        let kind = *Kind::ALL.get(field(0, TEXT_SHIFT) as usize)?;
         let site = SiteId(field(SITE_SHIFT, COUNT_SHIFT));
         let length = field(TEXT_SHIFT, SITE_SHIFT) as usize;
         let words = slots.take(length.div_ceil(SLOT_BYTES)).flatten();
@@ -126,6 +133,17 @@ impl Event {
         let event = Self { kind, site, count: (head >> COUNT_SHIFT) as u32, job, start, end };
         Some((event, String::from_utf8(bytes).unwrap_or_default()))
     }
+}
+
+/// An event with what its chunk knew about it.
+pub(crate) struct Entry {
+    pub(crate) event: Event,
+    pub(crate) text: Box<str>,
+    pub(crate) thread: u32,
+    /// What more cores could have saved a stretch.
+    pub(crate) parallel: Ticks,
+    /// Whether it is a span that does not nest with the rest of its thread's time.
+    pub(crate) crosses: bool,
 }
 
 /// What is known of a stretch of a job, besides its time.

@@ -1,11 +1,10 @@
-//! Replaces a file all at once or not at all.
+//! Claims a file for one recorder, and replaces a file all at once or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::SystemTime;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -29,27 +28,47 @@ pub(crate) fn replace(
     fs::rename(&draft.0, path)
 }
 
-/// Checks that [`replace`] could write `path`, and leaves it as it is.
-pub(crate) fn probe(path: &Path) -> io::Result<()> {
-    if is_stream(path)? { Ok(()) } else { Draft::beside(path).map(drop) }
+/// Where one recorder writes.
+pub(crate) struct Claim {
+    pub(crate) path: PathBuf,
+    /// Keeps other recorders away for as long as it is open. A pipe or a device has none.
+    pub(crate) locked: Option<io::Result<File>>,
 }
 
-/// When the regular file at `path` was written, if there is one.
-pub(crate) fn written_at(path: &Path) -> Option<SystemTime> {
-    fs::metadata(path).ok().filter(fs::Metadata::is_file)?.modified().ok()
-}
-
-/// Renames `trace.json` to `trace.1.json`, or to the first such name that is free, and returns it.
-pub(crate) fn set_aside(path: &Path) -> io::Result<PathBuf> {
-    let path = fs::canonicalize(path)?;
-    let extension = path.extension().unwrap_or_default();
-    let mut number = 1;
+/// Finds a path that [`replace`] can write, and that no other recorder has. If `wanted` is
+/// `trace.json` and taken, that is `trace.1.json` or the first such name that is free.
+pub(crate) fn claim(wanted: &Path) -> io::Result<Claim> {
+    let mut path = wanted.to_owned();
+    if is_stream(wanted)? {
+        return Ok(Claim { path, locked: None });
+    }
+    Draft::beside(wanted)?;
+    let mut options = File::options();
+    options.read(true).write(true).create(true);
+    let mut number = 0;
     loop {
-        let aside = path.with_extension(number.to_string()).with_added_extension(extension);
-        if !aside.try_exists()? {
-            return fs::rename(&path, &aside).map(|()| aside);
+        match options.open(&path).map(|file| (file.try_lock(), file)) {
+            Ok((Ok(()), file)) => return Ok(Claim { path, locked: Some(Ok(file)) }),
+            Ok((Err(TryLockError::WouldBlock), _)) => {}
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            Ok((Err(TryLockError::Error(error)), _)) | Err(error) => {
+                return Ok(Claim { path, locked: Some(Err(error)) });
+            }
         }
         number += 1;
+        let extension = wanted.extension().unwrap_or_default();
+        path = wanted.with_extension(number.to_string()).with_added_extension(extension);
+        options.create_new(true);
+    }
+}
+
+/// Keeps other recorders from the file at `path` until the process ends.
+pub(crate) fn keep(path: &Path) {
+    if path.is_file()
+        && let Ok(file) = File::open(path)
+        && file.try_lock_shared().is_ok()
+    {
+        std::mem::forget(file);
     }
 }
 

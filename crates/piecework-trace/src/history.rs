@@ -1,21 +1,20 @@
 //! Pieces together what the threads recorded: which events a capture keeps, and each job's story.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use crate::clock::{Rate, Ticks};
 use crate::edges::{self, Edge};
-use crate::event::{Event, Kind};
+use crate::event::{Entry, Event, Kind};
 use crate::index::{Index, sorted_by};
-use crate::recording::{Snapshot, Thread};
+use crate::site::SiteId;
+use crate::spans;
+use crate::store::Snapshot;
 
-/// An event with what its chunk knew about it.
-pub(crate) struct Entry {
-    pub(crate) event: Event,
-    pub(crate) text: Box<str>,
-    pub(crate) thread: u32,
-    /// What more cores could have saved a stretch.
-    pub(crate) parallel: Ticks,
+/// A site, as the source code has it.
+#[derive(Default)]
+pub(crate) struct Source {
+    pub(crate) name: String,
+    pub(crate) place: String,
 }
 
 /// A job, as positions in [`History::entries`].
@@ -34,13 +33,17 @@ pub(crate) struct Job {
 }
 
 pub(crate) struct Dropped {
-    pub(crate) events: usize,
+    pub(crate) events: u64,
     pub(crate) nanos: u64,
 }
 
+#[derive(Default)]
 pub(crate) struct History {
-    /// Those that have entries, by number.
-    pub(crate) threads: Vec<Arc<Thread>>,
+    pub(crate) program: String,
+    /// By their ids.
+    pub(crate) sites: Vec<Source>,
+    /// Those that have entries, by number. A name may be empty.
+    pub(crate) threads: Vec<(u32, String)>,
     /// Everything that has a time. Each thread's entries are in a row, in the order in which they ended.
     pub(crate) entries: Vec<Entry>,
     /// In the order in which they were scheduled.
@@ -54,46 +57,61 @@ pub(crate) struct History {
 
 impl History {
     pub(crate) fn new(snapshot: Snapshot, window: Range<Ticks>, rate: Rate) -> Self {
-        let (mut threads, mut entries, mut order) =
-            (Vec::<Arc<Thread>>::new(), Vec::new(), Vec::new());
-        let mut parallel = 0;
-        // The parts of one thread come in a row, so its events do too.
-        for position in sorted_by(snapshot.parts.iter().map(|part| part.thread.number.into())) {
-            let part = &snapshot.parts[position];
-            let thread = part.thread.number;
-            for (event, text) in part.chunk.events() {
-                if event.kind.is_about_order() {
-                    order.push(event);
-                } else if event.kind == Kind::Parallel {
-                    parallel = event.start;
-                } else {
-                    let parallel = std::mem::take(&mut parallel);
-                    if (window.start..=window.end).contains(&event.end) {
-                        if threads.last().is_none_or(|last| last.number != thread) {
-                            threads.push(Arc::clone(&part.thread));
+        let mut history = Self { origin: window.start, rate, ..Self::default() };
+        let order = history.read(&snapshot, &window);
+        let loss = snapshot.loss;
+        if loss.until > window.start {
+            let (origin, before) =
+                (first_whole_frame(&history.entries, loss.until), history.entries.len());
+            history.entries.retain(|entry| entry.event.end >= origin);
+            let events = loss.events.saturating_add((before - history.entries.len()) as u64);
+            history.dropped = Some(Dropped { events, nanos: history.nanos(origin) });
+            history.origin = origin;
+        }
+        spans::untangle(&mut history.entries);
+        history.gather_jobs();
+        history.link(order);
+        history
+    }
+
+    /// Takes the names, and the entries that end in `window`. Returns the events about order.
+    fn read(&mut self, snapshot: &Snapshot, window: &Range<Ticks>) -> Vec<Event> {
+        let (mut order, mut parallel, mut thread_name) = (Vec::new(), 0, String::new());
+        self.site(SiteId::UNKNOWN).name.push_str("(unknown)");
+        // The chunks of one thread come in a row, so its events do too.
+        for position in sorted_by(snapshot.chunks.iter().map(|chunk| chunk.thread().into())) {
+            let thread = snapshot.chunks[position].thread();
+            for (event, text) in snapshot.chunks[position].events() {
+                // Even a site whose names a journal has lost gets its place in the list.
+                let site = self.site(event.site);
+                match event.kind {
+                    Kind::SiteName => site.name += &text,
+                    Kind::SitePlace => site.place += &text,
+                    Kind::ProgramName => self.program += &text,
+                    Kind::ThreadName => thread_name = text,
+                    Kind::After | Kind::Reads | Kind::Writes | Kind::Background => {
+                        order.push(event)
+                    }
+                    Kind::Parallel => parallel = event.start,
+                    _ if !(window.start..=window.end).contains(&event.end) => parallel = 0,
+                    _ => {
+                        if self.threads.last().is_none_or(|last| last.0 != thread) {
+                            self.threads.push((thread, thread_name.clone()));
                         }
-                        entries.push(Entry { event, text: text.into(), thread, parallel });
+                        let (text, parallel) = (text.into(), std::mem::take(&mut parallel));
+                        self.entries.push(Entry { event, text, thread, parallel, crosses: false });
                     }
                 }
             }
         }
+        order
+    }
 
-        let (mut origin, mut dropped) = (window.start, None);
-        if snapshot.loss.until > window.start {
-            origin = first_whole_frame(&entries, snapshot.loss.until);
-            let before = entries.len();
-            entries.retain(|entry| entry.event.end >= origin);
-            let events = snapshot.loss.events + before - entries.len();
-            dropped = Some(Dropped { events, nanos: rate.nanos(origin - window.start) });
+    fn site(&mut self, id: SiteId) -> &mut Source {
+        while self.sites.len() <= id.0 as usize {
+            self.sites.push(Source::default());
         }
-
-        untangle_spans(&mut entries);
-        let (jobs, job_by_id) = Default::default();
-        let mut history =
-            Self { threads, entries, jobs, edges: Vec::new(), dropped, job_by_id, origin, rate };
-        history.gather_jobs();
-        history.link(order);
-        history
+        &mut self.sites[id.0 as usize]
     }
 
     /// Nanoseconds since the start of what was kept.
@@ -180,23 +198,4 @@ fn first_whole_frame(entries: &[Entry], from: Ticks) -> Ticks {
     let marks = entries.iter().filter(|entry| entry.event.kind == Kind::Frame);
     let marks = marks.map(|entry| entry.event.end).filter(|&time| time >= from);
     marks.clone().min().filter(|_| marks.count() > 1).unwrap_or(from)
-}
-
-/// Viewers need each thread's slices to nest, but `current = span("next")` opens one span before it
-/// drops the other. So a span ends, at the latest, where something that outlives it begins.
-fn untangle_spans(entries: &mut [Entry]) {
-    let mut earlier = Vec::<usize>::new();
-    for position in 0..entries.len() {
-        let start = entries[position].event.start;
-        if earlier.last().is_some_and(|&last| entries[last].thread != entries[position].thread) {
-            earlier.clear();
-        }
-        while earlier.pop_if(|at| entries[*at].event.start >= start).is_some() {}
-        if let Some(Entry { event, .. }) = earlier.last().map(|&at| &mut entries[at])
-            && event.kind == Kind::Span
-        {
-            event.end = event.end.min(start);
-        }
-        earlier.push(position);
-    }
 }

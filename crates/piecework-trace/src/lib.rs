@@ -23,8 +23,8 @@
 //!
 //! While nothing is being captured, each of these calls costs one branch.
 
-// An event travels `order` or `observer` -> `writer` -> `chunk` -> `recording` (the capped
-// store of all threads' chunks). Saving goes `recording` -> `history` -> `chrome` -> `file`.
+// An event travels `order` or `observer` -> `writer` -> `chunk`. The `store` has all threads' chunks,
+// in memory or in a `journal`. Saving goes `store` -> `history` -> `chrome` -> `file`.
 mod capture;
 mod chrome;
 mod chunk;
@@ -36,13 +36,14 @@ mod event;
 mod file;
 mod history;
 mod index;
-#[cfg(unix)]
-mod interrupt;
+mod journal;
 mod observer;
 #[doc(hidden)]
 pub mod order;
 mod recording;
 mod site;
+mod spans;
+mod store;
 mod writer;
 
 use std::borrow::Cow;
@@ -52,6 +53,8 @@ use std::panic::Location;
 pub use capture::Capture;
 use clock::Ticks;
 use event::{Event, Kind};
+#[doc(hidden)]
+pub use journal::recovery;
 use site::Site;
 
 /// Marks the end of one frame and the start of the next.

@@ -107,12 +107,15 @@ impl Observer for Recorder {
     }
 
     fn failed(&self, job: &Label, failure: &Failure) {
-        let (kind, message) = match (failure.began_at(job), failure.panic_message()) {
+        // Jobs from one place have equal labels but for their ids.
+        let is_root = failure.began_at(job) && failure.label().trace == job.trace;
+        let (kind, message) = match (is_root, failure.panic_message()) {
             (true, Some(message)) => (Kind::Panicked, message),
             (true, None) => (Kind::Cancelled, ""),
             (false, _) => (Kind::Skipped, ""),
         };
-        let event = Event { job: job.trace.0, ..Event::instant(kind, clock::now()) };
+        let count = failure.panic_message().is_some().into();
+        let event = Event { job: job.trace.0, count, ..Event::instant(kind, clock::now()) };
         with_writer(|writer| writer.write(event, message));
     }
 }

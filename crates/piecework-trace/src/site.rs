@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 use std::panic::Location;
 use std::ptr;
-use std::sync::{LazyLock, Mutex, PoisonError};
 
 /// A job, span, waiting call or container, as the source code has it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Site {
     /// Empty if the name is made at run time. The event then carries it, within the cap on memory.
     pub(crate) name: &'static str,
@@ -20,48 +19,31 @@ pub(crate) struct SiteId(pub(crate) u32);
 impl SiteId {
     pub(crate) const UNKNOWN: Self = Self(0);
     /// Only a program that leaks a fresh name per job gets here.
-    pub(crate) const LIMIT: usize = 1 << 20;
+    pub(crate) const LIMIT: usize = 1 << 19;
 }
 
-static SITES: LazyLock<Mutex<HashMap<Site, SiteId>>> = LazyLock::new(Mutex::default);
-
-/// Every site so far, indexed by its id.
-pub(crate) fn all() -> Vec<Option<Site>> {
-    let sites = SITES.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut table = vec![None; sites.len() + 1];
-    for (site, id) in sites.iter() {
-        table[id.0 as usize] = Some(*site);
-    }
-    table
-}
-
-/// One thread's copy of the ids that it has used, found by address alone.
+/// The ids of sites, found by address alone. The recording has one, and each thread a part of it.
 #[derive(Default)]
-pub(crate) struct SiteCache(HashMap<(usize, usize, usize), SiteId, BuildHasherDefault<WordHasher>>);
+pub(crate) struct Sites(HashMap<(usize, usize, usize), SiteId, BuildHasherDefault<WordHasher>>);
 
-impl SiteCache {
+impl Sites {
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     #[inline]
-    pub(crate) fn id(&mut self, site: Site) -> SiteId {
-        let key = (site.name.as_ptr().addr(), site.name.len(), ptr::from_ref(site.location).addr());
-        if let Some(id) = self.0.get(&key) {
-            return *id;
-        }
-        let id = register(site);
-        if id != SiteId::UNKNOWN {
-            self.0.insert(key, id);
-        }
-        id
+    pub(crate) fn get(&self, site: Site) -> Option<SiteId> {
+        self.0.get(&key(site)).copied()
+    }
+
+    pub(crate) fn insert(&mut self, site: Site, id: SiteId) {
+        self.0.insert(key(site), id);
     }
 }
 
-#[cold]
-fn register(site: Site) -> SiteId {
-    let mut sites = SITES.lock().unwrap_or_else(PoisonError::into_inner);
-    let next = sites.len() + 1;
-    if next == SiteId::LIMIT {
-        return sites.get(&site).copied().unwrap_or(SiteId::UNKNOWN);
-    }
-    *sites.entry(site).or_insert(SiteId(next as u32))
+#[inline]
+fn key(site: Site) -> (usize, usize, usize) {
+    (site.name.as_ptr().addr(), site.name.len(), ptr::from_ref(site.location).addr())
 }
 
 /// Hashes addresses and ids. Nobody outside chooses them, so one multiplication will do.

@@ -8,9 +8,9 @@ use std::thread;
 use piecework_core::{Label, Name};
 
 use crate::chunk::Chunk;
-use crate::event::{self, Event};
-use crate::recording::{self, Generation, Thread};
-use crate::site::{Site, SiteCache};
+use crate::event::{self, Event, Kind};
+use crate::recording::{self, Generation};
+use crate::site::{Site, SiteId, Sites};
 
 /// The id of a job or container is a thread's number above this many bits of that thread's count.
 const COUNT_BITS: u32 = 40;
@@ -29,8 +29,7 @@ pub(crate) fn with_writer<R>(action: impl FnOnce(&mut Writer) -> R) -> Option<R>
     let outcome = WRITER.try_with(|writer| {
         let mut writer = writer.try_borrow_mut().ok()?;
         if writer.generation != generation {
-            writer.generation = generation;
-            writer.chunk = None;
+            writer.join(generation);
         }
         Some(action(&mut writer))
     });
@@ -38,10 +37,12 @@ pub(crate) fn with_writer<R>(action: impl FnOnce(&mut Writer) -> R) -> Option<R>
 }
 
 pub(crate) struct Writer {
-    thread: Arc<Thread>,
+    /// Counts from 1, in the order in which threads first recorded something.
+    thread: u32,
+    name: String,
     generation: Generation,
     chunk: Option<Arc<Chunk>>,
-    sites: SiteCache,
+    sites: Sites,
     last_id: u64,
     waited_for: [u64; WAITS_REMEMBERED],
     next_wait: usize,
@@ -52,14 +53,21 @@ impl Writer {
         static THREADS: AtomicU32 = AtomicU32::new(1);
         let number = THREADS.fetch_add(1, Ordering::Relaxed);
         Self {
-            thread: Arc::new(Thread { number, name: thread::current().name().map(str::to_owned) }),
+            thread: number,
+            name: event::cut(thread::current().name().unwrap_or_default()).to_owned(),
             generation: Generation::default(),
             chunk: None,
-            sites: SiteCache::default(),
+            sites: Sites::default(),
             last_id: u64::from(number) << COUNT_BITS,
             waited_for: [0; WAITS_REMEMBERED],
             next_wait: 0,
         }
+    }
+
+    /// Lets go of what belongs to an earlier recording.
+    #[cold]
+    fn join(&mut self, generation: Generation) {
+        (self.generation, self.chunk, self.sites) = (generation, None, Sites::default());
     }
 
     #[inline]
@@ -88,7 +96,7 @@ impl Writer {
 
     #[inline]
     pub(crate) fn write_at(&mut self, event: Event, site: Site, text: &str) {
-        let site = self.sites.id(site);
+        let site = self.sites.get(site).unwrap_or_else(|| self.learn(site));
         self.write(Event { site, ..event }, text);
     }
 
@@ -101,11 +109,18 @@ impl Writer {
     }
 
     #[cold]
+    fn learn(&mut self, site: Site) -> SiteId {
+        let id = recording::site_id(self.generation, site);
+        id.inspect(|&id| self.sites.insert(site, id)).unwrap_or(SiteId::UNKNOWN)
+    }
+
+    #[cold]
     fn write_to_next_chunk(&mut self, event: Event, text: &str) {
         // Let go first: a chunk is used again only when nobody else holds it.
         self.chunk = None;
-        self.chunk = recording::next_chunk(self.generation, &self.thread);
+        self.chunk = recording::next_chunk(self.generation, self.thread);
         if let Some(chunk) = &self.chunk {
+            chunk.append(Event::instant(Kind::ThreadName, 0), &self.name);
             chunk.append(event, text);
         }
     }
@@ -114,7 +129,7 @@ impl Writer {
 impl Drop for Writer {
     fn drop(&mut self) {
         if self.chunk.take().is_some() {
-            recording::retire(self.generation, &self.thread);
+            recording::retire(self.generation, self.thread);
         }
     }
 }

@@ -11,7 +11,7 @@ fn a_reader_sees_whole_events_or_none() {
     explore(2, || {
         let events =
             [(Event::instant(Kind::Span, 1), "a name"), (Event::instant(Kind::Frame, 2), "")];
-        let chunk = Arc::new(Chunk::new(3));
+        let chunk = Arc::new(Chunk::new(4));
         let shared = Arc::clone(&chunk);
         // The reader is the one to spawn: loom overlooks a load that comes before another load.
         let reader = spawn(move || {

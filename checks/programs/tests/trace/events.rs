@@ -117,8 +117,31 @@ fn spans_and_jobs_that_run_in_place_nest() {
         assert!(contains(span("first"), trace.job("outer")));
         assert!(contains(trace.job("outer"), span("inside")));
         assert_eq!(trace.job("fill")["args"]["by"], span("inside")["tid"]);
-        assert_eq!(end(span("first")), start(span("second")));
+        // Unless the thread lost its core between the two, one hands over to the other.
+        assert!(end(span("first")) == start(span("second")) || span("first")["ph"] == "b");
     }
+}
+
+#[test]
+fn a_span_that_crosses_a_span_or_a_job_keeps_its_whole_time() {
+    let trace = record(&["crossing"], 0);
+    let span = |name| trace.of("span").find(|span| span["name"] == name).unwrap();
+    let [load, stream, kept] = ["load", "stream", "kept"].map(span);
+    assert_eq!([load, stream, kept].map(|span| text(&span["ph"])), ["b", "X", "b"]);
+    assert!(start(stream) + 900_000 < end(load) && end(load) + 900_000 < end(stream));
+    assert!(start(kept) < end(trace.job("opener")) && end(trace.job("opener")) < end(kept));
+    let ends = trace.of("span").filter(|event| event["ph"] == "e");
+    assert!(ends.map(|it| (&it["id"], start(it))).eq([load, kept].map(|it| (&it["id"], end(it)))));
+}
+
+#[test]
+fn only_the_first_of_a_chain_from_one_place_is_the_cancelled_one() {
+    let trace = record(&["cancelled-chain"], 0);
+    let describe = |it: &Value| format!("{} {}", text(&it["name"]), text(&it["args"]["cause"]));
+    assert_eq!(
+        trace.of("failure").map(describe).collect::<Vec<_>>(),
+        ["cancelled cancellation", "skipped cancellation", "skipped cancellation"]
+    );
 }
 
 #[test]
@@ -127,13 +150,18 @@ fn failures_are_told_apart() {
         let trace = record(&["failures"], workers);
         let describe = |failure: &Value| {
             let job = trace.name_of(&failure["args"]["job"]);
-            format!("{job} {} {}", text(&failure["name"]), text(&failure["args"]["message"]))
+            let [message, cause] = ["message", "cause"].map(|key| text(&failure["args"][key]));
+            format!("{job} {} by {cause} {message}", text(&failure["name"]))
         };
         let mut failures: Vec<_> = trace.of("failure").map(describe).collect();
         failures.sort();
         assert_eq!(
             failures,
-            ["dependent skipped ", "faulty panicked no \"luck\"", "unwanted cancelled "]
+            [
+                "dependent skipped by panic ",
+                "faulty panicked by panic no \"luck\"",
+                "unwanted cancelled by cancellation "
+            ]
         );
     }
 }

@@ -22,25 +22,83 @@ fn the_trace_is_written_however_main_ends() {
 }
 
 #[test]
-#[cfg(any(target_os = "linux", target_os = "macos"))]
-fn a_signal_ends_the_program_as_before_but_after_the_trace_is_written() {
+#[cfg(unix)]
+fn a_signal_ends_the_program_at_once_and_its_jobs_are_kept() {
     use std::io::Read;
     use std::os::unix::process::ExitStatusExt;
     use std::process::{Command, Stdio};
 
-    crate::support::watchdog(|| {
-        let folder = tempdir().unwrap();
-        let mut child = program(&folder, &["forever"]).stdout(Stdio::piped()).spawn().unwrap();
-        child.stdout.as_mut().unwrap().read_exact(&mut [0; 6]).unwrap();
-        // Not SIGINT, which the tests would inherit as ignored if a script ran them in the background.
-        Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap();
-        assert_eq!(child.wait().unwrap().signal(), Some(15));
-        assert_eq!(only_trace_in(&folder).job_names(), ["only"]);
-    });
+    // Not SIGINT, which the tests would inherit as ignored if a script ran them in the background.
+    for signal in [15, 9] {
+        crate::support::watchdog(move || {
+            let folder = tempdir().unwrap();
+            let mut child = program(&folder, &["forever"]).stdout(Stdio::piped()).spawn().unwrap();
+            child.stdout.as_mut().unwrap().read_exact(&mut [0; 6]).unwrap();
+            let kill = format!("kill -{signal} {}", child.id());
+            Command::new("sh").args(["-c", &kill]).status().unwrap();
+            assert_eq!(child.wait().unwrap().signal(), Some(signal));
+            assert_eq!(Recorded::recover(folder.path().join("trace.json")).job_names(), ["only"]);
+        });
+    }
 }
 
 #[test]
-fn a_trace_that_another_recorder_saved_during_the_run_is_kept() {
+#[cfg(unix)]
+fn an_abort_in_the_programs_own_panic_hook_keeps_its_jobs() {
+    let folder = tempdir().unwrap();
+    assert_eq!(run(program(&folder, &["abort"]), |c| c).status.code(), None);
+    let trace = Recorded::recover(folder.path().join("trace.json"));
+    assert_eq!(trace.job_names(), ["only"]);
+    assert!(trace.header["cut_short"] == true && trace.header["program"] == "traced");
+    assert!(trace.events.iter().any(|event| event["args"]["name"] == "main"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_journal_keeps_to_the_cap_and_has_the_latest_frames_whole() {
+    let folder = tempdir().unwrap();
+    run(program(&folder, &["abort-late"]), |c| c.env("PIECEWORK_TRACE_MIB", "1"));
+    let path = folder.path().join("trace.json");
+    assert!(fs::metadata(&path).unwrap().len() < 1100 << 10);
+    assert_has_the_last_of_2000_frames(&Recorded::recover(path));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_damaged_journal_gives_a_trace_or_an_error() {
+    let folder = tempdir().unwrap();
+    run(program(&folder, &["abort"]), |c| c);
+    let whole = fs::read(folder.path().join("trace.json")).unwrap();
+    let finish = |journal: &[u8]| piecework::trace::recovery::finish(journal, &mut std::io::sink());
+    assert!(finish(&whole[..100]).unwrap_err().to_string().contains("cut off"));
+    assert!(finish(&whole[..whole.len() - 16_300]).unwrap_err().to_string().contains("cut off"));
+    for position in (0..whole.len()).filter(|&at| whole[at] != 0).step_by(3) {
+        let mut damaged = whole.clone();
+        damaged[position] ^= 0x95;
+        let is_in_title = whole[..=position].is_ascii() && !whole[..=position].contains(&0);
+        assert_eq!(finish(&damaged).is_err(), is_in_title, "at byte {position}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn recording_leaves_every_signal_to_the_program() {
+    let folder = tempdir().unwrap();
+    let [traced, untraced] = ["trace.json", ""]
+        .map(|path| run(program(&folder, &["signals"]), |c| c.env("PIECEWORK_TRACE", path)).stdout);
+    assert!(!traced.is_empty());
+    assert_eq!(String::from_utf8(traced), String::from_utf8(untraced));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_forked_child_does_not_write_into_its_parents_recording() {
+    let trace = crate::recorded::record(&["fork"], 0);
+    assert_eq!((trace.job_names(), trace.of("frame").count()), (vec!["only"], 0));
+}
+
+#[test]
+fn a_second_recorder_takes_a_file_of_its_own_and_says_so() {
     let folder = tempdir().unwrap();
     for aside in ["trace.1.json", "trace.2.json"] {
         let output = run(program(&folder, &["parent"]), |c| c);
@@ -89,7 +147,10 @@ fn a_link_is_followed_and_kept() {
 fn a_long_run_keeps_its_latest_frames_whole_and_says_what_it_dropped() {
     let folder = tempdir().unwrap();
     run(program(&folder, &["frames", "2000"]), |c| c.env("PIECEWORK_TRACE_MIB", " 1 "));
-    let trace = only_trace_in(&folder);
+    assert_has_the_last_of_2000_frames(&only_trace_in(&folder));
+}
+
+fn assert_has_the_last_of_2000_frames(trace: &Recorded) {
     let frames = trace.of("frame").count() - 1;
     assert!((100..1000).contains(&frames), "{frames} frames");
     assert_eq!(trace.of("frame").map(start).min(), Some(0));

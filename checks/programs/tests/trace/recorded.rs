@@ -43,7 +43,19 @@ pub struct Recorded {
 impl Recorded {
     /// Fails unless the file keeps the format's rules.
     pub fn open(path: impl AsRef<Path>) -> Self {
-        let mut file: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        Self::parse(&fs::read(path).unwrap())
+    }
+
+    /// The same for the trace that is made of a journal.
+    #[cfg(unix)]
+    pub fn recover(path: impl AsRef<Path>) -> Self {
+        let mut text = Vec::new();
+        piecework::trace::recovery::finish(fs::File::open(path).unwrap(), &mut text).unwrap();
+        Self::parse(&text)
+    }
+
+    fn parse(text: &[u8]) -> Self {
+        let mut file: Value = serde_json::from_slice(text).unwrap();
         let Value::Array(events) = file["traceEvents"].take() else { panic!("no events") };
         let trace = Self { header: file["otherData"]["piecework"].take(), events };
         assert_eq!(trace.header["version"], 1);

@@ -1,8 +1,11 @@
 //! A small program for each thing that a trace must tell. The first argument names one.
 
+mod endings;
+
+use std::cell::Cell;
 use std::sync::{Arc, Barrier, mpsc};
 use std::time::Duration;
-use std::{env, process, thread};
+use std::{env, thread};
 
 use piecework::prelude::*;
 use piecework::trace::{self, Capture};
@@ -86,6 +89,33 @@ fn nesting() {
     .run();
     drop(std::mem::replace(&mut stage, trace::span("second")));
     piecework::scope(|scope| _ = job(|| ()).named("scoped").schedule_in(scope));
+}
+
+/// `load` ends inside `stream`, and `kept` begins inside a job that it outlasts.
+fn crossing() {
+    let pause = || thread::sleep(Duration::from_millis(1));
+    let load = trace::span("load");
+    pause();
+    let stream = trace::span("stream");
+    pause();
+    drop(load);
+    pause();
+    drop(stream);
+
+    thread_local!(static KEPT: Cell<Option<trace::Span>> = const { Cell::new(None) });
+    job(|| KEPT.set(Some(trace::span("kept")))).named("opener").run();
+    pause();
+    KEPT.take();
+}
+
+/// Three jobs from one place, of which the first is cancelled.
+fn cancelled_chain() {
+    let (gate, mut value) = (Signal::new(), Tracked::new(0));
+    let mut step = || job_with(&mut value, |_| ()).named("step").after(&gate.handle()).schedule();
+    let [first, _, last] = [step(), step(), step()];
+    first.cancel();
+    gate.fire();
+    assert!(last.join().is_err());
 }
 
 /// One job whose two batches must run at once. Without the limit, a spare worker might join too.
@@ -180,7 +210,6 @@ fn sample() {
 }
 
 fn main() {
-    let one_job = || job(|| ()).named("only").schedule().complete();
     match env::args().nth(1).as_deref().unwrap_or_default() {
         "queued" => dependencies(false),
         "one-by-one" => dependencies(true),
@@ -196,28 +225,8 @@ fn main() {
         "saving-under-load" => saving_under_load(),
         "named" => job(|| ()).named(env::args().nth(2).unwrap()).run(),
         "sample" => sample(),
-        "return" => one_job(),
-        "panic" => {
-            one_job();
-            panic!("as planned");
-        }
-        "exit" => {
-            one_job();
-            env::set_current_dir(env::temp_dir()).unwrap();
-            process::exit(3);
-        }
-        "parent" => {
-            one_job();
-            let mut child = process::Command::new(env::current_exe().unwrap());
-            assert!(child.args(["frames", "3"]).status().unwrap().success());
-        }
-        "forever" => {
-            one_job();
-            println!("ready");
-            loop {
-                thread::park();
-            }
-        }
-        other => panic!("there is no program {other:?}"),
+        "crossing" => crossing(),
+        "cancelled-chain" => cancelled_chain(),
+        other => endings::run(other),
     }
 }

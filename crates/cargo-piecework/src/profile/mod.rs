@@ -8,7 +8,10 @@ mod analysis;
 mod comparison;
 mod concurrency;
 mod dot;
+mod explanation;
+mod failures;
 mod jobs;
+mod omissions;
 mod page;
 mod program;
 mod report;
@@ -50,7 +53,7 @@ pub struct Args {
     #[arg(conflicts_with_all = ["save", "arguments"])]
     trace: Option<PathBuf>,
 
-    /// The frame whose critical path and graph are given: a number from 0, `median` or `worst`
+    /// The frame whose breakdown, critical path and graph are given: a number from 0, `median` or `worst`
     #[arg(long, default_value = "median")]
     frame: FrameChoice,
 

@@ -52,16 +52,37 @@ pub fn record(selection: &Selection, arguments: &[OsString], save: Option<&Path>
         (true, _) => fs::rename(&fresh, &trace)?,
         (false, Some(0)) => bail!("`{name}` wrote no trace, so it ran no Piecework job"),
         (false, _) => bail!(
-            "`{name}` ended ({status}) without writing a trace; \
-             it must compile, run a job, and then return from `main`, exit or panic \
-             (with `panic = \"abort\"`, a hook set after the first job must call the one it replaces)"
+            "`{name}` ended ({status}) without writing a trace; it must compile, and run a job"
         ),
     }
     if !status.success() {
         output::tell("warning", format_args!("`{name}` did not end normally ({status})"));
     }
     output::tell("note", format_args!("the trace is in {}", trace.display()));
+    keep_others(&fresh, &trace)?;
     Ok(Run { trace, status })
+}
+
+/// Each process records by itself, and so does each dynamic library with a copy of Piecework. All but
+/// the first have put a number in the file's name.
+fn keep_others(fresh: &Path, trace: &Path) -> Result<()> {
+    let numbered = |path: &Path| {
+        let path = path.to_owned();
+        (1_u32..).map(move |number| {
+            let extension = path.extension().unwrap_or_default();
+            path.with_extension(number.to_string()).with_added_extension(extension)
+        })
+    };
+    let free = numbered(trace).filter(|path| !path.exists());
+    for (other, kept) in numbered(fresh).take_while(|path| path.exists()).zip(free) {
+        fs::rename(other, &kept)?;
+        let advice = format!("`cargo piecework profile {}` has them", kept.display());
+        output::tell(
+            "warning",
+            format!("this report lacks the jobs of another process or dynamic library; {advice}"),
+        );
+    }
+    Ok(())
 }
 
 /// Ctrl-C reaches this process as well as the program. It should end the run, and not the report.

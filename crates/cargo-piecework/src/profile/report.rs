@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::advice::{Advice, advise, caveat};
+use super::analysis::breakdown::Parts;
 use super::analysis::graph::Graph;
 use super::analysis::hierarchy::RowId;
 use super::analysis::load::ThreadTime;
@@ -13,8 +14,11 @@ use super::analysis::spread::Spread;
 use super::analysis::{Analysis, ratio};
 use super::comparison::Comparison;
 use super::concurrency::side_by_side;
+use super::explanation::{self, Pulled, Share, SlowFrame};
+use super::failures::{self, Failure};
 use super::jobs::{self, JobSummary};
-use super::trace::{Dropped, Interval, JobId, Kind, Label, Nanos, Trace, Why};
+use super::omissions;
+use super::trace::{Dropped, Interval, Kind, Label, Nanos, Trace, Why};
 
 /// Raised when a field changes its meaning or goes. New fields may come at any time.
 const VERSION: u32 = 1;
@@ -25,6 +29,10 @@ pub struct Report<'a> {
     pub program: &'a str,
     pub cores: u32,
     pub dropped: Option<Dropped>,
+    /// Whether the program was killed, aborted or crashed.
+    pub cut_short: bool,
+    /// A sentence for each thing that the trace lacks.
+    pub omissions: Vec<String>,
     pub cpu_wait_ns: Option<Nanos>,
     /// Why the times cannot be trusted, if so.
     pub caveat: Option<String>,
@@ -35,6 +43,9 @@ pub struct Report<'a> {
     /// The most work first.
     pub jobs: Vec<JobSummary<'a>>,
     pub frame: FrameDetail<'a>,
+    /// The slowest first.
+    pub slow_frames: Vec<SlowFrame<'a>>,
+    pub pulled: Vec<Pulled<'a>>,
     pub advice: Vec<Advice>,
     pub failures: Vec<Failure<'a>>,
     pub comparison: Option<Comparison>,
@@ -45,6 +56,8 @@ pub struct Frames {
     pub count: usize,
     #[serde(flatten)]
     pub spread: Spread,
+    /// Summed over all of them.
+    pub parts: Parts,
     pub times_ns: Vec<Nanos>,
 }
 
@@ -72,11 +85,14 @@ pub struct Row<'a> {
 pub struct FrameDetail<'a> {
     pub index: usize,
     pub time_ns: Nanos,
+    pub parts: Parts,
+    /// Its shares add up to `time_ns`, as the parts do.
+    pub breakdown: Vec<Share<'a>>,
     pub work_ns: Nanos,
     pub span_ns: Nanos,
     /// Work over span: the most that any number of cores could gain over one.
     pub parallelism: Option<f64>,
-    /// The most that they could gain over this run. None shortens the time in which nothing works.
+    /// The most that they could gain over this run.
     pub best_speed_up: Option<f64>,
     pub critical_path_ns: Nanos,
     pub critical_path: Vec<PathStep<'a>>,
@@ -120,21 +136,13 @@ pub struct Edge<'a> {
     pub container: Option<&'a Label>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Failure<'a> {
-    pub job: JobId,
-    pub name: &'a str,
-    pub at: &'a str,
-    pub outcome: &'a str,
-    pub message: &'a str,
-    pub frame: usize,
-}
-
 impl<'a> Report<'a> {
     /// `frame` is the one to give in detail.
     pub fn new(analysis: &'a Analysis, frame: usize) -> Self {
         let trace = &analysis.trace;
         let times_ns: Vec<_> = analysis.frames.iter().map(|frame| frame.time.len()).collect();
+        let mut parts = Parts::default();
+        analysis.breakdowns.iter().flat_map(|frame| &frame.rows).for_each(|row| parts += row);
         let details = || (jobs::summaries(analysis), FrameDetail::new(analysis, frame));
         let (advice, (jobs, frame)) = side_by_side(|| advise(analysis), details);
         Self {
@@ -142,19 +150,24 @@ impl<'a> Report<'a> {
             program: &trace.program,
             cores: analysis.load.cores,
             dropped: trace.dropped,
+            cut_short: trace.is_cut_short,
+            omissions: omissions::list(trace),
             cpu_wait_ns: trace.cpu_wait,
             caveat: caveat(analysis),
             frames: Frames {
                 count: times_ns.len(),
                 spread: Spread::of(times_ns.clone()),
+                parts,
                 times_ns,
             },
             threads: threads(analysis, analysis.window()),
             hierarchy: hierarchy(analysis),
             jobs,
             frame,
+            slow_frames: explanation::slow_frames(analysis),
+            pulled: explanation::pulled(analysis),
             advice,
-            failures: failures(analysis),
+            failures: failures::list(analysis),
             comparison: None,
         }
     }
@@ -164,7 +177,7 @@ impl<'a> FrameDetail<'a> {
     fn new(analysis: &'a Analysis, index: usize) -> Self {
         let (trace, path) = (&analysis.trace, &analysis.paths[index]);
         let time = analysis.frames[index].time;
-        let work_ns = analysis.load.work(time);
+        let (work_ns, breakdown) = (analysis.load.work(time), &analysis.breakdowns[index]);
         let steps = path.links.iter().map(|link| {
             let label = link.slice.map(|slice| trace.label(trace.slice(slice).label));
             PathStep {
@@ -178,10 +191,12 @@ impl<'a> FrameDetail<'a> {
         Self {
             index,
             time_ns: time.len(),
+            parts: breakdown.parts(),
+            breakdown: breakdown.rows.iter().map(|row| Share::new(analysis, index, row)).collect(),
             work_ns,
             span_ns: path.span,
             parallelism: ratio(work_ns, path.span),
-            best_speed_up: ratio(time.len(), path.span.max(time.len().saturating_sub(work_ns))),
+            best_speed_up: ratio(time.len(), analysis.least_time(index)),
             critical_path_ns: path.length(),
             critical_path: steps.collect(),
             threads: threads(analysis, time),
@@ -237,20 +252,4 @@ fn hierarchy(analysis: &Analysis) -> Vec<Row<'_>> {
         pending.extend(below(Some(id), depth + 1));
     }
     listed
-}
-
-fn failures(analysis: &Analysis) -> Vec<Failure<'_>> {
-    let Analysis { trace, frames, .. } = analysis;
-    let failures = trace.failures.iter().map(|failure| {
-        let label = trace.job(failure.job).label.map(|label| trace.label(label));
-        Failure {
-            job: failure.job,
-            name: label.map_or("(unknown)", |label| &label.name),
-            at: label.map_or("", |label| &label.at),
-            outcome: &failure.outcome,
-            message: &failure.message,
-            frame: frames[1..].partition_point(|frame| frame.time.start <= failure.time),
-        }
-    });
-    failures.collect()
 }

@@ -3,19 +3,22 @@
 //! Every table has its figures first and the user's text last, so no name can push a column aside.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use super::analysis::breakdown::MINOR_DIVISOR;
+use super::analysis::gaps::Part;
 use super::comparison::{Change, Comparison};
-use super::report::{Failure, PathStep, Report};
-use super::trace::{Kind, Nanos};
+use super::explanation::Share;
+use super::failures;
+use super::report::Report;
+use super::trace::{Cause, Kind, Nanos};
 use super::units::{count, factor, percent, size, time};
 use crate::text::printable;
 
 /// The longest that a table gets. The JSON report and the page have the rest.
 const ROW_LIMIT: usize = 30;
-/// Steps under this part of the critical path are summed up in one line.
-const MINOR_STEP_DIVISOR: Nanos = 200;
+/// How many of the slow frames are listed.
+const SLOW_FRAME_LIMIT: usize = 10;
 
 pub fn write(report: &Report<'_>, out: impl Write) -> io::Result<()> {
     let mut summary = Summary { report, out };
@@ -24,8 +27,10 @@ pub fn write(report: &Report<'_>, out: impl Write) -> io::Result<()> {
     summary.hierarchy()?;
     summary.jobs()?;
     summary.copies()?;
-    summary.critical_path()?;
-    summary.failures()?;
+    summary.frame()?;
+    summary.slow_frames()?;
+    summary.failures("Failures", Cause::Panic)?;
+    summary.failures("Cancellations", Cause::Cancellation)?;
     summary.advice()?;
     report.comparison.as_ref().map_or(Ok(()), |comparison| summary.comparison(comparison))
 }
@@ -37,7 +42,7 @@ struct Summary<'a, W> {
 
 impl<W: Write> Summary<'_, W> {
     fn overview(&mut self) -> io::Result<()> {
-        let Report { program, cores, frames, jobs, dropped, .. } = self.report;
+        let Report { program, cores, frames, jobs, omissions, caveat, .. } = self.report;
         let jobs = count(jobs.iter().map(|job| job.calls as u64).sum(), "job");
         let (length, cores) = (count(frames.count as u64, "frame"), count((*cores).into(), "core"));
         writeln!(self.out, "{}: {jobs} in {length} on {cores}", printable(program))?;
@@ -51,15 +56,10 @@ impl<W: Write> Summary<'_, W> {
         } else {
             writeln!(self.out, "Frame time: median {median}, p99 {p99}, worst {worst}")?;
         }
-        if let Some(dropped) = dropped {
-            writeln!(
-                self.out,
-                "The first {} ({}) were dropped to save memory; PIECEWORK_TRACE_MIB keeps more.",
-                time(dropped.time_ns),
-                count(dropped.events, "event"),
-            )?;
-        }
-        self.report.caveat.iter().try_for_each(|caveat| writeln!(self.out, "{caveat}"))
+        let whole = frames.times_ns.iter().sum::<Nanos>().max(1) as f64;
+        let parts = in_words(frames.parts.to_array().map(|part| percent(part as f64 / whole)));
+        writeln!(self.out, "It went on {parts}.")?;
+        omissions.iter().chain(caveat).try_for_each(|it| writeln!(self.out, "{}", printable(it)))
     }
 
     fn threads(&mut self) -> io::Result<()> {
@@ -107,54 +107,72 @@ impl<W: Write> Summary<'_, W> {
         self.table("Copies that ran, by their share of the job's work", ["share"], rows.into_iter())
     }
 
-    fn critical_path(&mut self) -> io::Result<()> {
+    fn frame(&mut self) -> io::Result<()> {
         let frame = &self.report.frame;
-        let mut major: Vec<_> = frame.critical_path.iter().collect();
-        major.retain(|step| step.time_ns >= frame.critical_path_ns / MINOR_STEP_DIVISOR);
-        major.sort_by_key(|step| Reverse(step.time_ns));
+        let mut major: Vec<_> = frame.breakdown.iter().collect();
+        major.retain(|share| share.time_ns >= frame.time_ns / MINOR_DIVISOR);
+        major.sort_by_key(|share| Reverse(share.time_ns));
         major.truncate(ROW_LIMIT - 1);
-        major.sort_by_key(|step| step.start_ns);
+        major.sort_by_key(|share| share.start_ns);
 
-        let row = |step: &&PathStep<'_>| {
-            ([time(step.start_ns), time(step.time_ns)], placed(step.name, step.at))
+        let figures = |start, nanos| {
+            [start, time(nanos), percent(nanos as f64 / frame.time_ns.max(1) as f64)]
         };
+        let row = |share: &&Share<'_>| (figures(time(share.start_ns), share.time_ns), what(share));
         let mut rows: Vec<_> = major.iter().map(row).collect();
-        let minor = (frame.critical_path.len() - major.len()) as u64;
+        let minor = (frame.breakdown.len() - major.len()) as u64;
         if minor > 0 {
-            let rest =
-                frame.critical_path_ns - major.iter().map(|step| step.time_ns).sum::<Nanos>();
-            rows.push(([String::new(), time(rest)], format!("({})", count(minor, "shorter step"))));
-        }
-        let off_path = frame.time_ns.saturating_sub(frame.critical_path_ns);
-        if off_path > frame.time_ns / MINOR_STEP_DIVISOR {
-            let what = "(queued, waking, or waiting for what this frame did not start)";
-            rows.push(([String::new(), time(off_path)], what.to_owned()));
+            let rest = frame.time_ns - major.iter().map(|share| share.time_ns).sum::<Nanos>();
+            rows.push((figures(String::new(), rest), format!("({})", count(minor, "shorter row"))));
         }
         let [path, whole, work, span] =
             [frame.critical_path_ns, frame.time_ns, frame.work_ns, frame.span_ns].map(time);
-        let title = format!("Critical path of frame {}: {path} of {whole}", frame.index);
-        self.table(&title, ["start", "time"], rows.into_iter())?;
+        let parts = in_words(frame.parts.to_array().map(time));
+        let title = format!("Frame {} took {whole}: {parts}", frame.index);
+        self.table(&title, ["from", "time", "share"], rows.into_iter())?;
+        self.pulled_into(frame.index)?;
         writeln!(
             self.out,
-            "  Work {work}, span {span}: more cores could make it at most {} as fast as this run.",
+            "  Critical path {path}, work {work}, span {span}: \
+             more cores could make it at most {} as fast.",
             factor(frame.best_speed_up),
         )
     }
 
-    /// Failures that are alike share a row, and panics come first: a program may cancel by the thousand.
-    fn failures(&mut self) -> io::Result<()> {
-        let mut alike = BTreeMap::new();
-        for Failure { name, at, outcome, message, frame, .. } in &self.report.failures {
-            alike.entry((name, at, outcome, message)).or_insert((*frame, 0_u64)).1 += 1;
-        }
-        let mut alike: Vec<_> = alike.into_iter().collect();
-        alike.sort_by_key(|&((.., outcome, _), (frame, _))| (*outcome != "panicked", frame));
-        let rows = alike.into_iter().map(|((name, at, outcome, message), (frame, times))| {
-            let colon = if message.is_empty() { "" } else { ": " };
-            let what = format!("`{name}` {outcome}{colon}{message}");
-            ([frame.to_string(), times.to_string()], placed(&what, at))
+    fn pulled_into(&mut self, frame: usize) -> io::Result<()> {
+        let mut pulled = self.report.pulled.iter().filter(|pulled| pulled.frame == frame);
+        pulled.try_for_each(|pulled| writeln!(self.out, "  {}", printable(&pulled.text)))
+    }
+
+    fn slow_frames(&mut self) -> io::Result<()> {
+        let Report { slow_frames: all, frame: chosen, .. } = self.report;
+        let shown = &all[..all.len().min(SLOW_FRAME_LIMIT)];
+        let rows = shown.iter().map(|frame| {
+            let [jobs, queued, waiting, main] = frame.parts.to_array().map(time);
+            let [now, usual] = [frame.cause.time_ns, frame.usual_ns].map(time);
+            let figures =
+                [frame.index.to_string(), time(frame.time_ns), jobs, queued, waiting, main];
+            (figures, format!("{now}, usually {usual}: {}", what(&frame.cause)))
         });
-        self.table("Failures, and the first frame of each", ["frame", "times"], rows)
+        let title = format!(
+            "{} took over twice the median{}; --frame N gives one in full",
+            count(all.len() as u64, "frame"),
+            if shown.len() < all.len() { ", and these are the slowest" } else { "" },
+        );
+        self.table(&title, ["frame", "time", "jobs", "queued", "waiting", "main"], rows)?;
+        let mut others = shown.iter().filter(|frame| frame.index != chosen.index);
+        others.try_for_each(|frame| self.pulled_into(frame.index))
+    }
+
+    fn failures(&mut self, title: &str, cause: Cause) -> io::Result<()> {
+        let rows = failures::alike(&self.report.failures, cause).into_iter().map(|alike| {
+            let failures::Failure { name, at, outcome, message, frame, .. } = alike.first;
+            let others = if alike.has_other_names { " and others" } else { "" };
+            let colon = if message.is_empty() { "" } else { ": " };
+            let what = format!("`{name}`{others} {outcome}{colon}{message}");
+            ([frame.to_string(), alike.times.to_string()], placed(&what, at))
+        });
+        self.table(&format!("{title}, and the first frame of each"), ["frame", "times"], rows)
     }
 
     fn advice(&mut self) -> io::Result<()> {
@@ -219,6 +237,21 @@ impl Report<'_> {
     fn per_frame(&self, total: Nanos) -> String {
         time(total / self.frames.count as Nanos)
     }
+}
+
+fn in_words([jobs, queued, waiting, main]: [String; 4]) -> String {
+    format!("jobs {jobs}, queueing {queued}, waits {waiting}, the main thread's own code {main}")
+}
+
+fn what(Share { part, kind, name, at, behind, .. }: &Share<'_>) -> String {
+    let text = match (part, behind) {
+        (Part::Queued, Some(behind)) => format!("{name}, queued behind {}", behind.name),
+        (Part::Queued, None) => format!("{name}, queued"),
+        (Part::Waiting, _) if *kind == Some(Kind::Wait) => format!("wait in {name}"),
+        (Part::Waiting, _) => format!("wait for {name}"),
+        (Part::Job | Part::Main, _) => (*name).to_owned(),
+    };
+    placed(&text, at)
 }
 
 fn placed(name: &str, at: &str) -> String {

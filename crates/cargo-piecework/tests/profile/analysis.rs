@@ -248,25 +248,22 @@ fn spans_that_cross_keep_their_whole_time() {
 }
 
 #[test]
-fn no_core_is_said_to_shorten_the_time_in_which_nothing_works() {
-    let mut trace = Built::on_cores(2);
-    trace.marks([0, 1000]);
-    trace.waits(MAIN, 10..1000, None);
-    assert_eq!(trace.report()["frame"]["best_speed_up"], 1.0101);
+fn a_span_and_the_job_that_it_crosses_both_keep_their_time() {
+    let mut trace = Built::on_cores(1);
+    let job = trace.schedule("opener", 0);
+    trace.crossing_span("before", MAIN, 0..20);
+    trace.runs(job, MAIN, 10..50);
+    trace.crossing_span("after", MAIN, 40..140);
+    let report = trace.report();
+    let mut rows = lines(&report["hierarchy"], &["name", "calls", "total_ns"]);
+    rows.sort();
+    assert_eq!(rows, ["after 1 100", "before 1 20", "opener 1 40"]);
+    assert_eq!(report["omissions"], json!([]));
 }
 
 #[test]
-fn failures_that_are_alike_share_a_row_below_the_panics() {
+fn more_spans_than_can_cross_are_not_cut_in_silence() {
     let mut trace = Built::on_cores(1);
-    for time in 0..100 {
-        let job = trace.schedule("stream", time);
-        let outcome = if time == 99 { "panicked" } else { "cancelled" };
-        trace.notes(job, "failure", outcome, time, serde_json::json!({}));
-    }
-    let summary = crate::command::printed(crate::command::run_on(trace.text(), &[]));
-    let rows: Vec<_> = summary.lines().filter(|line| line.contains("`stream`")).collect();
-    assert!(
-        rows[0].contains(" 1  `stream` panicked") && rows[1].contains(" 99  `stream` cancelled")
-    );
-    assert_eq!(rows.len(), 2);
+    (0..40).for_each(|start| trace.crossing_span("ticket", MAIN, start..start + 100));
+    assert!(printed(run_on(trace.text(), &[])).contains("Too many spans cross"));
 }

@@ -54,6 +54,20 @@ impl Built {
         self.jobs[job.0].1[key] = value.into();
     }
 
+    /// Schedules a job that follows `earlier`, which ends at `ready`.
+    pub fn schedule_after(
+        &mut self,
+        name: &str,
+        time: u32,
+        earlier: (Job, &str),
+        ready: u32,
+    ) -> Job {
+        let job = self.schedule(name, time);
+        self.follows(job, earlier.0, earlier.1, "World");
+        self.set(job, "ready", ready);
+        job
+    }
+
     pub fn follows(&mut self, job: Job, earlier: Job, why: &str, container: &str) {
         let edge =
             json!({"job": earlier.0, "why": why, "container": container, "at": "data.rs:1:1"});
@@ -90,6 +104,12 @@ impl Built {
 
     pub fn span(&mut self, name: &str, tid: u32, time: Range<u32>) {
         self.slice("span", name, tid, time, json!({}));
+    }
+
+    /// One that the recorder found not to nest.
+    pub fn crossing_span(&mut self, name: &str, tid: u32, time: Range<u32>) {
+        self.span(name, tid, time);
+        self.events.last_mut().unwrap()["ph"] = "b".into();
     }
 
     pub fn sleeps(&mut self, tid: u32, time: Range<u32>) {

@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 use crate::built::{Built, WORKER};
-use crate::command::{printed, profile, refusal, report_of, run_on};
+use crate::command::{lines, printed, profile, refusal, report_of, run_on};
 
 /// Written by the first version of the recorder. Never edit it.
 const SAMPLE: &str = include_str!("../samples/trace-v1.json");
@@ -43,7 +43,10 @@ fn the_sample_of_version_1_still_gives_its_report() {
         let wording = ["finding", "evidence", "fix"];
         advice.as_object_mut().unwrap().retain(|key, _| !wording.contains(&&**key));
     }
-    assert_includes(&report_of(SAMPLE, &[]), &wanted, "report");
+    let report = report_of(SAMPLE, &[]);
+    assert_includes(&report, &wanted, "report");
+    crate::explanation::assert_adds_up(&report);
+    assert_eq!(lines(&report["failures"], &["cause"]), ["panic", "panic", "cancellation"]);
 }
 
 #[test]
@@ -126,6 +129,8 @@ fn a_file_that_is_no_trace_of_ours_is_refused_with_the_cause() {
             SAMPLE.replacen("\"ph\":\"M\",\"name\":\"thread", "\"ph\"=", 1),
             "line 3 is not valid JSON",
         ),
+        ("Piecework journal 1.".into(), "cut off"),
+        (format!("{:16384}", "Piecework journal 99."), "another version of Piecework"),
         (SAMPLE.repeat(2), "text after the trace's end"),
     ];
     for (text, cause) in cases {
@@ -174,7 +179,8 @@ fn a_trace_with_impossible_numbers_is_still_reported() {
         let events: Vec<_> = (0..40).map(&mut event).collect();
         let trace =
             json!({"otherData": {"piecework": {"version": 1, "cpus": 2}}, "traceEvents": events});
-        assert!(printed(run_on(trace.to_string(), &["--html", "page.html"])).contains("Advice"));
+        let report = report_of(trace.to_string(), &["--html", "page.html", "--frame", "worst"]);
+        crate::explanation::assert_adds_up(&report);
     }
 }
 

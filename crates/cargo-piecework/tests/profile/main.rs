@@ -5,5 +5,6 @@ mod analysis;
 mod built;
 mod command;
 mod comparison;
+mod explanation;
 mod files;
 mod running;

@@ -4,6 +4,7 @@
 //! was free to take the work, so a program that fills its cores is not told to overlap more.
 
 mod chain;
+mod pulled;
 mod stall;
 mod temp;
 mod tiny;
@@ -34,6 +35,7 @@ pub enum Rule {
     TinyJobs,
     UnevenJob,
     TempOverflow,
+    PulledJob,
 }
 
 #[derive(Debug, Serialize)]
@@ -103,6 +105,7 @@ pub fn advise(analysis: &Analysis) -> Vec<Advice> {
         (Rule::TinyJobs, tiny::find(analysis)),
         (Rule::UnevenJob, uneven::find(analysis)),
         (Rule::TempOverflow, temp::find(analysis)),
+        (Rule::PulledJob, pulled::find(analysis)),
     ];
     let findings =
         findings.into_iter().flat_map(|(rule, all)| all.into_iter().map(move |one| (rule, one)));

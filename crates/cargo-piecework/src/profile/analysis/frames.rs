@@ -1,10 +1,13 @@
 //! Cuts a trace into frames.
 
+use super::spread::Spread;
 use crate::profile::trace::{Interval, JobId, Kind, Nanos, SliceId, Trace};
 
 #[derive(Debug)]
 pub struct Frame {
     pub time: Interval,
+    /// Whether it took over twice the median.
+    pub is_slow: bool,
     /// Those that lie in it, even in part, in the trace's order.
     pub slices: Vec<SliceId>,
     /// Those that were scheduled in it, in that order.
@@ -15,8 +18,10 @@ pub struct Frame {
 /// if a job or span began in it, so it does not matter at which end of its loop a program marks.
 pub fn split(trace: &Trace) -> Vec<Frame> {
     let bounds = bounds(trace);
+    let median = Spread::of(bounds.windows(2).map(|ends| ends[1] - ends[0]).collect()).median_ns;
     let frame = |ends: &[Nanos]| Frame {
         time: Interval { start: ends[0], end: ends[1] },
+        is_slow: ends[1] - ends[0] > 2 * median,
         slices: Vec::new(),
         jobs: Vec::new(),
     };

@@ -42,11 +42,11 @@ impl Hierarchy {
         // By start, so that whatever scheduled a job has its row by the time the job needs it.
         let mut order: Vec<_> = (0..trace.slices.len() as SliceId).collect();
         order.sort_by_key(|&id| trace.slice(id).time.start);
-        let (mut known, mut last_of_span) = (HashMap::new(), HashMap::new());
+        let (mut known, mut last_of_label) = (HashMap::new(), HashMap::new());
         for id in order {
             let slice = trace.slice(id);
-            if slice.is_continued {
-                self.row_of[id as usize] = last_of_span.get(&(slice.thread, slice.label)).copied();
+            if slice.is_continued && slice.kind != Kind::Job {
+                self.row_of[id as usize] = last_of_label.get(&(slice.thread, slice.label)).copied();
                 continue;
             }
             let context = match (slice.kind, slice.job) {
@@ -58,8 +58,8 @@ impl Hierarchy {
             let row = known.entry((parent, slice.label));
             let row = *row.or_insert_with(|| self.row(parent, slice.label));
             self.row_of[id as usize] = Some(row);
-            if slice.kind == Kind::Span {
-                last_of_span.insert((slice.thread, slice.label), row);
+            if slice.kind != Kind::Job {
+                last_of_label.insert((slice.thread, slice.label), row);
             }
         }
     }

@@ -1,13 +1,19 @@
 //! What can be worked out from a trace. Everything here is a pure function of it.
 
+pub mod breakdown;
 pub mod frames;
+pub mod gaps;
 pub mod graph;
 pub mod hierarchy;
 pub mod load;
 pub mod path;
+pub mod pulls;
 pub mod spread;
 mod steps;
 
+use std::ops::Range;
+
+use breakdown::Breakdown;
 use frames::Frame;
 use hierarchy::Hierarchy;
 use load::Load;
@@ -23,6 +29,8 @@ pub struct Analysis {
     pub frames: Vec<Frame>,
     /// One for each frame.
     pub paths: Vec<CriticalPath>,
+    /// Likewise.
+    pub breakdowns: Vec<Breakdown>,
     pub load: Load,
     pub hierarchy: Hierarchy,
 }
@@ -30,13 +38,31 @@ pub struct Analysis {
 impl Analysis {
     pub fn new(trace: Trace) -> Self {
         let frames = frames::split(&trace);
-        let paths = || {
+        let paths = || -> Vec<_> {
             let mut pathfinder = Pathfinder::new(&trace);
             frames.iter().map(|frame| pathfinder.find(frame)).collect()
         };
         let totals = || (Load::new(&trace, whole(&frames)), Hierarchy::new(&trace));
         let (paths, (load, hierarchy)) = side_by_side(paths, totals);
-        Self { trace, frames, paths, load, hierarchy }
+        let explain = |range: Range<usize>| -> Vec<_> {
+            range.map(|at| Breakdown::new(&trace, &load, &frames[at], &paths[at])).collect()
+        };
+        let (half, all) = (frames.len() / 2, frames.len());
+        let (mut breakdowns, rest) = side_by_side(|| explain(0..half), || explain(half..all));
+        breakdowns.extend(rest);
+        Self { trace, frames, paths, breakdowns, load, hierarchy }
+    }
+
+    /// The frame that `time` lies in, or else the nearest.
+    pub fn frame_at(&self, time: Nanos) -> usize {
+        self.frames[1..].partition_point(|frame| frame.time.start <= time)
+    }
+
+    /// The least that a frame could have taken on any number of cores.
+    pub fn least_time(&self, frame: usize) -> Nanos {
+        let time = self.frames[frame].time;
+        let without_work = time.len().saturating_sub(self.load.work(time));
+        self.paths[frame].span.max(without_work).max(self.breakdowns[frame].beyond_cores())
     }
 
     /// From the start of the first frame to the end of the last.

@@ -63,7 +63,8 @@ struct Strand {
     reach: Reach,
     /// The span that it started from.
     first_span: Nanos,
-    /// What it has scheduled. A wait that names no job, as at the end of a scope, is for these.
+    /// What it has scheduled, background work aside. A wait that names no job, as at the end of a
+    /// scope, is taken to be for these.
     scheduled: Vec<JobId>,
 }
 
@@ -139,8 +140,11 @@ impl<'a> Pathfinder<'a> {
 
     fn schedule(&mut self, job: JobId, time: Nanos) {
         let Some(scheduled) = self.trace.job(job).scheduled else { return };
+        let is_background = self.trace.job(job).is_background;
         let strand = self.advance(scheduled.thread, time).strand();
-        strand.scheduled.push(job);
+        if !is_background {
+            strand.scheduled.push(job);
+        }
         let reach = strand.reach;
         self.jobs[job as usize].start.join(reach);
         self.jobs[job as usize].end.join(reach);

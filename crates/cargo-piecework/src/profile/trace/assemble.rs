@@ -1,18 +1,15 @@
 //! Turns events, in any order, into a [`Trace`].
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, ensure};
 
 use super::file::{Arguments, Event, Header, JOB_LIMIT};
+use super::nesting::nest;
 use super::{
-    Edge, Failure, Interval, Job, JobId, Kind, Label, LabelId, Nanos, Scheduled, Slice, SliceId,
-    ThreadId, Trace,
+    Cause, Edge, Failure, Interval, Job, JobId, Kind, Label, LabelId, Nanos, Scheduled, Slice,
+    SliceId, ThreadId, Trace, Why,
 };
-
-/// Spans deeper than this are only cut short, which bounds the time and the slices that it takes.
-const MOST_CROSSING: usize = 16;
 
 /// Until [`finish`](Self::finish), the threads in `trace` are the file's `tid`s.
 #[derive(Default)]
@@ -23,6 +20,8 @@ pub struct Assembler {
     labels: HashMap<Vec<u8>, LabelId>,
     /// Reused, so that finding a known label allocates nothing.
     key: Vec<u8>,
+    /// Whether the recorder has marked a span as one that does not nest.
+    has_crossing_span: bool,
 }
 
 impl Assembler {
@@ -48,6 +47,10 @@ impl Assembler {
                 self.add_job(job()?, label, &event.args)?;
             }
             ("X", "span") => _ = self.add_slice(Kind::Span, event, time()?)?,
+            ("b", "span") => {
+                self.add_slice(Kind::Span, event, time()?)?;
+                self.has_crossing_span = true;
+            }
             ("X", "wait") => _ = self.add_slice(Kind::Wait, event, time()?)?,
             ("X", "sleep") => _ = self.add_slice(Kind::Sleep, event, time()?)?,
             ("X", "temp") => _ = self.add_slice(Kind::TempOverflow, event, time()?)?,
@@ -63,11 +66,12 @@ impl Assembler {
                 time: time()?,
                 outcome: event.name.to_string(),
                 message: event.args.message.to_string(),
+                cause: event.args.cause,
             }),
             ("M", _) if event.name == "thread_name" => {
                 self.names.insert(event.tid, event.args.name.to_string());
             }
-            ("M", _) | ("s" | "f", "flow") => {}
+            ("M", _) | ("e", "span") | ("s" | "f", "flow") => {}
             (phase, category) => {
                 self.trace.ignored.get_or_insert_with(|| (0, phase.into(), category.into())).0 += 1;
             }
@@ -108,6 +112,7 @@ impl Assembler {
 
         let job = self.job(id)?;
         job.label = Some(label);
+        job.is_background |= args.background;
         if !edges.is_empty() {
             job.edges = edges;
         }
@@ -148,16 +153,21 @@ impl Assembler {
         let mut trace = self.trace;
         trace.dropped = header.dropped();
         trace.cpu_wait = header.cpu_wait.map(|time| time.0);
+        trace.is_cut_short = header.cut_short;
         trace.program = header.program;
         trace.cpus = header.cpus.max(1);
         trace.marks = self.marks.into_iter().map(|(_, time)| time).collect();
         trace.marks.sort_unstable();
         trace.marks.dedup();
-        trace.failures.sort_by_key(|failure| (failure.time, failure.job));
-        nest(&mut trace.slices);
+        trace.cut_from_spans = nest(&mut trace.slices, self.has_crossing_span);
         list_stretches(&mut trace);
-        for scheduled in trace.jobs.iter_mut().filter_map(|job| job.scheduled.as_mut()) {
-            scheduled.within = open_at(&trace.slices, scheduled.thread, scheduled.time);
+        settle_failures(&mut trace);
+        for id in 0..trace.jobs.len() {
+            let scheduled = trace.jobs[id].scheduled;
+            trace.jobs[id].scheduled = scheduled.map(|scheduled| Scheduled {
+                within: open_at(&trace, scheduled.thread, scheduled.time),
+                ..scheduled
+            });
         }
         trace
     }
@@ -194,65 +204,6 @@ impl Assembler {
     }
 }
 
-fn order(slice: &Slice) -> (ThreadId, Nanos, Reverse<Nanos>) {
-    (slice.thread, slice.time.start, Reverse(slice.time.end))
-}
-
-/// Spans may cross, as guards can be dropped in any order. One that outlasts the span that it
-/// began in is cut there, and goes on as a slice of its own. `slices` are in order, and stay so.
-fn cut_crossing_spans(slices: &mut Vec<Slice>) {
-    let mut rests = Vec::new();
-    // The innermost is last.
-    let mut open: Vec<Slice> = Vec::new();
-    let close_until = |open: &mut Vec<Slice>, rests: &mut Vec<Slice>, until: (ThreadId, Nanos)| {
-        while let Some((first, end)) = (open.iter().enumerate())
-            .map(|(depth, span)| (depth, span.time.end))
-            .min_by_key(|&(_, end)| end)
-            .filter(|&(_, end)| (open[0].thread, end) <= until)
-        {
-            open.remove(first);
-            // The rests nest with the longest outermost.
-            open[first..].sort_by_key(|inner| Reverse(inner.time.end));
-            for inner in open[first..].iter().filter(|inner| inner.time.end > end) {
-                let time = Interval { start: end, ..inner.time };
-                rests.push(Slice { time, own: time.len(), is_continued: true, ..*inner });
-            }
-        }
-    };
-    for span in slices.iter().filter(|slice| slice.kind == Kind::Span) {
-        close_until(&mut open, &mut rests, (span.thread, span.time.start));
-        if open.len() < MOST_CROSSING {
-            open.push(*span);
-        }
-    }
-    close_until(&mut open, &mut rests, (ThreadId::MAX, Nanos::MAX));
-    if !rests.is_empty() {
-        rests.append(slices);
-        *slices = rests;
-        slices.sort_by_key(order);
-    }
-}
-
-/// Sorts the slices and gives each its parent. One that would outlast its parent is cut short.
-fn nest(slices: &mut Vec<Slice>) {
-    // Of two that are equally long, the outer is later in the file, because it ended later.
-    slices.reverse();
-    slices.sort_by_key(order);
-    cut_crossing_spans(slices);
-    for id in 0..slices.len() {
-        let Slice { thread, time, kind, .. } = slices[id];
-        let previous = id.checked_sub(1).filter(|&previous| slices[previous].thread == thread);
-        let mut outwards =
-            std::iter::successors(previous, |&at| slices[at].parent.map(|id| id as usize));
-        let Some(parent) = outwards.find(|&at| time.start < slices[at].time.end) else { continue };
-        let time = time.clip(slices[parent].time);
-        slices[id] = Slice { time, own: time.len(), parent: Some(parent as SliceId), ..slices[id] };
-        if kind != Kind::Sleep {
-            slices[parent].own -= time.len();
-        }
-    }
-}
-
 fn list_stretches(trace: &mut Trace) {
     let ran = trace.slices.iter().zip(0..).filter(|(slice, _)| slice.kind == Kind::Job);
     let mut pairs: Vec<(JobId, SliceId)> =
@@ -268,14 +219,31 @@ fn list_stretches(trace: &mut Trace) {
     }
 }
 
+/// Gives each failure its cause, which the first recorders left out, and drops those of handles: they
+/// only repeat their jobs'.
+fn settle_failures(trace: &mut Trace) {
+    let mut failures = std::mem::take(&mut trace.failures);
+    failures.sort_by_key(|failure| (failure.time, failure.job));
+    let mut causes = HashMap::new();
+    for failure in &mut failures {
+        let edges = trace.edges(trace.job(failure.job)).iter();
+        let mut edges = edges.filter(|edge| edge.why != Why::WriteAfterRead);
+        failure.cause = failure.cause.or_else(|| match &*failure.outcome {
+            "skipped" => edges.find_map(|edge| *causes.get(&edge.prerequisite)?),
+            "cancelled" => Some(Cause::Cancellation),
+            _ => Some(Cause::Panic),
+        });
+        causes.insert(failure.job, failure.cause);
+    }
+    failures.retain(|failure| !trace.is_handle(trace.job(failure.job)));
+    trace.failures = failures;
+}
+
 /// The innermost job or span that began before `time` on `thread` and ended after it.
-fn open_at(slices: &[Slice], thread: ThreadId, time: Nanos) -> Option<SliceId> {
-    let after = slices.partition_point(|slice| (slice.thread, slice.time.start) < (thread, time));
-    let last = after.checked_sub(1).filter(|&last| slices[last].thread == thread);
-    std::iter::successors(last.map(|id| id as SliceId), |&id| slices[id as usize].parent).find(
-        |&id| {
-            let slice = &slices[id as usize];
-            time < slice.time.end && matches!(slice.kind, Kind::Job | Kind::Span)
-        },
-    )
+fn open_at(trace: &Trace, thread: ThreadId, time: Nanos) -> Option<SliceId> {
+    let (innermost, _) = trace.open_before(thread, time);
+    std::iter::successors(innermost, |&id| trace.slice(id).parent).find(|&id| {
+        let slice = trace.slice(id);
+        time < slice.time.end && matches!(slice.kind, Kind::Job | Kind::Span)
+    })
 }

@@ -9,13 +9,14 @@ use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use memchr::memchr;
+use piecework_trace::recovery;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::assemble::Assembler;
 use super::stream::{Stream, first_value};
-use super::{Dropped, Nanos, Trace, Why};
+use super::{Cause, Dropped, Nanos, Trace, Why, journal};
 
 /// The newest version of the format that this reads.
 const VERSION: u64 = 1;
@@ -26,13 +27,19 @@ const HOW_TO_RECORD: &str = "record one with `cargo piecework profile` or PIECEW
 
 impl Trace {
     pub fn open(path: &Path) -> Result<Self> {
-        let read = || Self::read(File::open(path)?);
+        let read = || {
+            let file = File::open(path)?;
+            let mut source = BufReader::new(&file);
+            match recovery::is_journal(source.fill_buf()?) {
+                true => journal::read(path, &file, source),
+                false => Self::read(source),
+            }
+        };
         read().with_context(|| format!("cannot read the trace {}", path.display()))
     }
 
     /// Takes the text as it was written, gzipped, or in any encoding that a byte-order mark names.
-    pub fn read(source: impl Read) -> Result<Self> {
-        let mut source = BufReader::new(source);
+    pub fn read(mut source: impl BufRead) -> Result<Self> {
         let bytes: Box<dyn Read> = if source.fill_buf()?.starts_with(&GZIP_MAGIC) {
             Box::new(MultiGzDecoder::new(source))
         } else {
@@ -147,6 +154,7 @@ pub struct Header {
     pub program: String,
     pub cpus: u32,
     pub cpu_wait: Option<Time>,
+    pub cut_short: bool,
     jobs: u64,
     dropped: Option<DroppedField>,
 }
@@ -225,6 +233,8 @@ pub struct Arguments<'a> {
     pub scheduled: Option<Time>,
     pub ready: Option<Time>,
     pub by: u32,
+    pub background: bool,
+    pub cause: Option<Cause>,
     pub batches: u64,
     pub parallel: Time,
     pub bytes: u64,

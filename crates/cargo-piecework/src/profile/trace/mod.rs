@@ -2,6 +2,8 @@
 
 mod assemble;
 mod file;
+mod journal;
+mod nesting;
 mod stream;
 
 use std::ops::Range;
@@ -23,6 +25,10 @@ pub struct Trace {
     /// How long the system kept its threads from a CPU, all together. That time looks like work.
     pub cpu_wait: Option<Nanos>,
     pub dropped: Option<Dropped>,
+    /// Whether the program was killed, aborted or crashed.
+    pub is_cut_short: bool,
+    /// The time that spans have lost because they cross too many others.
+    pub cut_from_spans: Nanos,
     /// Their names. The first is the main thread: the one that marks the frames.
     pub threads: Vec<String>,
     pub labels: Vec<Label>,
@@ -55,6 +61,20 @@ impl Trace {
         &self.jobs[id as usize]
     }
 
+    pub fn job_label(&self, id: JobId) -> Option<&Label> {
+        self.job(id).label.map(|label| self.label(label))
+    }
+
+    /// Whether it stands for a `Signal`: it is scheduled when that is made, and runs when that fires.
+    pub fn is_signal(&self, job: &Job) -> bool {
+        job.edges.is_empty() && job.label.is_some_and(|label| self.label(label).name == "signal")
+    }
+
+    /// Whether it is no job, but one handle for several.
+    pub fn is_handle(&self, job: &Job) -> bool {
+        job.run.is_none() && job.label.is_some_and(|it| self.label(it).name == "combined handle")
+    }
+
     /// What `job` had to follow.
     pub fn edges(&self, job: &Job) -> &[Edge] {
         &self.edges[job.edges.start as usize..job.edges.end as usize]
@@ -71,10 +91,26 @@ impl Trace {
         self.stretches(job).map(|stretch| stretch.time.len()).sum()
     }
 
+    /// `slice`, and those that it is nested in.
+    pub fn outwards(&self, slice: Option<SliceId>) -> impl Iterator<Item = &Slice> {
+        std::iter::successors(slice, |&id| self.slice(id).parent).map(|id| self.slice(id))
+    }
+
     /// The job whose body `slice` is part of.
     pub fn enclosing_job(&self, slice: Option<SliceId>) -> Option<JobId> {
-        let outwards = std::iter::successors(slice, |&id| self.slice(id).parent);
-        outwards.map(|id| self.slice(id)).find(|slice| slice.kind == Kind::Job)?.job
+        self.outwards(slice).find(|slice| slice.kind == Kind::Job)?.job
+    }
+
+    /// The innermost slice that `thread` was in just before `time`, and since when it was innermost.
+    pub fn open_before(&self, thread: ThreadId, time: Nanos) -> (Option<SliceId>, Nanos) {
+        let after = self.slices.partition_point(|it| (it.thread, it.time.start) < (thread, time));
+        let last = after.checked_sub(1).filter(|&last| self.slices[last].thread == thread);
+        let mut innermost = last.map(|id| id as SliceId);
+        let mut since = last.map_or(0, |id| self.slices[id].time.start);
+        while let Some(ended) = innermost.map(|id| self.slice(id)).filter(|it| it.time.end < time) {
+            (innermost, since) = (ended.parent, ended.time.end);
+        }
+        (innermost, since)
     }
 }
 
@@ -166,7 +202,7 @@ pub struct Slice {
     /// The length, less the slices nested in it. Sleep is left to the wait that it is part of.
     pub own: Nanos,
     pub parent: Option<SliceId>,
-    /// Whether it is the rest of a span that outlasted the one it began in.
+    /// Whether it is the rest of a slice that outlasted the one it began in.
     pub is_continued: bool,
     /// The job that runs, or that is waited for.
     pub job: Option<JobId>,
@@ -188,6 +224,8 @@ pub struct Job {
     pub run: Option<Interval>,
     /// The most Temp memory that one call of its body held.
     pub temp_bytes: u64,
+    /// Whether it was scheduled with background priority.
+    pub is_background: bool,
     edges: Range<u32>,
     stretches: Range<u32>,
 }
@@ -239,4 +277,16 @@ pub struct Failure {
     /// `panicked`, `cancelled` or `skipped`.
     pub outcome: String,
     pub message: String,
+    /// Absent for a job that was skipped because of one that the trace does not show.
+    pub cause: Option<Cause>,
+}
+
+/// What stopped a job, or the one that made it skip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    Cancellation,
+    /// Also stands in for a cause that this version does not know.
+    #[serde(other)]
+    Panic,
 }

@@ -4,13 +4,15 @@ use crate::context::Context;
 use crate::memory::{PooledVec, pooled_vec};
 use crate::notify::{News, notify};
 use crate::pool::Participant;
-use crate::record::{Claim, Ending, Finished, JobRef, Kind, Released, Seen, Watchers};
+use crate::record::{
+    Claim, Claimed, Ending, Finished, JobRef, Kind, Released, Seen, Unblocked, Watchers,
+};
 
 /// Starts the record, if that was its last hold.
 #[inline]
 pub(crate) fn start(released: Released) {
     if let Released::Ready(ready) = released {
-        start_each(Some(ready), pooled_vec(), &mut Some);
+        start_each(Some(ready), pooled_vec(), &|_| false);
     }
 }
 
@@ -38,14 +40,14 @@ pub fn cancel(record: &JobRef) {
     });
 }
 
-/// Finishes a claimed record. Of the jobs that become ready, the first that `keep` accepts is
-/// returned for the caller to run next, which saves its trip through a queue.
+/// Finishes a claimed record. Of the jobs that become ready, the first that the caller `wants` is
+/// claimed for it to run next, which saves its trip through a queue.
 #[inline]
-pub(crate) fn execute(claim: Claim<'_>, keep: impl FnMut(&JobRef) -> bool) -> Option<JobRef> {
+pub(crate) fn execute(claim: Claim<'_>, wants: impl Fn(&JobRef) -> bool) -> Option<Claimed> {
     let record = claim.record();
     let participant = (record.kind() == Kind::Job)
         .then(|| Participant::of(record).expect("a pool outlives its jobs"));
-    execute_as(participant.as_ref(), claim, keep)
+    execute_as(participant.as_ref(), claim, wants)
 }
 
 /// As [`execute`], for a caller that has its part in the job's pool at hand. Other records need none.
@@ -53,73 +55,85 @@ pub(crate) fn execute(claim: Claim<'_>, keep: impl FnMut(&JobRef) -> bool) -> Op
 pub(crate) fn execute_as(
     participant: Option<&Participant>,
     claim: Claim<'_>,
-    mut keep: impl FnMut(&JobRef) -> bool,
-) -> Option<JobRef> {
+    wants: impl Fn(&JobRef) -> bool,
+) -> Option<Claimed> {
     let record = claim.record();
-    let finished = Context::of_job(record).enter(
+    let mut finished = Context::of_job(record).enter(
         #[inline(always)]
         || claim.finish(),
     );
     participant.inspect(|participant| participant.activity().finished.increment());
-    let (mut kept, mut later) = (None, None);
-    let mut pass_on = |job| {
-        if kept.is_some() || !keep(&job) {
-            return Some(job);
-        }
-        kept = Some(job);
-        None
-    };
-    release(record, finished, &mut pass_on, |ready| {
-        later.get_or_insert_with(pooled_vec).push(ready)
-    });
-    if let Some(mut later) = later {
-        start_each(later.pop(), later, &mut pass_on);
+    let mut later = None;
+    let next =
+        release(&mut finished, &wants, |ready| later.get_or_insert_with(pooled_vec).push(ready));
+    if later.is_none() && !finished.is_awaited() {
+        return next;
     }
-    kept
+    let next = next.map(Claimed::give_up);
+    tell_of_finish(record, &finished);
+    let mut later = later.unwrap_or_else(pooled_vec);
+    let other = start_each(later.pop(), later, &|job| next.is_none() && wants(job));
+    next.or(other)?.into_claimed()
 }
 
-/// Starts the dependents that a finish makes ready, and tells those that wait for it. The jobs that
-/// `pass_on` gives back are shared.
+/// Starts the dependents that a finish makes ready, but for the first job that the caller `wants`.
 ///
 /// A task's waker is user code, which may wait for one of these dependents. So none is called until
-/// all are released, and what could call one is put off.
+/// all are released and unclaimed, and a record whose start could call one is put off.
 #[inline(always)]
 fn release(
-    record: &JobRef,
-    finished: Finished,
-    mut pass_on: impl FnMut(JobRef) -> Option<JobRef>,
+    finished: &mut Finished<'_>,
+    wants: &impl Fn(&JobRef) -> bool,
     mut put_off: impl FnMut(JobRef),
-) {
-    let is_awaited = finished.is_awaited();
-    for ready in finished {
-        let watchers = ready.state().watchers();
-        if ready.kind() != Kind::Job || watchers.contains(Watchers::HELPING_TASKS) {
-            put_off(ready);
-        } else if let Some(job) = pass_on(ready) {
-            share_with(job, watchers);
+) -> Option<Claimed> {
+    let mut next = None;
+    loop {
+        match finished.next(|ready| next.is_none() && ready.kind() == Kind::Job && wants(ready)) {
+            None => return next,
+            Some(Unblocked::Claimed(job)) => next = Some(job),
+            Some(Unblocked::Ready(ready)) => match ready.state().watchers() {
+                watchers
+                    if ready.kind() != Kind::Job || watchers.contains(Watchers::HELPING_TASKS) =>
+                {
+                    put_off(ready)
+                }
+                watchers => share_with(ready, watchers),
+            },
         }
     }
-    if is_awaited {
+}
+
+fn tell_of_finish(record: &JobRef, finished: &Finished<'_>) {
+    if finished.is_awaited() {
         notify(record.state().watchers(), record.address(), News::Finished);
     }
 }
 
-/// Starts ready records. Those with no work of their own are finished here, in a loop, however long
-/// a chain they form.
+/// Starts ready records, but for the first job that the caller `wants`. Those with no work of their
+/// own are finished here, in a loop, however long a chain they form.
 #[inline(never)]
 fn start_each(
     mut next: Option<JobRef>,
     mut rest: PooledVec<JobRef>,
-    pass_on: &mut dyn FnMut(JobRef) -> Option<JobRef>,
-) {
+    wants: &dyn Fn(&JobRef) -> bool,
+) -> Option<JobRef> {
+    let mut kept = None;
     while let Some(ready) = next {
-        if ready.kind() == Kind::Job {
-            pass_on(ready).into_iter().for_each(share);
-        } else if let Some(claim) = ready.claim() {
-            release(&ready, claim.finish(), &mut *pass_on, |later| rest.push(later));
+        if ready.kind() != Kind::Job {
+            if let Some(mut finished) = ready.claim().map(Claim::finish) {
+                let wants = |job: &JobRef| kept.is_none() && wants(job);
+                let job = release(&mut finished, &wants, |later| rest.push(later));
+                kept = kept.or(job.map(Claimed::give_up));
+                tell_of_finish(&ready, &finished);
+            }
+        } else if kept.is_none() && wants(&ready) {
+            kept = Some(ready);
+        } else {
+            share(ready);
         }
         next = rest.pop();
     }
+    kept
 }
 
 /// Offers a ready job, or a region, to its pool and to the waiters that need it.

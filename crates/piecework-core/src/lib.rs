@@ -48,5 +48,5 @@ pub mod wait;
 pub use context::{Context, is_cancelled, misuse};
 pub use failure::{AbortOnUnwind, Cancelled, Failure, contain, drop_with_care};
 pub use label::{Label, Name, TraceId};
-pub use record::{JobRef, JobSet, Kind, Link, Payload, Prerequisites, References, Unpublished};
+pub use record::{JobRef, JobSet, Kind, Link, Payload, Prerequisites, Unpublished, WeightedRef};
 pub use route::{PoolId, Priority};

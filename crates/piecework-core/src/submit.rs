@@ -5,7 +5,7 @@ use crate::events::{self, Span};
 use crate::failure::{Cancelled, Failure};
 use crate::label::Label;
 use crate::lift::lift;
-use crate::record::{JobRef, Prerequisites, Published, Unpublished};
+use crate::record::{JobRef, Prerequisites, Published, Released, Unpublished};
 use crate::route::{Priority, Route};
 use crate::{runtime, wait};
 
@@ -19,34 +19,42 @@ pub fn schedule(job: Unpublished<'_>, priority: Option<Priority>) -> JobRef {
 }
 
 #[inline(always)]
-fn publish(job: Unpublished<'_>, priority: Priority, context: &Context<'_>) -> JobRef {
+fn publish(mut job: Unpublished<'_>, priority: Priority, context: &Context<'_>) -> JobRef {
+    if priority == Priority::Background {
+        events::in_background(job.label_mut());
+    }
     let participant = runtime::participant(context);
     participant.activity().scheduled.increment();
-    let pool = Some(participant.pool_id());
-    let needs_poller = participant.pool().workers() == 0;
-    let mut route = Route { pool, thread: None, priority, needs_poller };
-    let (is_bound, mut crosses_pools) = (job.is_bound(), false);
-    let mut needs_lift = false;
-    for prerequisite in job.prerequisites().iter().map(JobRef::route) {
-        route.needs_poller |= prerequisite.needs_poller;
-        crosses_pools |= prerequisite.pool != pool;
-        needs_lift |= prerequisite.priority < priority;
+    let pool = participant.pool();
+    let needs_poller = pool.workers() == 0;
+    let mut route =
+        Route { pool: Some(participant.pool_id()), thread: None, priority, needs_poller };
+    let mut waits_elsewhere = job.is_bound();
+    if !job.prerequisites().iter().all(|prerequisite| prerequisite.is_on(route)) {
+        (route, waits_elsewhere) = follow_other_routes(&job, route);
     }
-    if needs_lift {
-        lift(job.prerequisites(), priority);
-    }
-    let Published { record, ready } = job.publish(route);
-    if is_bound || (crosses_pools && ready.is_none()) {
-        participant.pool().note_waits_elsewhere(&record);
+    let Published { record, released } = job.publish(route);
+    if waits_elsewhere {
+        pool.note_waits_elsewhere(&record);
     }
     // Nobody else knows of the record yet, so it has no watchers to tell.
-    if let Some(ready) = ready {
+    if let Released::Ready(ready) = released {
         participant.push(ready);
     }
     if route.needs_poller {
-        runtime::stand_in_for_workers(participant.pool());
+        runtime::stand_in_for_workers(pool);
     }
     record
+}
+
+/// Lifts the job's prerequisites. Returns its route, and whether more than its own pool's workers
+/// may have to act before it can run.
+#[cold]
+fn follow_other_routes(job: &Unpublished<'_>, mut route: Route) -> (Route, bool) {
+    let routes = || job.prerequisites().iter().map(JobRef::route);
+    route.needs_poller |= routes().any(|other| other.needs_poller);
+    lift(job.prerequisites(), route.priority);
+    (route, job.is_bound() || routes().any(|other| other.pool != route.pool))
 }
 
 /// What [`run`] asks of a job.

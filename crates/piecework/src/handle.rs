@@ -10,7 +10,7 @@ use std::task::{self, Poll};
 use piecework_core::memory::{PooledVec, pooled_vec};
 use piecework_core::sync::Mutex;
 use piecework_core::wait::{self, Subscription};
-use piecework_core::{Context, JobRef, Label, Link, Prerequisites, TraceId, execute};
+use piecework_core::{Context, JobRef, Label, Link, Prerequisites, TraceId, WeightedRef, execute};
 use piecework_trace::order as trace;
 
 use crate::JobError;
@@ -32,18 +32,23 @@ use crate::JobError;
 /// ```
 #[derive(Default)]
 pub struct JobHandle {
-    record: Option<JobRef>,
+    record: Option<WeightedRef>,
     subscription: Subscription,
 }
 
 impl JobHandle {
     #[inline]
     pub(crate) fn of(record: Option<JobRef>) -> Self {
-        Self { record, subscription: Subscription::default() }
+        Self { record: record.map(WeightedRef::from), subscription: Subscription::default() }
     }
 
     #[inline]
-    pub(crate) fn record(&self) -> Option<&JobRef> {
+    pub(crate) fn of_new_job(record: WeightedRef) -> Self {
+        Self { record: Some(record), subscription: Subscription::default() }
+    }
+
+    #[inline]
+    pub(crate) fn record(&self) -> Option<&WeightedRef> {
         self.record.as_ref()
     }
 
@@ -66,7 +71,7 @@ impl JobHandle {
     #[track_caller]
     fn wait(&self, call: &'static str) -> Result<(), JobError> {
         let Some(record) = &self.record else { return Ok(()) };
-        let _span = wait::span(call, self.record.as_slice(), Location::caller());
+        let _span = wait::span(call, std::slice::from_ref(record), Location::caller());
         wait::wait_for(record).map_err(|failure| JobError::report(record, failure))
     }
 
@@ -89,7 +94,7 @@ impl JobHandle {
     #[inline]
     #[must_use]
     pub fn is_completed(&self) -> bool {
-        self.record.as_ref().and_then(wait::unfinished_job).is_none()
+        self.record.as_deref().and_then(wait::unfinished_job).is_none()
     }
 
     /// Asks the job not to start, or, if it is a parallel job, to stop between calls.
@@ -121,8 +126,10 @@ impl JobHandle {
     pub fn complete_all(handles: impl IntoIterator<Item = impl Borrow<Self>>) {
         let mut records = pooled_vec();
         for handle in handles {
-            let unsettled = |record: &&JobRef| !matches!(record.outcome(), Some(Ok(())));
-            records.extend(handle.borrow().record.as_ref().filter(unsettled).cloned());
+            let unsettled = |record: &&WeightedRef| !matches!(record.outcome(), Some(Ok(())));
+            records.extend(
+                handle.borrow().record.as_ref().filter(unsettled).map(WeightedRef::split_one),
+            );
         }
         complete_records(records);
     }
@@ -207,7 +214,7 @@ impl Future for JobHandle {
     fn poll(mut self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
         let Self { record, subscription } = &mut *self;
         let poll = |record| wait::poll_task(record, Some(subscription), context.waker());
-        record.as_ref().map_or(Poll::Ready(()), poll).map(|()| self.join())
+        record.as_deref().map_or(Poll::Ready(()), poll).map(|()| self.join())
     }
 }
 
@@ -216,14 +223,14 @@ impl Future for &JobHandle {
 
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
         let poll = |record| wait::poll_task(record, None, context.waker());
-        self.record.as_ref().map_or(Poll::Ready(()), poll).map(|()| self.join())
+        self.record.as_deref().map_or(Poll::Ready(()), poll).map(|()| self.join())
     }
 }
 
 impl Clone for JobHandle {
     #[inline]
     fn clone(&self) -> Self {
-        Self::of(self.record.clone())
+        Self::of(self.record.as_ref().map(WeightedRef::split_one))
     }
 }
 
@@ -242,7 +249,7 @@ impl fmt::Debug for JobHandle {
         if let Some(record) = &self.record {
             debug.field("name", &record.label().name.as_str());
         }
-        debug.field("finished", &self.record.as_ref().is_none_or(JobRef::is_finished)).finish()
+        debug.field("finished", &self.record.as_deref().is_none_or(JobRef::is_finished)).finish()
     }
 }
 

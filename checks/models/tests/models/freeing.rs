@@ -20,6 +20,24 @@ fn two_threads_drop_a_record() {
     });
 }
 
+#[test]
+fn two_threads_clone_one_handle() {
+    model(0, 2, || {
+        let handle = Arc::new(job(|| ()).schedule());
+        handle.complete();
+        let shared = Arc::clone(&handle);
+        let other = spawn(move || {
+            let own = JobHandle::clone(&shared);
+            drop(shared);
+            own.complete();
+        });
+        let own = JobHandle::clone(&handle);
+        drop(handle);
+        own.complete();
+        other.join().unwrap();
+    });
+}
+
 struct BumpsOnDrop(Probe);
 
 impl Drop for BumpsOnDrop {

@@ -55,14 +55,28 @@ fn a_job_starts_as_a_waiter_walks_its_edges() {
 }
 
 #[test]
+fn a_prerequisite_is_freed_as_a_waiter_walks_to_it() {
+    model(1, 2, || {
+        let probe = Probe::default();
+        let first = job(probe.step(0)).schedule();
+        let second = job(probe.step(1)).after(&first).schedule();
+        drop(first);
+        second.complete();
+        assert_eq!(probe.count(), 2);
+    });
+}
+
+#[test]
 fn a_job_is_cancelled_as_it_starts() {
     model(0, 2, || {
         let probe = Probe::default();
         let first = job(probe.step(0)).schedule();
         let second = job(probe.step(1)).after(&first).schedule();
         let other = spawn(move || first.cancel());
-        let expected = if second.join().is_ok() { 2 } else { 0 };
-        assert_eq!(probe.count(), expected);
+        match second.join() {
+            Ok(()) => assert_eq!(probe.count(), 2),
+            Err(error) => assert!(error.is_cancelled() && probe.count() == 0),
+        }
         other.join().unwrap();
     });
 }

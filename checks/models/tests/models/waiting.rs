@@ -1,7 +1,9 @@
 //! Waiters and tasks hear of what they need.
 
 use std::panic::{self, AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
+use std::task::{Context, Wake, Waker};
 
 use piecework::prelude::*;
 
@@ -138,4 +140,25 @@ fn keep_quiet_about_deadlocks() {
             report(panic);
         }
     }));
+}
+
+struct CompletesWhenWoken(JobHandle);
+
+impl Wake for CompletesWhenWoken {
+    fn wake(self: Arc<Self>) {
+        self.0.complete();
+    }
+}
+
+#[test]
+fn a_waker_waits_for_the_job_that_its_thread_would_run_next() {
+    model(1, 2, || {
+        let (start, end) = (Latch::new(), Latch::new());
+        let mut first = job(start.taker()).schedule();
+        let second = job(end.raiser()).after(&first).schedule();
+        let waker = Waker::from(Arc::new(CompletesWhenWoken(second)));
+        assert!(Pin::new(&mut first).poll(&mut Context::from_waker(&waker)).is_pending());
+        start.raise();
+        end.take();
+    });
 }

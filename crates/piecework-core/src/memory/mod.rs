@@ -22,6 +22,9 @@ pub use prefetch::prefetch;
 /// A `Vec` in pooled memory.
 pub type PooledVec<T> = allocator_api2::vec::Vec<T, Pooled>;
 
+/// A `Box` in pooled memory.
+pub type PooledBox<T> = allocator_api2::boxed::Box<T, Pooled>;
+
 /// An empty list, which takes no memory until it is pushed to.
 pub const fn pooled_vec<T>() -> PooledVec<T> {
     PooledVec::new_in(Pooled)

@@ -39,8 +39,13 @@ impl Subscription {
     /// Lets go of the waker. `record` is the one that it was registered with.
     #[inline]
     pub fn cancel(&mut self, record: &JobRef) {
+        #[cold]
+        fn unsubscribe(address: usize, number: u64) {
+            drop(take(address, number..=number));
+        }
+
         if self.0 != 0 {
-            drop(take(record.address(), self.0..=self.0));
+            unsubscribe(record.address(), self.0);
         }
     }
 }

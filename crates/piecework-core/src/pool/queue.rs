@@ -300,7 +300,7 @@ mod tests {
                 7 => queue.steal(3, |entry| check_taken(entry, &mut expected)),
                 8 | 9 => {
                     let stale = expected.remove(random.usize(..=expected.len()));
-                    stale.inspect(|record| assert_eq!(record.claim().unwrap().finish().count(), 0));
+                    stale.inspect(|record| record.claim().unwrap().finish().expect_nobody());
                 }
                 10 => owner.retract_stale(),
                 _ => {

@@ -1,18 +1,23 @@
 //! The two rights that a thread can have over a record: to keep it waiting, and to run it.
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
-use super::dependents::Finished;
-use super::state::Snapshot;
-use super::{JobRef, Kind, Seen};
+use super::dependents::Edge;
+use super::state::{Holds, Snapshot};
+use super::{Finished, JobRef, Kind, Seen};
 use crate::events::{self, Span};
 use crate::failure::Failure;
 use crate::route::ThreadKey;
 
 /// Keeps a record from becoming ready.
 #[must_use = "the record never starts unless the hold is released"]
-pub(crate) struct Hold<'a>(&'a JobRef);
+pub(crate) struct Hold<'a> {
+    record: &'a JobRef,
+    /// A bit for each edge that was unreleased when the hold began.
+    edges: u8,
+}
 
 /// What came of releasing a hold.
 #[must_use = "whoever releases the last hold must start the record"]
@@ -22,11 +27,17 @@ pub(crate) enum Released {
 }
 
 impl Released {
+    /// # Safety
+    ///
+    /// `holds` came of releasing a hold on `record`.
     #[inline]
-    pub(crate) fn ready(self) -> Option<JobRef> {
-        match self {
-            Self::NotLast => None,
-            Self::Ready(record) => Some(record),
+    pub(super) unsafe fn of(record: &JobRef, holds: Holds) -> Self {
+        match holds {
+            Holds::Remain => Self::NotLast,
+            Holds::Gone | Holds::Claimed => {
+                // SAFETY: rule 1.
+                Self::Ready(unsafe { JobRef::from_raw(record.as_ptr()) })
+            }
         }
     }
 }
@@ -34,14 +45,38 @@ impl Released {
 /// The right and the duty to finish a record.
 #[must_use = "a claimed record must be finished"]
 pub(crate) struct Claim<'a> {
-    record: &'a JobRef,
-    state: Snapshot,
+    pub(super) record: &'a JobRef,
+    /// Counts the references that the caller will drop in one step, if it does that.
+    pub(super) owned: Option<&'a Cell<u32>>,
+}
+
+/// A [`Claim`] that has a reference of its own.
+#[must_use = "a claimed record must be finished"]
+pub(crate) struct Claimed(pub(super) JobRef);
+
+impl Claimed {
+    #[inline]
+    pub(crate) fn record(&self) -> &JobRef {
+        &self.0
+    }
+
+    #[inline]
+    pub(crate) fn finish_with<R>(self, finish: impl FnOnce(Claim<'_>) -> R) -> R {
+        finish(Claim { record: &self.0, owned: None })
+    }
+
+    /// Makes the record ready again.
+    pub(crate) fn give_up(self) -> JobRef {
+        self.0.header().state.give_up_claim();
+        self.0
+    }
 }
 
 impl JobRef {
     /// Fails once the record has become ready.
     pub(crate) fn hold(&self) -> Option<Hold<'_>> {
-        self.header().state.try_hold().then_some(Hold(self))
+        let state = self.header().state.try_hold()?;
+        Some(Hold { record: self, edges: state.unreleased_edges() })
     }
 
     #[inline]
@@ -52,10 +87,20 @@ impl JobRef {
     /// Fails unless the record is ready, this thread may run it, and nobody else was first.
     #[inline]
     pub(crate) fn claim(&self) -> Option<Claim<'_>> {
-        if !self.may_run_here() {
-            return None;
-        }
-        self.header().state.try_claim().map(|state| Claim { record: self, state })
+        (self.may_run_here() && self.header().state.try_claim())
+            .then_some(Claim { record: self, owned: None })
+    }
+
+    /// As [`Self::claim`].
+    #[inline]
+    pub(crate) fn into_claimed(self) -> Option<Claimed> {
+        self.claim().is_some().then(|| Claimed(self))
+    }
+
+    /// The edges that have a bit in `mask`, each with that bit.
+    fn edges_in(&self, mask: u8) -> impl DoubleEndedIterator<Item = (u8, &Edge)> {
+        let edges = self.edges().iter().enumerate().map(|(index, edge)| (1 << index, edge));
+        edges.filter(move |(bit, _)| mask & bit != 0)
     }
 
     /// Calls `visit` with each record that must finish before this one can, as far as is known now:
@@ -96,21 +141,21 @@ impl<'a> Hold<'a> {
     ///
     /// The caller owns a hold on the record, and gives it up.
     pub(super) unsafe fn from_raw(record: &'a JobRef) -> Self {
-        Self(record)
+        Self { record, edges: 0 }
     }
 
     pub(crate) fn record(&self) -> &'a JobRef {
-        self.0
+        self.record
     }
 
     pub(crate) fn release(self) -> Released {
         // SAFETY: a `Hold` owns one hold.
-        unsafe { JobRef::release_holds(self.0.as_ptr(), 1) }
+        unsafe { Released::of(self.record, self.record.header().state.release_hold()) }
     }
 
-    /// Visits the latest first.
+    /// Visits the latest first. Some that have finished are left out.
     pub(crate) fn for_each_prerequisite(&self, mut visit: impl FnMut(&JobRef)) {
-        for edge in self.0.edges().iter().rev() {
+        for (_, edge) in self.record.edges_in(self.edges).rev() {
             // SAFETY: rule 3.
             edge.prerequisite.with(|prerequisite| visit(unsafe { &*prerequisite }));
         }
@@ -119,14 +164,14 @@ impl<'a> Hold<'a> {
     /// Cancels a job and drops its arguments now, without waiting for its prerequisites.
     pub(crate) fn evict(&self) {
         // Arguments that are bound to another thread must not be dropped here, and so are leaked.
-        let may_drop = self.0.may_run_here();
-        if self.0.kind() == Kind::Job && self.0.header().state.evict() {
+        let may_drop = self.record.may_run_here();
+        if self.record.kind() == Kind::Job && self.record.header().state.evict() {
             if may_drop {
                 // The reason for the eviction outranks a panic in a destructor.
                 // SAFETY: the hold excludes the claim, which will see the flag that we set (rule 4).
-                drop(unsafe { self.0.drop_payload() });
+                drop(unsafe { self.record.drop_payload() });
             }
-            self.0.header().state.end();
+            self.record.header().state.end();
         }
     }
 }
@@ -139,14 +184,16 @@ impl<'a> Claim<'a> {
 
     /// Runs or skips the job, drops its arguments, and marks it finished.
     #[inline(always)]
-    pub(crate) fn finish(self) -> Finished {
-        let inherited = self.take_prerequisites();
+    pub(crate) fn finish(self) -> Finished<'a> {
+        let state = self.record.state();
+        let inherited = match state.kept_edges() {
+            0 => Ok(()),
+            kept => self.take_prerequisites(kept),
+        };
         let outcome = match self.record.kind() {
-            Kind::Job if inherited.is_ok() && !self.state.is_cancelled() => self.run(),
-            Kind::Job => Err(self.skip(inherited.err())),
-            Kind::Signal if self.state.is_cancelled() => {
-                Err(Failure::cancellation(self.record.label()))
-            }
+            Kind::Job if inherited.is_ok() && !state.is_cancelled() => self.run(),
+            Kind::Job => Err(self.skip(state, inherited.err())),
+            Kind::Signal if state.is_cancelled() => Err(Failure::cancellation(self.record.label())),
             Kind::Signal => {
                 // An observer learns when it fired as it would of a job that took no time.
                 let _span = events::enter(|| Span::Job(self.record.label()));
@@ -176,32 +223,32 @@ impl<'a> Claim<'a> {
 
     /// Drops the arguments of a job that is cancelled, or whose prerequisite has failed.
     #[cold]
-    fn skip(&self, inherited: Option<Failure>) -> Failure {
-        if !self.state.is_evicted() {
+    fn skip(&self, state: Snapshot, inherited: Option<Failure>) -> Failure {
+        if !state.is_evicted() {
             // The first failure outranks a panic in a destructor.
             // SAFETY: rule 4.
             drop(unsafe { self.record.drop_payload() });
         }
-        let own =
-            if self.state.is_abandoned() { Failure::abandonment } else { Failure::cancellation };
+        let own = if state.is_abandoned() { Failure::abandonment } else { Failure::cancellation };
         inherited.unwrap_or_else(|| own(self.record.label()))
     }
 
     /// Finishes an empty junction, which has nothing to let go of, as failed.
-    pub(super) fn fail(self, failure: Failure) -> Finished {
+    pub(super) fn fail(self, failure: Failure) -> Finished<'a> {
         self.close(Err(failure))
     }
 
-    /// Lets go of the prerequisites, and returns the first failure that follows the data.
-    #[inline(always)]
-    fn take_prerequisites(&self) -> Result<(), Failure> {
+    /// Lets go of the prerequisites of the `kept` edges, and returns the first failure among those
+    /// whose result is needed.
+    #[cold]
+    fn take_prerequisites(&self, kept: u8) -> Result<(), Failure> {
         let mut outcome = Ok(());
-        for (index, edge) in self.record.edges().iter().enumerate() {
-            // SAFETY: rule 3, and only `finish` calls this, which consumes the claim.
+        for (bit, edge) in self.record.edges_in(kept) {
+            // SAFETY: rule 1, and only `finish` calls this, which consumes the claim.
             let prerequisite =
                 edge.prerequisite.with_mut(|owned| unsafe { ManuallyDrop::take(&mut *owned) });
             if let Some(Err(failure)) = prerequisite.outcome()
-                && self.record.header().result_links & (1 << index) != 0
+                && self.record.header().result_links & bit != 0
             {
                 outcome = outcome.and_then(|()| Err(failure.clone()));
             }
@@ -210,14 +257,12 @@ impl<'a> Claim<'a> {
     }
 
     #[inline(always)]
-    fn close(self, outcome: Result<(), Failure>) -> Finished {
-        let header = self.record.header();
-        if let Err(failure) = outcome {
-            events::failed(self.record.label(), &failure);
-            // SAFETY: rule 5.
-            header.failure.with_mut(|slot| unsafe { *slot = Some(failure) });
-        }
+    fn close(self, outcome: Result<(), Failure>) -> Finished<'a> {
+        let Self { record, owned } = self;
+        let has_failed =
+            outcome.as_ref().inspect_err(|it| events::failed(record.label(), it)).is_err();
         // SAFETY: there is one claim, and this consumes it.
-        unsafe { header.dependents.close() }
+        let (next, is_awaited) = unsafe { record.header().dependents.close(outcome) };
+        Finished { record, next, has_failed, is_awaited, collected: 0, owned }
     }
 }

@@ -2,14 +2,14 @@
 #![allow(unsafe_code)]
 
 use std::alloc::Layout;
-use std::mem::needs_drop;
+use std::mem::{ManuallyDrop, needs_drop};
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
+use super::Prerequisites;
 use super::dependents::{Dependents, Edge};
-use super::state::{Holds, Snapshot, State, Watchers};
+use super::state::{Snapshot, State, Watchers};
 use super::waits::Waits;
-use super::{Prerequisites, Released};
 use crate::failure::{Cancelled, Failure};
 use crate::label::Label;
 use crate::memory::{self, Class, prefetch};
@@ -18,7 +18,7 @@ use crate::sync::{AtomicU32, UnsafeCell};
 use crate::tuning::{NEIGHBOURING_RECORDS, PREFETCH_DISTANCE};
 
 /// Half of the count's range, so that threads which race past it still cannot wrap it round.
-pub(super) const MOST_REFERENCES: u32 = u32::MAX / 2;
+const MOST_REFERENCES: u32 = u32::MAX / 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -108,13 +108,12 @@ pub(super) unsafe fn payload_at<P>(end_of_edges: NonNull<u8>) -> NonNull<P> {
     unsafe { end_of_edges.add(padding).cast() }
 }
 
-/// What runs on every job comes first, within one cache line.
-#[repr(C)]
+/// What runs on every job comes first, within one cache line. An `EdgePtr` needs the alignment.
+#[repr(C, align(16))]
 pub(super) struct Header {
     pub(super) state: State,
     pub(super) dependents: Dependents,
     pub(super) vtable: &'static Vtable,
-    pub(super) failure: UnsafeCell<Option<Failure>>,
     pub(super) waits: Waits,
     pub(super) references: AtomicU32,
     pub(super) pool: Option<PoolId>,
@@ -124,12 +123,25 @@ pub(super) struct Header {
     pub(super) edge_count: u8,
     pub(super) result_links: u8,
     pub(super) label: Label,
+    /// Takes no room. It shows a model that a use comes before the record is freed.
+    pub(super) canary: UnsafeCell<()>,
+}
+
+impl Header {
+    /// # Safety
+    ///
+    /// `header` is that of a record's block.
+    #[inline(always)]
+    pub(super) unsafe fn edges(header: NonNull<Self>) -> NonNull<Edge> {
+        // SAFETY: the edges follow the header.
+        unsafe { header.add(1).cast() }
+    }
 }
 
 /// A counted reference to a record.
 pub struct JobRef(NonNull<Header>);
 
-// SAFETY: payloads are `Send`, and rules 3 to 7 order every access to the rest of a record.
+// SAFETY: payloads are `Send`, and rules 3 to 6 order every access to the rest of a record.
 unsafe impl Send for JobRef {}
 // SAFETY: as above.
 unsafe impl Sync for JobRef {}
@@ -141,22 +153,6 @@ impl JobRef {
     #[inline]
     pub(super) unsafe fn from_raw(header: NonNull<Header>) -> Self {
         Self(header)
-    }
-
-    /// Releases holds.
-    ///
-    /// # Safety
-    ///
-    /// The caller owns that many holds on the record.
-    #[inline]
-    pub(super) unsafe fn release_holds(header: NonNull<Header>, holds: u32) -> Released {
-        // SAFETY: the holds keep the record alive (rule 1) up to the atomic step that gives them
-        // up. The reference covers the atomic word alone, which may be freed during the call.
-        let state = unsafe { &(*header.as_ptr()).state };
-        match state.release(holds) {
-            Holds::Gone => Released::Ready(Self(header)),
-            Holds::Remain => Released::NotLast,
-        }
     }
 
     #[inline]
@@ -174,13 +170,13 @@ impl JobRef {
     pub(super) fn edges(&self) -> &[Edge] {
         let count = self.header().edge_count.into();
         // SAFETY: `publish` wrote that many edges after the header, and rule 1 keeps them alive.
-        unsafe { NonNull::slice_from_raw_parts(self.0.add(1).cast(), count).as_ref() }
+        unsafe { NonNull::slice_from_raw_parts(Header::edges(self.0), count).as_ref() }
     }
 
     #[inline]
     pub(super) fn end_of_edges(&self) -> NonNull<u8> {
         // SAFETY: the block has room for the header and that many edges.
-        unsafe { self.0.add(1).cast::<Edge>().add(self.header().edge_count.into()).cast() }
+        unsafe { Header::edges(self.0).add(self.header().edge_count.into()).cast() }
     }
 
     /// Tells live records apart.
@@ -197,9 +193,8 @@ impl JobRef {
         if stride <= NEIGHBOURING_RECORDS {
             let ahead = stride * PREFETCH_DISTANCE;
             prefetch(self.address().wrapping_add(ahead));
-            if let Some(edge) = self.header().dependents.newest_address() {
-                prefetch(edge.wrapping_add(ahead).wrapping_sub(size_of::<Header>()));
-                prefetch(edge.wrapping_add(ahead));
+            if let Some(dependent) = self.header().dependents.newest_address() {
+                prefetch(dependent.wrapping_add(ahead));
             }
         }
     }
@@ -229,30 +224,33 @@ impl JobRef {
         self.state().route(self.pool(), self.header().thread)
     }
 
+    /// Whether a job on `route` can follow this record with no change to either.
+    #[inline]
+    pub(crate) fn is_on(&self, route: Route) -> bool {
+        self.pool() == route.pool && self.state().is_on(route)
+    }
+
     /// The thread of its route. For most records this reads nothing that other threads write.
     #[inline]
     pub(crate) fn thread(&self) -> Option<ThreadKey> {
         self.header().thread.and_then(|_| self.route().thread)
     }
 
-    /// Whether this is the only reference. If so, it has acquired what the others did.
+    /// Whether the caller's `count` references are all. If so, it has acquired what the others did.
     #[inline]
-    pub(super) fn is_unique(&self) -> bool {
-        self.header().references.load(Acquire) == 1
+    pub(super) fn has_references(&self, count: u32) -> bool {
+        self.header().references.load(Acquire) == count
     }
 
     #[inline]
     pub fn is_finished(&self) -> bool {
-        self.header().dependents.is_closed()
+        self.outcome().is_some()
     }
 
     /// How the record ended, if it has.
     #[inline]
     pub fn outcome(&self) -> Option<Result<(), &Failure>> {
-        self.is_finished().then(|| {
-            // SAFETY: rule 5.
-            self.header().failure.with(|failure| unsafe { &*failure }).as_ref().map_or(Ok(()), Err)
-        })
+        self.header().canary.with(|_| self.header().dependents.outcome())
     }
 
     /// Whether a thread that took this record from a queue would find something to do.
@@ -302,15 +300,28 @@ impl JobRef {
 
     /// # Safety
     ///
+    /// The caller owns that many references to the record, and gives them up.
+    #[inline]
+    pub(super) unsafe fn drop_references(header: NonNull<Header>, count: u32) {
+        let record = ManuallyDrop::new(Self(header));
+        // Nobody can clone the only references while they are being dropped, so a load will do.
+        if record.has_references(count)
+            || record.header().references.fetch_sub(count, AcqRel) == count
+        {
+            // SAFETY: they are the last, and have acquired what the others did.
+            unsafe { Self::free(header) };
+        }
+    }
+
+    /// # Safety
+    ///
     /// The caller has the last reference, and does not use it again.
     #[inline(never)]
     unsafe fn free(header: NonNull<Header>) {
         // SAFETY: the caller's reference keeps it alive so far.
-        let Header { class, failure, label, .. } = unsafe { header.as_ref() };
-        // SAFETY: nobody else can reach the record.
-        let owns_more =
-            label.owns_memory() || failure.with(|failure| unsafe { (*failure).is_some() });
-        // SAFETY: as above. The block was taken for that class.
+        let Header { class, dependents, label, .. } = unsafe { header.as_ref() };
+        let owns_more = label.owns_memory() || dependents.outcome().is_some_and(|end| end.is_err());
+        // SAFETY: nobody else can reach the record. The block was taken for that class.
         unsafe {
             match *class {
                 Some(class) if !owns_more => memory::give_of_class(header.cast(), class),
@@ -330,6 +341,7 @@ impl JobRef {
         // SAFETY: nobody else can reach the record. Its claim took the edges and the payload, so
         // freeing runs no user code and frees no other record. The block was taken with this layout.
         unsafe {
+            header.as_ref().dependents.drop_failure();
             header.drop_in_place();
             memory::give(header.cast(), vtable.record_layout(edge_count.into()));
         }
@@ -350,11 +362,8 @@ impl Clone for JobRef {
 impl Drop for JobRef {
     #[inline]
     fn drop(&mut self) {
-        // The only reference cannot be cloned while it is being dropped, so a load will do.
-        if self.is_unique() || self.header().references.fetch_sub(1, AcqRel) == 1 {
-            // SAFETY: it is the last, and has acquired what the others did.
-            unsafe { Self::free(self.0) };
-        }
+        // SAFETY: this is one.
+        unsafe { Self::drop_references(self.0, 1) }
     }
 }
 

@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::header::{Vtable, payload_at};
-use super::{Hold, JobRef, Kind, Prerequisites, Published, Unpublished};
+use super::{Hold, JobRef, Kind, Prerequisites, Published, Released, Unpublished};
 use crate::failure::Failure;
 use crate::label::Label;
 use crate::route::Route;
@@ -27,8 +27,10 @@ impl JobRef {
     /// A record that finishes after all of `members`, which are taken, with their first failure.
     pub fn junction(label: Label, members: &mut Prerequisites) -> Self {
         let route = Route::of_junction(members.records().iter().map(Self::route));
-        let Published { record, ready } = Unpublished::junction(label, members).publish(route);
-        if let Some(claim) = ready.as_ref().and_then(Self::claim) {
+        let Published { record, released } = Unpublished::junction(label, members).publish(route);
+        if let Released::Ready(ready) = released
+            && let Some(claim) = ready.claim()
+        {
             claim.finish().expect_nobody();
         }
         record
@@ -51,7 +53,7 @@ impl Hold<'_> {
         assert_eq!(record.kind(), Kind::Junction);
         record.header().state.lock();
         // SAFETY: a junction's payload is a witness, which is never evicted. The hold excludes the
-        // claim that drops it (rule 4), and we have the lock (rule 6).
+        // claim that drops it (rule 4), and we have the lock (rule 5).
         let witness = unsafe {
             payload_at::<Witness>(record.end_of_edges()).as_ref().with_mut(|witness| {
                 *witness = new.or((*witness).take()).filter(|job| !job.is_finished());

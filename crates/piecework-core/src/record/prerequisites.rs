@@ -4,7 +4,7 @@
 use std::mem::MaybeUninit;
 use std::{hint, slice};
 
-use super::JobRef;
+use super::{JobRef, WeightedRef};
 use crate::label::{Label, TraceId};
 use crate::route::ThreadKey;
 
@@ -30,9 +30,9 @@ impl Link {
 pub struct Prerequisites {
     /// The first `len` are entries.
     records: [MaybeUninit<JobRef>; Self::CAPACITY],
-    len: u8,
+    len: u16,
     /// A bit for each entry that is a [`Link::Result`].
-    result_links: u8,
+    result_links: u16,
     /// The thread that the job needs.
     thread: Option<ThreadKey>,
     /// The job or junction that these are for, if a trace has seen it.
@@ -59,12 +59,19 @@ impl Prerequisites {
     }
 
     #[inline]
+    pub fn add_weighted(&mut self, record: &WeightedRef, link: Link) {
+        if link.waits_on(record) {
+            self.push(record.split_one(), link);
+        }
+    }
+
+    #[inline]
     pub fn push(&mut self, record: JobRef, link: Link) {
         if self.len() == Self::CAPACITY {
             self.fold();
         }
         self.records[self.len()].write(record);
-        self.result_links |= u8::from(link == Link::Result) << self.len;
+        self.result_links |= u16::from(link == Link::Result) << self.len;
         self.len += 1;
     }
 
@@ -112,7 +119,7 @@ impl Prerequisites {
 
     #[inline]
     pub(super) fn result_links(&self) -> u8 {
-        self.result_links
+        self.result_links as u8
     }
 
     /// Empties the list. Entries that the iterator does not get to yield are leaked.

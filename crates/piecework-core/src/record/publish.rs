@@ -2,14 +2,14 @@
 #![allow(unsafe_code)]
 
 use std::mem::ManuallyDrop;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::dependents::{Dependents, Edge};
-use super::header::{Header, MOST_REFERENCES, Vtable, payload_at};
+use super::dependents::{Dependents, Edge, EdgePtr};
+use super::header::{Header, Vtable, payload_at};
 use super::state::State;
 use super::waits::Waits;
-use super::{JobRef, Kind, Payload, Prerequisites};
+use super::{JobRef, Kind, Payload, Prerequisites, Released, WeightedRef};
 use crate::label::Label;
 use crate::memory;
 use crate::route::Route;
@@ -29,31 +29,8 @@ pub struct Unpublished<'a> {
 #[must_use = "a ready record must be started"]
 pub(crate) struct Published {
     pub(crate) record: JobRef,
-    /// The holds' reference, if nothing held the record back.
-    pub(crate) ready: Option<JobRef>,
-}
-
-/// References to a new record that were counted before it was shared. Cloning one instead would
-/// take an atomic step, on a line that a worker may have already.
-#[must_use = "the record leaks unless every one is taken"]
-pub struct References {
-    record: JobRef,
-    count: usize,
-}
-
-impl References {
-    #[inline(always)]
-    pub fn take(&mut self) -> JobRef {
-        self.count = self.count.checked_sub(1).expect("each was asked for");
-        // SAFETY: `with_references` counted this reference, and it is taken once.
-        unsafe { JobRef::from_raw(self.record.as_ptr()) }
-    }
-
-    #[inline(always)]
-    pub fn into_record(self) -> JobRef {
-        debug_assert_eq!(self.count, 0);
-        self.record
-    }
+    /// Has the holds' reference, if nothing held the record back.
+    pub(crate) released: Released,
 }
 
 impl<'a> Unpublished<'a> {
@@ -89,11 +66,10 @@ impl<'a> Unpublished<'a> {
         // SAFETY: the block is new, and laid out for this many edges and this payload.
         unsafe {
             header.write(Header {
-                state: State::new(0, Route::default()),
+                state: State::new(0, false, Route::default()),
                 dependents: Dependents::new(),
                 references: AtomicU32::new(2),
                 vtable,
-                failure: UnsafeCell::new(None),
                 waits: Waits::new(),
                 pool: None,
                 thread: prerequisites.thread().filter(|_| kind == Kind::Job),
@@ -102,8 +78,9 @@ impl<'a> Unpublished<'a> {
                 edge_count: edge_count as u8,
                 result_links: prerequisites.result_links(),
                 label: ManuallyDrop::into_inner(label),
+                canary: UnsafeCell::new(()),
             });
-            payload_at(header.add(1).cast::<Edge>().add(edge_count).cast()).write(payload);
+            payload_at(Header::edges(header).add(edge_count).cast()).write(payload);
         }
         Self { header, prerequisites }
     }
@@ -129,27 +106,24 @@ impl<'a> Unpublished<'a> {
         self.prerequisites.records()
     }
 
-    /// Has `publish` publish the record, with `count` references besides the one it returns.
+    /// Has `publish` publish the record, and adds spare references to the one that it returns.
     #[inline(always)]
-    pub fn with_references(
-        mut self,
-        count: usize,
-        publish: impl FnOnce(Self) -> JobRef,
-    ) -> References {
-        let has_none_yet = self.header_mut().references.load(Relaxed) == 2;
-        assert!(has_none_yet && count < MOST_REFERENCES as usize);
-        self.header_mut().references = AtomicU32::new(2 + count as u32);
-        let header = self.header;
-        let record = publish(self);
+    pub fn weighted(mut self, publish: impl FnOnce(Self) -> JobRef) -> WeightedRef {
+        let (header, references) = (self.header, &mut self.header_mut().references);
+        assert!(references.load(Relaxed) == 2);
+        *references = AtomicU32::new(2 + u32::from(u8::MAX));
+        let record = ManuallyDrop::new(publish(self));
         assert!(record.as_ptr() == header);
-        References { record, count }
+        // SAFETY: we have counted them.
+        unsafe { WeightedRef::new(ManuallyDrop::into_inner(record), u8::MAX) }
     }
 
     /// Returns the maker's reference. The other belongs to the holds.
     #[inline]
-    fn share(&mut self, holds: u32, route: Route) -> JobRef {
+    fn share(&mut self, is_held: bool, route: Route) -> JobRef {
+        let state = State::new(self.prerequisites.len(), is_held, route);
         let header = self.header_mut();
-        (header.state, header.pool) = (State::new(holds, route), route.pool);
+        (header.state, header.pool) = (state, route.pool);
         // SAFETY: a record starts with two references, and this is called once.
         unsafe { JobRef::from_raw(self.header) }
     }
@@ -158,49 +132,43 @@ impl<'a> Unpublished<'a> {
     #[inline]
     pub(super) fn held(mut self, route: Route) -> JobRef {
         assert_eq!(self.prerequisites.len(), 0);
-        self.share(1, route)
+        self.share(true, route)
     }
 
     /// Links the record behind its prerequisites, which are taken.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn publish(mut self, route: Route) -> Published {
-        let holds = self.prerequisites.len() as u32;
-        let record = self.share(holds, route);
-        let ready = match holds {
-            // SAFETY: with no holds, their reference is ours.
-            0 => Some(unsafe { JobRef::from_raw(self.header) }),
-            _ => self.link(),
-        };
-        Published { record, ready }
-    }
-
-    /// Returns the holds' reference if every prerequisite has finished.
-    #[inline]
-    fn link(self) -> Option<JobRef> {
+        let record = self.share(false, route);
         let Self { header, prerequisites } = self;
-        // SAFETY: the edges follow the header.
-        let edges = unsafe { header.add(1).cast::<Edge>() };
-        let mut finished = 0;
-        for (index, prerequisite) in prerequisites.drain().enumerate() {
-            let list = NonNull::from(&prerequisite.header().dependents);
-            // The record cannot become ready while this edge's hold stands, so the edges that are
-            // still to be written are never read. Once the last edge is in its list, the record may
-            // run at once and drop that prerequisite; but that is after the atomic step that put
-            // the edge there, and nothing of it is touched after that.
-            // SAFETY: there is room and a hold for each prerequisite, since the list was borrowed
-            // all along. The edge owns `list`'s record (rule 1).
-            let linked = unsafe {
-                edges.add(index).write(Edge {
-                    prerequisite: UnsafeCell::new(ManuallyDrop::new(prerequisite)),
-                    dependent: header,
-                    next: UnsafeCell::new(ptr::null_mut()),
-                });
-                list.as_ref().push(edges.add(index))
-            };
-            finished += u32::from(!linked);
+        let count = prerequisites.len();
+        if count == 0 {
+            // SAFETY: with no holds, their reference is ours.
+            let released = Released::Ready(unsafe { JobRef::from_raw(header) });
+            return Published { record, released };
         }
-        // SAFETY: the holds of the edges that reached no list are still ours.
-        (finished > 0).then(|| unsafe { JobRef::release_holds(header, finished) }.ready()).flatten()
+        for (index, prerequisite) in prerequisites.drain().map(ManuallyDrop::new).enumerate() {
+            let edge =
+                Edge { prerequisite: UnsafeCell::new(prerequisite), next: UnsafeCell::new(None) };
+            // SAFETY: there is room for each, since the list was borrowed all along.
+            unsafe { Header::edges(header).add(index).write(edge) };
+        }
+        let mut late = 0;
+        for index in 0..count {
+            // SAFETY: the edge is in no list, and owns its prerequisite (rule 1). That may be freed
+            // after the atomic step that links the edge, but is not touched after that.
+            let is_linked = unsafe {
+                let edge = Header::edges(header).add(index).as_ref();
+                let list = edge.prerequisite.with(|owned| &(*owned).header().dependents);
+                list.push(edge, EdgePtr::new(header, index))
+            };
+            late |= u8::from(!is_linked) << index;
+        }
+        let released = match late {
+            0 => Released::NotLast,
+            // SAFETY: the edges that reached no list are still ours to release.
+            _ => unsafe { Released::of(&record, record.header().state.release_late_edges(late)) },
+        };
+        Published { record, released }
     }
 }
 

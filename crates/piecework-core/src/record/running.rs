@@ -6,12 +6,13 @@
 //! onlooker finds none of the batch; otherwise the worker finds the flag, and leaks it.
 #![allow(unsafe_code)]
 
-use std::mem::{self, ManuallyDrop};
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
-use super::JobRef;
 use super::header::Header;
+use super::{Claim, Claimed, JobRef};
 use crate::memory::{Pooled, PooledVec};
 use crate::sync::{AtomicPtr, AtomicU64};
 use crate::tuning::SHOWN_RECORDS;
@@ -25,7 +26,8 @@ pub struct RunningSlot {
 /// The records that a worker has shown, and not yet let go of.
 pub struct Shown<'a> {
     slot: &'a RunningSlot,
-    records: PooledVec<JobRef>,
+    /// Each with the count of the references to it that the worker owns.
+    records: PooledVec<(ManuallyDrop<JobRef>, Cell<u32>)>,
 }
 
 impl RunningSlot {
@@ -43,22 +45,34 @@ impl RunningSlot {
 }
 
 impl Shown<'_> {
-    #[inline(always)]
     pub fn show(&mut self, record: JobRef) -> &JobRef {
+        &self.push(record).0
+    }
+
+    #[inline(always)]
+    pub(crate) fn show_claimed(&mut self, claimed: Claimed) -> Claim<'_> {
+        let (record, owned) = self.push(claimed.0);
+        Claim { record, owned: Some(owned) }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, record: JobRef) -> &(ManuallyDrop<JobRef>, Cell<u32>) {
         if self.records.len() == SHOWN_RECORDS {
             self.let_go();
         }
-        let header = record.as_ptr();
-        self.records.push(record);
-        self.slot.record.store(header.as_ptr(), Release);
+        self.slot.record.store(record.as_ptr().as_ptr(), Release);
+        self.records.push((ManuallyDrop::new(record), Cell::new(1)));
         &self.records[self.records.len() - 1]
     }
 
     #[inline(never)]
     fn let_go(&mut self) {
         self.slot.record.store(ptr::null_mut(), Release);
-        if self.slot.is_frozen.fetch_or(0, AcqRel) != 0 {
-            self.records.drain(..).for_each(mem::forget);
+        if self.slot.is_frozen.fetch_or(0, AcqRel) == 0 {
+            for (record, owned) in &self.records {
+                // SAFETY: we own that many, and forget them next.
+                unsafe { JobRef::drop_references(record.as_ptr(), owned.get()) };
+            }
         }
         self.records.clear();
     }

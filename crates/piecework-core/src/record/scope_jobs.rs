@@ -10,7 +10,6 @@
 
 use std::mem;
 use std::num::NonZero;
-use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashTable;
@@ -20,20 +19,10 @@ use super::set::hash;
 use crate::failure::{AbortOnUnwind, Failure, ReportCount};
 use crate::memory::{Pooled, PooledVec, pooled_vec};
 use crate::route::Priority;
-use crate::sync::{AtomicUsize, Mutex, UnsafeCell, local};
+use crate::sync::{AtomicUsize, Mutex, UnsafeCell, this_thread};
 use crate::tuning::{FIRST_SWEEP, USUAL_SWEEP};
 
 const NONE: &[JobRef] = &[];
-
-local! {
-    static THREAD_MARK: u8 = 0;
-}
-
-/// Tells live threads apart.
-#[inline]
-fn this_thread() -> NonZero<usize> {
-    THREAD_MARK.with(|mark| NonNull::from(mark).addr())
-}
 
 pub(crate) struct ScopeJobs {
     /// The opener's mark while it may add to `unshared`. Once cleared it stays so, and therefore the
@@ -46,8 +35,7 @@ pub(crate) struct ScopeJobs {
     opened: ReportCount,
 }
 
-// SAFETY: only the thread that has the opener's mark uses `unshared`. If the opener has ended and a
-// new thread has its mark, the system has ordered the one after the other.
+// SAFETY: only the thread that has the opener's mark uses `unshared`.
 unsafe impl Sync for ScopeJobs {}
 
 struct Shared {
@@ -180,7 +168,7 @@ impl ScopeJobs {
             let outcome = job.outcome();
             let Some(Err(failure)) = outcome else { return outcome.is_none() };
             // In this order, since a program may ask about a failure and then drop its handle.
-            let is_out_of_reach = job.is_unique() && failure.is_unique();
+            let is_out_of_reach = job.has_references(1) && failure.is_unique();
             let root = failure.address();
             let matters = !is_decided
                 && !failure.is_reported_since(self.opened)

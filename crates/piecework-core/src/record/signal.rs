@@ -31,6 +31,6 @@ impl JobRef {
             self.request_cancel();
         }
         // SAFETY: being first has given us the hold that the signal started with.
-        unsafe { Self::release_holds(self.as_ptr(), 1) }
+        unsafe { Released::of(self, self.header().state.release_hold()) }
     }
 }

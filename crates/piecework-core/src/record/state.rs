@@ -5,11 +5,18 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
+use super::Prerequisites;
 use crate::route::{PoolId, Priority, Route, ThreadKey};
 use crate::sync::{AtomicU64, thread};
 
-/// The count of what keeps the record from being ready: unfinished prerequisites and guards.
-const HOLDS: u64 = u32::MAX as u64;
+/// A bit for each edge that has not been released.
+const EDGES: u64 = (1 << Prerequisites::CAPACITY) - 1;
+/// The other holds are counted above those, in units of this.
+const HOLD: u64 = EDGES + 1;
+/// Both kinds: all that keeps the record from being ready.
+const HOLDS: u64 = (1 << KEPT_SHIFT) - 1;
+/// A bit for each edge that is kept (rule 3).
+const KEPT_SHIFT: usize = 32 - Prerequisites::CAPACITY;
 const CLAIMED: u64 = 1 << 32;
 const CANCELLED: u64 = 1 << 33;
 /// The payload was dropped before the record's turn came.
@@ -84,6 +91,16 @@ impl Snapshot {
     }
 
     #[inline]
+    pub(super) fn unreleased_edges(self) -> u8 {
+        (self.0 & EDGES) as u8
+    }
+
+    #[inline]
+    pub(super) fn kept_edges(self) -> u8 {
+        (self.0 >> KEPT_SHIFT & EDGES) as u8
+    }
+
+    #[inline]
     pub(crate) fn is_cancelled(self) -> bool {
         self.0 & CANCELLED != 0
     }
@@ -101,6 +118,11 @@ impl Snapshot {
     pub(super) fn route(self, pool: Option<PoolId>, thread: Option<ThreadKey>) -> Route {
         let thread = thread.filter(|_| !self.is_evicted());
         Route { pool, thread, priority: self.priority(), needs_poller: self.0 & NEEDS_POLLER != 0 }
+    }
+
+    #[inline]
+    pub(super) fn is_on(self, route: Route) -> bool {
+        self.0 & (REACHED_NORMAL | REACHED_HIGH | NEEDS_POLLER) == bits_of_route(route)
     }
 
     #[inline]
@@ -137,19 +159,26 @@ fn bits_of(priority: Priority) -> u64 {
     }
 }
 
+#[inline]
+fn bits_of_route(route: Route) -> u64 {
+    bits_of(route.priority) | if route.needs_poller { NEEDS_POLLER } else { 0 }
+}
+
 #[must_use = "whoever releases the last hold owns the holds' reference"]
 pub(super) enum Holds {
     Remain,
     Gone,
+    /// They are gone, and the same step has claimed the record.
+    Claimed,
 }
 
 pub(super) struct State(AtomicU64);
 
 impl State {
     #[inline]
-    pub(super) fn new(holds: u32, route: Route) -> Self {
-        let needs_poller = if route.needs_poller { NEEDS_POLLER } else { 0 };
-        Self(AtomicU64::new(u64::from(holds) | bits_of(route.priority) | needs_poller))
+    pub(super) fn new(edge_count: usize, is_held: bool, route: Route) -> Self {
+        let holds = ((1 << edge_count) - 1) | if is_held { HOLD } else { 0 };
+        Self(AtomicU64::new(holds | bits_of_route(route)))
     }
 
     #[inline]
@@ -165,21 +194,65 @@ impl State {
 
     /// Adds a hold, unless the last one has gone: a ready record never becomes blocked again.
     #[inline]
-    pub(super) fn try_hold(&self) -> bool {
-        self.update(Snapshot::is_held, 1).is_some()
+    pub(super) fn try_hold(&self) -> Option<Snapshot> {
+        let before = self.update(Snapshot::is_held, HOLD)?;
+        // That is half a million threads in one record, and the count must not overflow.
+        if before.0 & HOLDS > HOLDS / 2 {
+            std::process::abort();
+        }
+        Some(before)
     }
 
-    /// Releases what the holder did to the last releaser, and so to whoever claims the record.
+    /// Each release passes on what the holder did to the last, and so to whoever claims the record.
     #[inline]
-    pub(super) fn release(&self, holds: u32) -> Holds {
-        let before = self.0.fetch_sub(holds.into(), AcqRel);
-        if before & HOLDS == u64::from(holds) { Holds::Gone } else { Holds::Remain }
+    fn release(&self, holds: u64, kept: u64) -> Holds {
+        let before = self.0.fetch_add((kept << KEPT_SHIFT).wrapping_sub(holds), AcqRel);
+        if before & HOLDS == holds { Holds::Gone } else { Holds::Remain }
     }
 
-    /// Succeeds once in a record's life.
     #[inline]
-    pub(super) fn try_claim(&self) -> Option<Snapshot> {
-        self.update(Snapshot::is_ready, CLAIMED)
+    pub(super) fn release_hold(&self) -> Holds {
+        self.release(HOLD, 0)
+    }
+
+    /// Releases and keeps edges that came too late for their prerequisites' lists.
+    #[inline]
+    pub(super) fn release_late_edges(&self, edges: u8) -> Holds {
+        self.release(edges.into(), edges.into())
+    }
+
+    /// Also returns whether the edge is kept. It asks whether the caller `claims` the record only
+    /// if this is the last hold.
+    #[inline(always)]
+    pub(super) fn release_edge(
+        &self,
+        index: usize,
+        has_failed: bool,
+        claims: impl Fn() -> bool,
+    ) -> (Holds, bool) {
+        let (edge, mut word) = (1 << index, self.0.load(Relaxed));
+        loop {
+            let is_kept = has_failed || word & HOLDS >= HOLD;
+            let (holds, claimed) = match word & HOLDS == edge {
+                false => (Holds::Remain, 0),
+                true if claims() => (Holds::Claimed, CLAIMED),
+                true => (Holds::Gone, 0),
+            };
+            let kept = if is_kept { edge << KEPT_SHIFT } else { 0 };
+            match self.0.compare_exchange(word, (word - edge) | kept | claimed, AcqRel, Relaxed) {
+                Ok(_) => return (holds, is_kept),
+                Err(changed) => word = changed,
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn try_claim(&self) -> bool {
+        self.update(Snapshot::is_ready, CLAIMED).is_some()
+    }
+
+    pub(super) fn give_up_claim(&self) {
+        self.0.fetch_sub(CLAIMED, Release);
     }
 
     pub(super) fn watch(&self, watchers: Watchers) -> Snapshot {
@@ -214,7 +287,7 @@ impl State {
         Snapshot(self.0.fetch_or(bits_of(priority), AcqRel)).priority() < priority
     }
 
-    /// Takes the lock of rule 6. A bit serves, where a `Mutex` would not fit the record and would
+    /// Takes the lock of rule 5. A bit serves, where a `Mutex` would not fit the record and would
     /// allocate on some systems.
     #[inline]
     pub(super) fn lock(&self) {

@@ -66,7 +66,7 @@ impl Waits {
 
     /// # Safety
     ///
-    /// The caller has the list's lock (rule 6), for as long as it uses the result.
+    /// The caller has the list's lock (rule 5), for as long as it uses the result.
     unsafe fn first(&self) -> Option<&Wait> {
         // SAFETY: a wait unlinks itself, under the lock, before it goes away.
         self.0.with(|first| unsafe { (*first).as_ref() })
@@ -74,7 +74,7 @@ impl Waits {
 
     /// # Safety
     ///
-    /// The caller has the list's lock (rule 6).
+    /// The caller has the list's lock (rule 5).
     unsafe fn set_first(&self, wait: Option<&Wait>) {
         // SAFETY: the caller's promise.
         self.0.with_mut(|first| unsafe { *first = wait.map_or(ptr::null(), ptr::from_ref) });

@@ -12,7 +12,7 @@ use crate::execute;
 use crate::failure::contain;
 use crate::memory::{Pooled, PooledVec, prefetch};
 use crate::pool::{Participant, Pushed, Role, Sleeper, Start, hardware_threads, thread_index};
-use crate::record::{JobRef, Kind};
+use crate::record::{Claim, Claimed, JobRef, Kind};
 use crate::route::{Destination, Priority};
 use crate::sync::{Event, count};
 use crate::tuning::{
@@ -42,6 +42,21 @@ pub(crate) fn run(participant: Participant, start: Start) {
             is_open = pool.sleep(&sleeper);
         }
     }
+}
+
+/// Returns a job that this made ready, to run next.
+#[inline(always)]
+fn run_job(participant: &Participant, claim: Claim<'_>) -> Option<Claimed> {
+    let record = claim.record();
+    let next = execute::execute_as(Some(participant), claim, |ready| {
+        let route = ready.route();
+        route.pool == Some(participant.pool_id())
+            && route.destination() == Destination::OwnQueue
+            && !participant.must_retire()
+            && !participant.pool().high.has_entries()
+    })?;
+    next.record().prefetch_chain(record);
+    Some(next)
 }
 
 /// Decides how long a worker spins before it sleeps, by whether long spins have been finding work.
@@ -131,32 +146,19 @@ impl Worker {
         let participant = self.participant.clone();
         let mut shown = participant.activity().running.begin();
         while let Some(record) = next {
-            self.throttle.keep_distance(self.participant.pool());
-            let record = shown.show(record);
-            next = self.serve(record);
-            if let Some(kept) = &next {
-                kept.prefetch_chain(record);
-            } else if is_foreground && !self.participant.must_retire() {
-                next = self.take_foreground();
+            if record.kind() == Kind::Region {
+                execute::start(shown.show(record).help_region());
+            } else {
+                let mut job = record.into_claimed();
+                while let Some(claimed) = job {
+                    self.throttle.keep_distance(participant.pool());
+                    job = run_job(&participant, shown.show_claimed(claimed));
+                }
             }
+            let goes_on = is_foreground && !participant.must_retire();
+            next = goes_on.then(|| self.take_foreground()).flatten();
         }
-        self.participant.queue().trim();
-    }
-
-    /// Takes up a queue's offer. Returns a job that this made ready, to run next.
-    #[inline]
-    fn serve(&self, record: &JobRef) -> Option<JobRef> {
-        if record.kind() == Kind::Region {
-            execute::start(record.help_region());
-            return None;
-        }
-        execute::execute_as(Some(&self.participant), record.claim()?, |ready| {
-            let route = ready.route();
-            route.pool == Some(self.participant.pool_id())
-                && route.destination() == Destination::OwnQueue
-                && !self.participant.must_retire()
-                && !self.participant.pool().high.has_entries()
-        })
+        participant.queue().trim();
     }
 
     #[inline]

@@ -7,7 +7,9 @@ pub mod counted;
 #[cfg(piecework_loom)]
 mod modelled;
 
+use std::num::NonZero;
 use std::ops::Deref;
+use std::ptr::NonNull;
 use std::sync::PoisonError;
 use std::time::Duration;
 
@@ -153,3 +155,13 @@ macro_rules! local {
     };
 }
 pub(crate) use local;
+
+/// Tells live threads apart. If a new thread gets the mark of one that has ended, the system has
+/// ordered the one after the other.
+#[inline(always)]
+pub(crate) fn this_thread() -> NonZero<usize> {
+    local! {
+        static MARK: u8 = 0;
+    }
+    MARK.with(|mark| NonNull::from(mark).addr())
+}

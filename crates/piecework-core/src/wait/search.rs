@@ -11,7 +11,7 @@ use crate::execute;
 use crate::memory::{PooledVec, pooled_vec};
 use crate::notify::{Listener, Missed};
 use crate::pool::{HAS_THREADS, Participant};
-use crate::record::{Claim, JobRef, Kind, RecordSet, Seen, Watchers};
+use crate::record::{Claim, Claimed, JobRef, Kind, RecordSet, Seen, Watchers};
 use crate::tuning::{FEW_RECORDS, MAILBOX_CAPACITY};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -169,27 +169,20 @@ impl<'a> Search<'a> {
     fn run_chain(&mut self, first: Claim<'_>) {
         self.start_working();
         let mut next = self.execute(first);
-        while let Some(record) = next {
-            match record.claim() {
-                Some(claim) => next = self.execute(claim),
-                None => return self.to_visit.push(record),
+        while let Some(job) = next {
+            if self.unvisited.first() == Some(job.record()) {
+                self.unvisited = &self.unvisited[1..];
             }
+            next = job.finish_with(|claim| self.execute(claim));
         }
     }
 
-    fn execute(&mut self, claim: Claim<'_>) -> Option<JobRef> {
+    fn execute(&mut self, claim: Claim<'_>) -> Option<Claimed> {
         self.watched.remove(claim.record());
-        let mut kept_target = false;
-        let next = self.working_on(claim.record(), || {
-            execute::execute(claim, |ready| {
-                kept_target = self.may_run(ready) && self.unvisited.first() == Some(ready);
-                kept_target || (self.may_run(ready) && self.watched.contains(ready))
-            })
-        });
-        if kept_target {
-            self.unvisited = &self.unvisited[1..];
-        }
-        next
+        let is_needed = |job: &_| self.unvisited.first() == Some(job) || self.watched.contains(job);
+        self.working_on(claim.record(), || {
+            execute::execute(claim, |ready| self.may_run(ready) && is_needed(ready))
+        })
     }
 
     /// A poll is no wait, and is shown as one only for the record that it is held up by.

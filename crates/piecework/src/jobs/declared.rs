@@ -10,7 +10,7 @@ use std::panic::Location;
 use piecework_core::submit::{self, OnCancel, Ran, Step};
 use piecework_core::{
     AbortOnUnwind, Cancelled, Failure, JobRef, Label, Name, Payload, Prerequisites, Priority,
-    Unpublished,
+    Unpublished, WeightedRef,
 };
 use piecework_trace::order as trace;
 
@@ -49,14 +49,16 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
         scope: Option<&Scope<'_, '_>>,
         extra: impl Access,
         adapt: impl FnOnce(W) -> V,
-    ) -> JobRef {
+    ) -> WeightedRef {
         let Self { access, work, options, .. } = self;
         // As in `after`.
         let (priority, work) = (options.priority, ManuallyDrop::new(work));
         let mut access = (access, extra);
-        let mut prerequisites = Prerequisites::default();
-        let name = ManuallyDrop::new(options.move_into(&mut prerequisites));
-        access.follow(&mut prerequisites);
+        let (mut options, mut inferred) = (options, None);
+        let name = ManuallyDrop::new(options.take_name());
+        let prerequisites =
+            options.prerequisites().unwrap_or_else(|| inferred.insert(Prerequisites::default()));
+        access.follow(prerequisites);
         let (name, work) = (ManuallyDrop::into_inner(name), ManuallyDrop::into_inner(work));
         let label = Label { name, location: Location::caller(), trace: prerequisites.trace };
         // Unwinding from here on would end borrows that the job relies on.
@@ -65,16 +67,15 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
         // and its plain ones by the caller's promise: a scope outlasts the jobs that it adopts.
         let job = unsafe {
             let payload = Scheduled { work: adapt(work), _uses: access.uses() };
-            Unpublished::job(label, &mut prerequisites, payload)
+            Unpublished::job(label, prerequisites, payload)
         };
-        let count = usize::from(scope.is_some()) + access.container_count();
-        let mut references = job.with_references(count, |job| schedule(job, priority));
+        let mut record = ManuallyDrop::new(job.weighted(|job| schedule(job, priority)));
         // SAFETY: the job follows what the access named, and has its uses. It may be running already,
         // but its containers are still borrowed, so nobody can have looked at their order.
-        unsafe { access.register(&mut references) };
-        scope.inspect(|scope| scope.adopt(references.take()));
+        unsafe { access.register(&mut record) };
+        scope.inspect(|scope| scope.adopt(record.split_one()));
         mem::forget(guard);
-        references.into_record()
+        ManuallyDrop::into_inner(record)
     }
 
     /// # Safety
@@ -96,8 +97,8 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
     #[track_caller]
     fn run_here(self, on_cancel: OnCancel) -> Result<W::Output, JobError> {
         let Self { mut access, work, options, .. } = self;
-        let mut prerequisites = Prerequisites::default();
         let priority = options.priority;
+        let mut prerequisites = Prerequisites::default();
         let name = options.move_into(&mut prerequisites);
         access.follow(&mut prerequisites);
         let mut label = Label { name, location: Location::caller(), trace: prerequisites.trace };
@@ -136,10 +137,10 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
 
     #[inline]
     #[track_caller]
-    fn nonzero(&self, option: &str, value: usize) -> NonZero<usize> {
+    fn nonzero(&mut self, option: &str, value: usize) -> NonZero<usize> {
         match NonZero::new(value) {
             Some(value) => value,
-            None => zero_option(self.options.name(), option),
+            None => zero_option(self.options.take_name(), option),
         }
     }
 }
@@ -247,7 +248,7 @@ where
         'env: 'static,
     {
         // SAFETY: `'env` never ends.
-        JobHandle::of(Some(unsafe { self.submit(None, (), |work| work) }))
+        JobHandle::of_new_job(unsafe { self.submit(None, (), |work| work) })
     }
 
     fn schedule_value(self) -> Tracked<W::Output>
@@ -265,7 +266,7 @@ where
         'env: 'scope,
     {
         // SAFETY: `'env` outlasts the scope.
-        JobHandle::of(Some(unsafe { self.submit(Some(scope), (), |work| work) }))
+        JobHandle::of_new_job(unsafe { self.submit(Some(scope), (), |work| work) })
     }
 
     fn schedule_value_in<'scope>(self, scope: &'scope Scope<'scope, '_>) -> Tracked<W::Output>

@@ -5,7 +5,7 @@ use std::any::type_name;
 use std::fmt;
 
 use piecework_core::local::LocalJobs;
-use piecework_core::{JobRef, Prerequisites, References};
+use piecework_core::{JobRef, Prerequisites, WeightedRef};
 
 use super::Job;
 use super::declared::Declared;
@@ -109,12 +109,8 @@ unsafe impl Access for OnThisThread<'_> {
 
     unsafe fn uses(&self) {}
 
-    fn container_count(&self) -> usize {
-        1
-    }
-
-    unsafe fn register(self, job: &mut References) {
-        self.0.adopt(&job.take());
+    unsafe fn register(self, job: &mut WeightedRef) {
+        self.0.adopt(job);
     }
 
     unsafe fn poison(self, _: &JobRef) {}

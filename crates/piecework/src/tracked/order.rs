@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 
 use piecework_core::memory::{PooledVec, pooled_vec};
 use piecework_core::sync::Mutex;
-use piecework_core::{JobRef, JobSet, Link, Prerequisites, References, wait};
+use piecework_core::{JobRef, JobSet, Link, Prerequisites, WeightedRef, wait};
 
 use super::cell::{self, Header, Owned, Use};
 use crate::trace::order::{self as trace, Origin};
@@ -19,7 +19,7 @@ use crate::trace::order::{self as trace, Origin};
 #[allow(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Order {
     cell: NonNull<Header>,
-    writer: Option<JobRef>,
+    writer: Option<WeightedRef>,
     users: Mutex<Users>,
     origin: Origin,
 }
@@ -54,14 +54,14 @@ impl Order {
 
     #[inline]
     pub(super) fn writer(&self) -> Option<&JobRef> {
-        self.writer.as_ref()
+        self.writer.as_deref()
     }
 
     /// # Safety
     ///
     /// The job follows the writer and the readers, so whatever follows it does too.
     #[inline]
-    unsafe fn set_writer(&mut self, job: JobRef) {
+    unsafe fn set_writer(&mut self, job: WeightedRef) {
         self.users.get_mut().readers_since_write.clear();
         self.writer = Some(job);
     }
@@ -76,7 +76,7 @@ impl Order {
     pub(super) fn wait_for_users(&mut self, call: &'static str) {
         let readers = &mut self.users.get_mut().readers_since_write;
         let mut unfinished = pooled_vec();
-        let users = self.writer.iter().chain(readers.iter());
+        let users = self.writer.as_deref().into_iter().chain(readers.iter());
         unfinished.extend(users.filter(|user| !user.is_finished()).cloned());
         if !unfinished.is_empty() {
             let _span = wait::span(call, &unfinished, Location::caller());
@@ -103,7 +103,7 @@ impl Drop for Order {
 /// # Safety
 ///
 /// `follow` adds every job that conflicts with this access, `uses` keeps each container alive, and
-/// `register` counts those uses and takes `container_count` references, without unwinding.
+/// `register` counts those uses, without unwinding.
 pub unsafe trait Access {
     /// Keeps the containers' values alive.
     type Uses: Send + 'static;
@@ -116,14 +116,12 @@ pub unsafe trait Access {
     /// [`Self::register`] is called next, once, with no unwinding between.
     unsafe fn uses(&self) -> Self::Uses;
 
-    fn container_count(&self) -> usize;
-
-    /// Notes the job as its containers' latest user. Each takes one of the references.
+    /// Notes the job as its containers' latest user.
     ///
     /// # Safety
     ///
     /// The job follows all that [`Self::follow`] added, and owns the [`Self::uses`].
-    unsafe fn register(self, job: &mut References);
+    unsafe fn register(self, job: &mut WeightedRef);
 
     /// Notes a job that ran on the spot and failed as the writer of what it could write.
     ///
@@ -141,7 +139,7 @@ unsafe impl Access for &Order {
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
         trace::reads(&mut prerequisites.trace, &self.origin);
         if let Some(writer) = &self.writer {
-            prerequisites.add(writer, Link::Result);
+            prerequisites.add_weighted(writer, Link::Result);
         }
     }
 
@@ -151,15 +149,10 @@ unsafe impl Access for &Order {
         unsafe { Use::issue(self.cell) }
     }
 
-    #[inline]
-    fn container_count(&self) -> usize {
-        1
-    }
-
-    unsafe fn register(self, job: &mut References) {
+    unsafe fn register(self, job: &mut WeightedRef) {
         let mut users = self.users.lock();
         users.issued += 1;
-        users.readers_since_write.insert(job.take());
+        users.readers_since_write.insert(job.split_one());
     }
 
     unsafe fn poison(self, _: &JobRef) {}
@@ -196,7 +189,7 @@ unsafe impl Access for Writing<'_> {
     fn follow(&mut self, prerequisites: &mut Prerequisites) {
         trace::writes(&mut prerequisites.trace, &self.order.origin);
         if let Some(writer) = &self.order.writer {
-            prerequisites.add(writer, self.link);
+            prerequisites.add_weighted(writer, self.link);
         }
         for reader in self.order.users.get_mut().readers_since_write.iter() {
             prerequisites.add(reader, Link::Order);
@@ -210,20 +203,15 @@ unsafe impl Access for Writing<'_> {
     }
 
     #[inline]
-    fn container_count(&self) -> usize {
-        1
-    }
-
-    #[inline]
-    unsafe fn register(self, job: &mut References) {
+    unsafe fn register(self, job: &mut WeightedRef) {
         self.order.users.get_mut().issued += 1;
         // SAFETY: the caller's promise.
-        unsafe { self.order.set_writer(job.take()) }
+        unsafe { self.order.set_writer(job.split()) }
     }
 
     unsafe fn poison(self, failed: &JobRef) {
         // SAFETY: the caller's promise.
-        unsafe { self.order.set_writer(failed.clone()) }
+        unsafe { self.order.set_writer(failed.clone().into()) }
     }
 }
 
@@ -240,11 +228,7 @@ unsafe impl<A: Access> Access for Option<A> {
         self.as_ref().map(|access| unsafe { access.uses() })
     }
 
-    fn container_count(&self) -> usize {
-        self.iter().map(A::container_count).sum()
-    }
-
-    unsafe fn register(self, job: &mut References) {
+    unsafe fn register(self, job: &mut WeightedRef) {
         // SAFETY: the caller's promise.
         self.into_iter().for_each(|access| unsafe { access.register(job) });
     }
@@ -270,11 +254,7 @@ unsafe impl<A: Access> Access for PooledVec<A> {
         uses
     }
 
-    fn container_count(&self) -> usize {
-        self.iter().map(A::container_count).sum()
-    }
-
-    unsafe fn register(self, job: &mut References) {
+    unsafe fn register(self, job: &mut WeightedRef) {
         // SAFETY: the caller's promise.
         self.into_iter().for_each(|access| unsafe { access.register(job) });
     }
@@ -304,12 +284,7 @@ macro_rules! access_for_tuple {
             }
 
             #[inline]
-            fn container_count(&self) -> usize {
-                0 $(+ self.$index.container_count())*
-            }
-
-            #[inline]
-            unsafe fn register(self, job: &mut References) {
+            unsafe fn register(self, job: &mut WeightedRef) {
                 // SAFETY: the caller's promise.
                 unsafe { $(self.$index.register(job);)* }
             }

@@ -7,12 +7,13 @@ use crate::pool::Participant;
 use crate::record::{
     Claim, Claimed, Ending, Finished, JobRef, Kind, Released, Seen, Unblocked, Watchers,
 };
+use crate::route::Route;
 
 /// Starts the record, if that was its last hold.
 #[inline]
 pub(crate) fn start(released: Released) {
     if let Released::Ready(ready) = released {
-        start_each(Some(ready), pooled_vec(), &|_| false);
+        start_each(Some(ready), pooled_vec(), &|_, _| false);
     }
 }
 
@@ -43,7 +44,7 @@ pub fn cancel(record: &JobRef) {
 /// Finishes a claimed record. Of the jobs that become ready, the first that the caller `wants` is
 /// claimed for it to run next, which saves its trip through a queue.
 #[inline]
-pub(crate) fn execute(claim: Claim<'_>, wants: impl Fn(&JobRef) -> bool) -> Option<Claimed> {
+pub(crate) fn execute(claim: Claim<'_>, wants: impl Fn(&JobRef, Route) -> bool) -> Option<Claimed> {
     let record = claim.record();
     let participant = (record.kind() == Kind::Job)
         .then(|| Participant::of(record).expect("a pool outlives its jobs"));
@@ -55,7 +56,7 @@ pub(crate) fn execute(claim: Claim<'_>, wants: impl Fn(&JobRef) -> bool) -> Opti
 pub(crate) fn execute_as(
     participant: Option<&Participant>,
     claim: Claim<'_>,
-    wants: impl Fn(&JobRef) -> bool,
+    wants: impl Fn(&JobRef, Route) -> bool,
 ) -> Option<Claimed> {
     let record = claim.record();
     let mut finished = Context::of_job(record).enter(
@@ -72,7 +73,7 @@ pub(crate) fn execute_as(
     let next = next.map(Claimed::give_up);
     tell_of_finish(record, &finished);
     let mut later = later.unwrap_or_else(pooled_vec);
-    let other = start_each(later.pop(), later, &|job| next.is_none() && wants(job));
+    let other = start_each(later.pop(), later, &|job, route| next.is_none() && wants(job, route));
     next.or(other)?.into_claimed()
 }
 
@@ -83,12 +84,12 @@ pub(crate) fn execute_as(
 #[inline(always)]
 fn release(
     finished: &mut Finished<'_>,
-    wants: &impl Fn(&JobRef) -> bool,
+    wants: &impl Fn(&JobRef, Route) -> bool,
     mut put_off: impl FnMut(JobRef),
 ) -> Option<Claimed> {
     let mut next = None;
     loop {
-        match finished.next(|ready| next.is_none() && ready.kind() == Kind::Job && wants(ready)) {
+        match finished.next(|job, route| next.is_none() && wants(job, route)) {
             None => return next,
             Some(Unblocked::Claimed(job)) => next = Some(job),
             Some(Unblocked::Ready(ready)) => match ready.state().watchers() {
@@ -115,18 +116,18 @@ fn tell_of_finish(record: &JobRef, finished: &Finished<'_>) {
 fn start_each(
     mut next: Option<JobRef>,
     mut rest: PooledVec<JobRef>,
-    wants: &dyn Fn(&JobRef) -> bool,
+    wants: &dyn Fn(&JobRef, Route) -> bool,
 ) -> Option<JobRef> {
     let mut kept = None;
     while let Some(ready) = next {
         if ready.kind() != Kind::Job {
             if let Some(mut finished) = ready.claim().map(Claim::finish) {
-                let wants = |job: &JobRef| kept.is_none() && wants(job);
+                let wants = |job: &JobRef, route| kept.is_none() && wants(job, route);
                 let job = release(&mut finished, &wants, |later| rest.push(later));
                 kept = kept.or(job.map(Claimed::give_up));
                 tell_of_finish(&ready, &finished);
             }
-        } else if kept.is_none() && wants(&ready) {
+        } else if kept.is_none() && wants(&ready, ready.route()) {
             kept = Some(ready);
         } else {
             share(ready);

@@ -34,7 +34,7 @@ impl Released {
     pub(super) unsafe fn of(record: &JobRef, holds: Holds) -> Self {
         match holds {
             Holds::Remain => Self::NotLast,
-            Holds::Gone | Holds::Claimed => {
+            Holds::Gone | Holds::Claimed(_) => {
                 // SAFETY: rule 1.
                 Self::Ready(unsafe { JobRef::from_raw(record.as_ptr()) })
             }
@@ -46,29 +46,33 @@ impl Released {
 #[must_use = "a claimed record must be finished"]
 pub(crate) struct Claim<'a> {
     pub(super) record: &'a JobRef,
+    pub(super) state: Snapshot,
     /// Counts the references that the caller will drop in one step, if it does that.
     pub(super) owned: Option<&'a Cell<u32>>,
 }
 
 /// A [`Claim`] that has a reference of its own.
 #[must_use = "a claimed record must be finished"]
-pub(crate) struct Claimed(pub(super) JobRef);
+pub(crate) struct Claimed {
+    pub(super) record: JobRef,
+    pub(super) state: Snapshot,
+}
 
 impl Claimed {
     #[inline]
     pub(crate) fn record(&self) -> &JobRef {
-        &self.0
+        &self.record
     }
 
     #[inline]
     pub(crate) fn finish_with<R>(self, finish: impl FnOnce(Claim<'_>) -> R) -> R {
-        finish(Claim { record: &self.0, owned: None })
+        finish(Claim { record: &self.record, state: self.state, owned: None })
     }
 
     /// Makes the record ready again.
     pub(crate) fn give_up(self) -> JobRef {
-        self.0.header().state.give_up_claim();
-        self.0
+        self.record.header().state.give_up_claim();
+        self.record
     }
 }
 
@@ -87,14 +91,15 @@ impl JobRef {
     /// Fails unless the record is ready, this thread may run it, and nobody else was first.
     #[inline]
     pub(crate) fn claim(&self) -> Option<Claim<'_>> {
-        (self.may_run_here() && self.header().state.try_claim())
-            .then_some(Claim { record: self, owned: None })
+        let state = self.may_run_here().then(|| self.header().state.try_claim())??;
+        Some(Claim { record: self, state, owned: None })
     }
 
     /// As [`Self::claim`].
     #[inline]
     pub(crate) fn into_claimed(self) -> Option<Claimed> {
-        self.claim().is_some().then(|| Claimed(self))
+        let state = self.claim()?.state;
+        Some(Claimed { record: self, state })
     }
 
     /// The edges that have a bit in `mask`, each with that bit.
@@ -185,14 +190,14 @@ impl<'a> Claim<'a> {
     /// Runs or skips the job, drops its arguments, and marks it finished.
     #[inline(always)]
     pub(crate) fn finish(self) -> Finished<'a> {
-        let state = self.record.state();
+        let state = self.state;
         let inherited = match state.kept_edges() {
             0 => Ok(()),
             kept => self.take_prerequisites(kept),
         };
         let outcome = match self.record.kind() {
             Kind::Job if inherited.is_ok() && !state.is_cancelled() => self.run(),
-            Kind::Job => Err(self.skip(state, inherited.err())),
+            Kind::Job => Err(self.skip(inherited.err())),
             Kind::Signal if state.is_cancelled() => Err(Failure::cancellation(self.record.label())),
             Kind::Signal => {
                 // An observer learns when it fired as it would of a job that took no time.
@@ -223,13 +228,14 @@ impl<'a> Claim<'a> {
 
     /// Drops the arguments of a job that is cancelled, or whose prerequisite has failed.
     #[cold]
-    fn skip(&self, state: Snapshot, inherited: Option<Failure>) -> Failure {
-        if !state.is_evicted() {
+    fn skip(&self, inherited: Option<Failure>) -> Failure {
+        if !self.state.is_evicted() {
             // The first failure outranks a panic in a destructor.
             // SAFETY: rule 4.
             drop(unsafe { self.record.drop_payload() });
         }
-        let own = if state.is_abandoned() { Failure::abandonment } else { Failure::cancellation };
+        let own =
+            if self.state.is_abandoned() { Failure::abandonment } else { Failure::cancellation };
         inherited.unwrap_or_else(|| own(self.record.label()))
     }
 
@@ -258,7 +264,7 @@ impl<'a> Claim<'a> {
 
     #[inline(always)]
     fn close(self, outcome: Result<(), Failure>) -> Finished<'a> {
-        let Self { record, owned } = self;
+        let Self { record, owned, .. } = self;
         let has_failed =
             outcome.as_ref().inspect_err(|it| events::failed(record.label(), it)).is_err();
         // SAFETY: there is one claim, and this consumes it.

@@ -5,8 +5,9 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
 use super::dependents::EdgePtr;
-use super::state::Holds;
-use super::{Claimed, JobRef};
+use super::state::{Holds, Snapshot};
+use super::{Claimed, JobRef, Kind};
+use crate::route::Route;
 
 /// A dependent whose last hold has gone.
 #[must_use = "the record must be started"]
@@ -34,10 +35,10 @@ impl Finished<'_> {
         self.is_awaited
     }
 
-    /// Releases edges until one is the last hold of its dependent. If this thread may run that and
-    /// `wants` to, the same atomic step claims it.
+    /// Releases edges until one is the last hold of its dependent. If that is a job which any thread
+    /// may run, and the caller `wants` it, the same atomic step claims it.
     #[inline(always)]
-    pub(crate) fn next(&mut self, wants: impl Fn(&JobRef) -> bool) -> Option<Unblocked> {
+    pub(crate) fn next(&mut self, wants: impl Fn(&JobRef, Route) -> bool) -> Option<Unblocked> {
         loop {
             let edge = self.next?;
             // SAFETY: the list is ours alone. The dependent may be freed after the atomic step that
@@ -46,7 +47,10 @@ impl Finished<'_> {
                 self.next = edge.relink(None);
                 edge.dependent()
             };
-            let claims = || dependent.may_run_here() && wants(&dependent);
+            let claims = |state: Snapshot| {
+                let is_free = dependent.kind() == Kind::Job && dependent.header().thread.is_none();
+                is_free && wants(&dependent, state.route(dependent.pool(), None))
+            };
             let state = &dependent.header().state;
             let (holds, is_kept) = state.release_edge(edge.index(), self.has_failed, claims);
             self.collected += u32::from(!is_kept);
@@ -54,7 +58,9 @@ impl Finished<'_> {
             match holds {
                 Holds::Remain => {}
                 Holds::Gone => return Some(Unblocked::Ready(dependent())),
-                Holds::Claimed => return Some(Unblocked::Claimed(Claimed(dependent()))),
+                Holds::Claimed(state) => {
+                    return Some(Unblocked::Claimed(Claimed { record: dependent(), state }));
+                }
             }
         }
     }

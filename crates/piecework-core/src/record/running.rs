@@ -51,8 +51,8 @@ impl Shown<'_> {
 
     #[inline(always)]
     pub(crate) fn show_claimed(&mut self, claimed: Claimed) -> Claim<'_> {
-        let (record, owned) = self.push(claimed.0);
-        Claim { record, owned: Some(owned) }
+        let (record, owned) = self.push(claimed.record);
+        Claim { record, state: claimed.state, owned: Some(owned) }
     }
 
     #[inline(always)]

@@ -169,7 +169,7 @@ pub(super) enum Holds {
     Remain,
     Gone,
     /// They are gone, and the same step has claimed the record.
-    Claimed,
+    Claimed(Snapshot),
 }
 
 pub(super) struct State(AtomicU64);
@@ -228,17 +228,17 @@ impl State {
         &self,
         index: usize,
         has_failed: bool,
-        claims: impl Fn() -> bool,
+        claims: impl Fn(Snapshot) -> bool,
     ) -> (Holds, bool) {
         let (edge, mut word) = (1 << index, self.0.load(Relaxed));
         loop {
             let is_kept = has_failed || word & HOLDS >= HOLD;
+            let kept = if is_kept { edge << KEPT_SHIFT } else { 0 };
             let (holds, claimed) = match word & HOLDS == edge {
                 false => (Holds::Remain, 0),
-                true if claims() => (Holds::Claimed, CLAIMED),
+                true if claims(Snapshot(word)) => (Holds::Claimed(Snapshot(word | kept)), CLAIMED),
                 true => (Holds::Gone, 0),
             };
-            let kept = if is_kept { edge << KEPT_SHIFT } else { 0 };
             match self.0.compare_exchange(word, (word - edge) | kept | claimed, AcqRel, Relaxed) {
                 Ok(_) => return (holds, is_kept),
                 Err(changed) => word = changed,
@@ -247,8 +247,8 @@ impl State {
     }
 
     #[inline]
-    pub(super) fn try_claim(&self) -> bool {
-        self.update(Snapshot::is_ready, CLAIMED).is_some()
+    pub(super) fn try_claim(&self) -> Option<Snapshot> {
+        self.update(Snapshot::is_ready, CLAIMED)
     }
 
     pub(super) fn give_up_claim(&self) {

@@ -48,8 +48,7 @@ pub(crate) fn run(participant: Participant, start: Start) {
 #[inline(always)]
 fn run_job(participant: &Participant, claim: Claim<'_>) -> Option<Claimed> {
     let record = claim.record();
-    let next = execute::execute_as(Some(participant), claim, |ready| {
-        let route = ready.route();
+    let next = execute::execute_as(Some(participant), claim, |_, route| {
         route.pool == Some(participant.pool_id())
             && route.destination() == Destination::OwnQueue
             && !participant.must_retire()

@@ -77,7 +77,7 @@ pub fn stop_observing() {
 }
 
 #[inline(always)]
-fn is_observed() -> bool {
+pub(crate) fn is_observed() -> bool {
     SUPPORTED && IS_OBSERVED.load(Relaxed)
 }
 

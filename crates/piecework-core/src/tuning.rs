@@ -99,8 +99,8 @@ pub const MOST_UNSHARED_LOOPS: u32 = 7;
 pub const STREAK_GAP: Time = Time::from_micros(50);
 /// A loop that is expected to be short checks that belief after each of this many pieces.
 pub const TIMED_PIECES: usize = 16;
-/// Where it cannot afford that, it checks once, after one of this many.
-pub const UNTIMED_PIECES: usize = 4;
+/// Where it cannot afford that it has this many, and a brief loop checks only after the first.
+pub const FEWEST_PIECES: usize = 4;
 /// What it costs to end a piece and read the clock.
 pub const CLOCK_COST: Time = Time::from_nanos(16);
 /// A thread affords a timed loop once in this time, which makes their cost half a percent.

@@ -104,13 +104,16 @@ pub(super) fn affords_timing() -> bool {
     PAID_UNTIL.get() <= LAST_READING.get()
 }
 
-/// Pays for timing a loop, and reads the clock.
-pub(super) fn begin_timing() -> Time {
+/// Reads the clock. Also pays for timing a loop piece by piece, if the thread can, and says whether.
+pub(super) fn begin_timing() -> (Time, bool) {
     let now = Time::now();
-    let savings_since = now - TIMED_LOOP_PERIOD.times(SAVED_TIMED_LOOPS);
-    PAID_UNTIL.set(PAID_UNTIL.get().clamp(savings_since, now) + TIMED_LOOP_PERIOD);
     LAST_READING.set(now);
-    now
+    let savings_since = now - TIMED_LOOP_PERIOD.times(SAVED_TIMED_LOOPS);
+    // A clock that has stepped back must not leave a debt.
+    let paid_until = PAID_UNTIL.get().clamp(savings_since, now + TIMED_LOOP_PERIOD);
+    let pays = paid_until <= now;
+    PAID_UNTIL.set(if pays { paid_until + TIMED_LOOP_PERIOD } else { paid_until });
+    (now, pays)
 }
 
 #[inline(always)]

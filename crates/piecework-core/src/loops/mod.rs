@@ -7,6 +7,7 @@
 //! A thread takes units a *chunk* at a time, and the body makes a chunk's calls a *slice* at a time.
 //! Both depend on timing, and the caller must not let that show in a result.
 
+mod brief;
 mod history;
 mod pace;
 mod partition;
@@ -14,6 +15,7 @@ mod shared;
 
 use std::ops::Range;
 
+pub use brief::run_if_brief;
 pub use pace::{Pace, Slicing};
 
 use crate::clock::Time;
@@ -22,11 +24,11 @@ use crate::events::{self, Span};
 use crate::failure::Cancelled;
 use crate::runtime;
 use crate::tuning::{
-    BYTES_PAID_PER_NANO, CLOCK_COST, TIMED_PIECES, UNTIMED_PIECES, WORTH_A_WASTED_WAKE,
+    BYTES_PAID_PER_NANO, CLOCK_COST, FEWEST_PIECES, TIMED_PIECES, WORTH_A_WASTED_WAKE,
     WORTH_SHARING, WORTH_WAKING,
 };
 use history::{Estimate, History};
-use partition::round_to_vectors;
+use partition::piece_len;
 
 /// Makes the calls of some units, and asks the [`Pace`] before each slice of them.
 pub type Body<'a> = dyn Fn(Range<usize>, &mut Pace<'_>) -> Result<(), Cancelled> + Sync + 'a;
@@ -51,77 +53,52 @@ pub struct Loop<'a> {
 }
 
 impl Loop<'_> {
-    /// Returns when no thread is in `body` any more. A panic there is resumed here.
-    pub fn run(&self) -> Result<(), Cancelled> {
-        if self.units == 0 {
+    /// Runs all but the first `done` units, and returns when no thread is in `body` any more. A panic
+    /// there is resumed here.
+    pub fn run(&self, mut done: usize) -> Result<(), Cancelled> {
+        if done >= self.units {
             return Ok(());
         }
         Context::with(|context| {
             let history = History::of(self.site);
-            let mut done = 0;
             if let Some(estimate) = history.estimate().filter(|_| !self.of_tasks)
                 && is_best_alone(estimate.time_of(self.calls), context)
             {
-                done = self.run_while_short(estimate, &history, context)?;
+                done = self.run_while_short(done, estimate, &history, context)?;
             }
             if done == self.units { Ok(()) } else { self.run_rest(done, &history, context) }
         })
     }
 
-    /// Runs a loop that is expected to be short, until it ends or proves long. Returns how many
-    /// units it ran.
+    /// Runs a loop that is expected to be short, from its unit `first` until it ends or proves long.
+    /// Returns how far it got.
     #[inline(always)]
     fn run_while_short(
         &self,
+        first: usize,
         estimate: Estimate,
         history: &History,
         context: &Context<'_>,
     ) -> Result<usize, Cancelled> {
         let pace = &mut Pace::untimed(self, estimate, context);
         let expected = estimate.time_of(self.calls);
-        // Twice the expected pace, and a margin for an interrupt or a cold cache.
-        let limit = expected.times(2) + WORTH_SHARING;
-        let mut done = 0;
-        if !history::affords_timing() {
-            // Among many short loops in a row, the reading of the one before stands in for a start.
-            done = self.run_piece(0, UNTIMED_PIECES, pace)?;
-            if history::time_since_last_reading() < limit {
-                return self.run_piece(done, 1, pace);
-            }
-        }
-        let (first, start) = (done, history::begin_timing());
-        let (mut overhead, mut elapsed) = (Time::ZERO, Time::ZERO);
+        let (start, is_paid_for) = history::begin_timing();
+        let len = piece_len(self.units, if is_paid_for { TIMED_PIECES } else { FEWEST_PIECES });
+        let len = if self.grain > 1 { len.max(self.units_in(self.grain)) } else { len };
+        let (mut done, mut overhead, mut elapsed) = (first, Time::ZERO, Time::ZERO);
         while done < self.units {
+            // Twice the expected pace, and a margin for an interrupt or a cold cache.
             if elapsed > expected.part(2 * (done - first), self.units) + WORTH_SHARING {
                 history.forget();
                 return Ok(done);
             }
-            done = self.run_piece(done, TIMED_PIECES, pace)?;
+            let piece = done..done + len.min(self.units - done);
+            done = piece.end;
+            self.run_chunk(piece, pace)?;
             (overhead, elapsed) = (overhead + CLOCK_COST, start.elapsed());
         }
-        if first < done {
-            history.record(elapsed - overhead, self.calls_in(done - first));
-        }
+        history.record(elapsed - overhead, self.calls_in(done - first));
         Ok(done)
-    }
-
-    /// Runs the next of about `pieces` equal pieces, and returns where it ends.
-    #[inline(always)]
-    fn run_piece(
-        &self,
-        start: usize,
-        pieces: usize,
-        pace: &mut Pace<'_>,
-    ) -> Result<usize, Cancelled> {
-        let len = match self.units.div_ceil(pieces) {
-            len if pieces == 1 => len,
-            len if self.grain > 1 => len.max(self.units_in(self.grain)),
-            // Whole vectors, also where they are few, save each piece a scalar tail.
-            len @ ..4 => len,
-            len => round_to_vectors(len.next_multiple_of(8)),
-        };
-        let end = start + len.min(self.units - start);
-        self.run_chunk(start..end, pace).map(|()| end)
     }
 
     #[inline(never)]
@@ -153,9 +130,6 @@ impl Loop<'_> {
 
     #[inline(always)]
     fn run_chunk(&self, units: Range<usize>, pace: &mut Pace<'_>) -> Result<(), Cancelled> {
-        if units.is_empty() {
-            return Ok(());
-        }
         let _span = events::enter(|| Span::Batches(units.len()));
         (self.body)(units, pace)
     }

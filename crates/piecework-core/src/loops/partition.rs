@@ -17,6 +17,16 @@ pub(super) fn round_to_vectors(units: usize) -> usize {
     if units >= VECTOR_STRIDE { units - units % VECTOR_STRIDE } else { units }
 }
 
+/// The length of about `pieces` equal pieces. Whole vectors, also where they are few, save each piece
+/// a scalar tail.
+#[inline(always)]
+pub(super) fn piece_len(units: usize, pieces: usize) -> usize {
+    match units.div_ceil(pieces) {
+        len @ ..=4 => len,
+        len => round_to_vectors(len.next_multiple_of(8)),
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum End {
     Front,

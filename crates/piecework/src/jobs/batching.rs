@@ -99,11 +99,6 @@ impl Batching {
     }
 
     #[inline]
-    pub(super) fn is_fixed(self) -> bool {
-        matches!(self, Self::Fixed { .. })
-    }
-
-    #[inline]
     pub(super) fn grouping(self, is_implicit: bool) -> Grouping {
         let (calls, merges_within_groups) = match self {
             Self::Free { len } | Self::Joined { len, .. } => (len, false),
@@ -112,29 +107,27 @@ impl Batching {
         Grouping { calls, groups: self.units(), merges_within_groups, is_implicit }
     }
 
-    /// The batches in `units`, which is a single unit if batches are fixed.
-    #[inline]
+    /// The batches in `units`.
+    #[inline(always)]
     pub(super) fn batches(
         self,
         units: Range<usize>,
     ) -> impl Iterator<Item = (Range<usize>, Batch)> {
-        let (calls, step) = match self {
-            Self::Free { .. } => (units.clone(), usize::MAX),
-            Self::Joined { len, unit_len } => {
-                (units.start * unit_len..len.min(units.end.saturating_mul(unit_len)), usize::MAX)
-            }
-            Self::Fixed { len, batch_len, group_len } => {
-                debug_assert_eq!(units.len(), 1);
-                let start = units.start * group_len;
-                (start..start + group_len.min(len - start), batch_len)
-            }
+        let (len, unit_len, batch_len, group_len) = match self {
+            Self::Free { len } => (len, 1, usize::MAX, usize::MAX),
+            Self::Joined { len, unit_len } => (len, unit_len, usize::MAX, usize::MAX),
+            Self::Fixed { len, batch_len, group_len } => (len, group_len, batch_len, group_len),
         };
-        let mut start = calls.start;
+        let (mut start, end) = (units.start * unit_len, len.min(units.end.saturating_mul(unit_len)));
+        let (mut group, mut done_in_group) = (units.start, 0);
         std::iter::from_fn(move || {
-            let range = start..start + step.min(calls.end - start);
-            let batch = Batch { group: units.start, follows: start > calls.start };
-            start = range.end;
-            (!range.is_empty()).then_some((range, batch))
+            let calls = start..start + batch_len.min(end - start);
+            let batch = Batch { group, follows: done_in_group > 0 };
+            (start, done_in_group) = (calls.end, done_in_group + calls.len());
+            if done_in_group == group_len {
+                (group, done_in_group) = (group + 1, 0);
+            }
+            (!calls.is_empty()).then_some((calls, batch))
         })
     }
 }

@@ -103,7 +103,7 @@ where
                 // SAFETY: a loop gives each unit at most once, and the stages have `len` in all.
                 body: &|units, pace| unsafe { search.advance(units.len(), pace) },
             }
-            .run()?;
+            .run(0)?;
             (start, site) = (end, site + 1);
         }
         // SAFETY: the loops have returned `Ok`, so every call has ended.

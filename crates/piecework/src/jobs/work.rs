@@ -1,18 +1,18 @@
 //! Calling a job's body with its parameters: once, or batch by batch on many threads.
 #![allow(unsafe_code)]
 
+use std::convert::Infallible;
 use std::num::NonZero;
 use std::ops::Range;
 
 use piecework_core::Cancelled;
-use piecework_core::loops::{Loop, Pace, Slicing};
-use piecework_core::tuning::LEAST_LANED_GRAIN;
-use piecework_core::tuning::LONGEST_WHOLE_BATCH;
+use piecework_core::loops::{self, Loop, Pace, Slicing};
+use piecework_core::tuning::{LEAST_LANED_GRAIN, LONGEST_WHOLE_BATCH};
 
 use super::batching::{Batching, Tuning, Weights};
 use crate::args::{Batch, Concurrent, Grouping, Item, Lengths, Parameter};
 use crate::cpu::copies::{Choices, CopyId};
-use crate::cpu::tuner::Chooser;
+use crate::cpu::tuner::{Chooser, best_copy};
 use crate::lanes::BLOCK;
 
 /// A job's parameters and its body.
@@ -63,6 +63,8 @@ impl<P: Parameter, F: FnOnce(Item<'_, P>) -> R + Send, R> Work for Once<P, F> {
 pub trait BatchBody<P: Concurrent>: Send + Sync {
     /// The copies of its loop. A closure is compiled once, and has none to choose from.
     const CHOICES: Option<Choices> = None;
+    const HAS_CHOICE: bool = matches!(Self::CHOICES, Some(choices) if !choices.is_one());
+    const HAS_LANES: bool = matches!(Self::CHOICES, Some(choices) if choices.has_lanes);
 
     /// # Safety
     ///
@@ -94,57 +96,47 @@ impl<P: Concurrent> SharedView<P> {
         Weights { len, before }
     }
 
+    /// Begins and ends each batch of `units`, and in between has `make` make its calls.
+    ///
     /// # Safety
     ///
     /// The view is prepared for `batching`, and no unit is given twice.
-    #[inline]
-    unsafe fn run_units<B: BatchBody<P>>(
+    #[inline(always)]
+    unsafe fn for_each_batch<E>(
         &self,
-        body: &B,
-        chooser: &mut Chooser,
         batching: Batching,
-        slicing: Slicing,
-        mut units: Range<usize>,
-        pace: &mut Pace<'_>,
-    ) -> Result<(), Cancelled> {
-        let has_choice = const { matches!(B::CHOICES, Some(choices) if !choices.is_one()) };
-        while !units.is_empty() {
-            let end = if batching.is_fixed() { units.start + 1 } else { units.end };
-            for (mut calls, batch) in batching.batches(units.start..end) {
-                // SAFETY: the protocol's steps for a batch. Different units have disjoint calls and
-                // different groups, and all calls are within the agreed length.
-                unsafe {
-                    P::begin(&self.0, batch);
-                    while let Some(slice) = pace.next_slice(&mut calls, slicing)? {
-                        let weight = slice.len();
-                        let calls = match batching {
-                            Batching::Free { len } if P::UNEVEN => self.weights(len).calls(slice),
-                            _ => slice,
-                        };
-                        self.call(body, chooser.begin_slice(has_choice), calls, batch);
-                        chooser.end_slice(has_choice, weight);
-                    }
-                    P::end(&self.0, batch);
-                }
+        units: Range<usize>,
+        mut make: impl FnMut(Range<usize>, Batch) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for (calls, batch) in batching.batches(units) {
+            // SAFETY: the protocol's steps for a batch. Different units have different groups.
+            unsafe {
+                P::begin(&self.0, batch);
+                make(calls, batch)?;
+                P::end(&self.0, batch);
             }
-            units.start = end;
         }
         Ok(())
     }
 
     /// # Safety
     ///
-    /// The batch has begun, and `calls` are some of its own that have not been made.
+    /// The batch has begun, and `slice` is a part of it that has not been run.
     #[inline(always)]
     unsafe fn call(
         &self,
         body: &impl BatchBody<P>,
         copy: CopyId,
-        mut calls: Range<usize>,
+        batching: Batching,
+        slice: Range<usize>,
         batch: Batch,
     ) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's promise. Different units have disjoint calls, within the agreed length.
         unsafe {
+            let mut calls = match batching {
+                Batching::Free { len } if P::UNEVEN => self.weights(len).calls(slice),
+                _ => slice,
+            };
             while !calls.is_empty() {
                 let run = calls.start..P::run_end(&self.0, calls.clone());
                 calls.start = run.end;
@@ -181,28 +173,53 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Work for Parallel<P, B
             (batching.units(), len)
         };
 
-        let is_whole = self.tuning.batch_size.is_some_and(|size| size.get() <= LONGEST_WHOLE_BATCH);
-        let slicing = if BATCHED || is_whole { Slicing::Never } else { Slicing::Anywhere };
-        let (shared, body) = (&view, &self.body);
+        let (shared, body, tuning) = (&view, &self.body, self.tuning);
         // Each job, and each of its specialisations, has its own instance of this function.
         let site = || Self::run as unsafe fn(_) -> _ as usize;
-        Loop {
-            units,
-            calls,
-            grain: if B::CHOICES.is_some_and(|it| it.has_lanes) { laned_grain(calls) } else { 1 },
-            of_tasks: self.tuning.batch_size == Some(NonZero::<usize>::MIN),
-            max_threads: self.tuning.max_threads.map_or(usize::MAX, NonZero::get),
-            bytes_per_thread: costs.map_or(0, |costs| costs.per_thread),
-            site: site(),
-            body: &|units, pace| {
+        let of_tasks = tuning.batch_size == Some(NonZero::<usize>::MIN);
+
+        let mut done = 0;
+        if !of_tasks && !B::HAS_LANES {
+            let copy = if B::HAS_CHOICE { best_copy(site()) } else { CopyId::BASELINE };
+            // SAFETY: each unit is given at most once, here or below.
+            done = loops::run_if_brief(site(), units, calls, |units| unsafe {
+                let Ok(()) = shared.for_each_batch(batching, units, |calls, batch| {
+                    shared.call(body, copy, batching, calls, batch);
+                    Ok::<_, Infallible>(())
+                });
+            });
+        }
+        if done < units {
+            let is_whole = tuning.batch_size.is_some_and(|size| size.get() <= LONGEST_WHOLE_BATCH);
+            let slicing = if BATCHED || is_whole { Slicing::Never } else { Slicing::Anywhere };
+            let run_paced = move |units, pace: &mut Pace<'_>| {
                 let mut chooser = Chooser::new(site(), B::CHOICES);
-                // SAFETY: a loop gives each unit at most once.
-                unsafe { shared.run_units(body, &mut chooser, batching, slicing, units, pace) }?;
+                // SAFETY: as above, and the slices of a batch are disjoint.
+                unsafe {
+                    shared.for_each_batch(batching, units, |mut calls, batch| {
+                        while let Some(slice) = pace.next_slice(&mut calls, slicing)? {
+                            let (copy, weight) = (chooser.begin_slice(B::HAS_CHOICE), slice.len());
+                            shared.call(body, copy, batching, slice, batch);
+                            chooser.end_slice(B::HAS_CHOICE, weight);
+                        }
+                        Ok(())
+                    })?;
+                }
                 chooser.end();
                 Ok(())
-            },
+            };
+            Loop {
+                units,
+                calls,
+                grain: if B::HAS_LANES { laned_grain(calls) } else { 1 },
+                of_tasks,
+                max_threads: tuning.max_threads.map_or(usize::MAX, NonZero::get),
+                bytes_per_thread: costs.map_or(0, |costs| costs.per_thread),
+                site: site(),
+                body: &run_paced,
+            }
+            .run(done)?;
         }
-        .run()?;
         // SAFETY: the loop has returned `Ok`, so every batch has ended.
         unsafe { P::close(&mut view.0) };
         Ok(())

@@ -10,8 +10,8 @@ use piecework::Pool;
 const SIZES: [(usize, &str); 3] = [(100, "100"), (10_000, "10k"), (1_000_000, "1M")];
 /// A sample makes calls for this long to wake the pool, and then for as long again.
 const SAMPLE_TIME: Duration = Duration::from_millis(1);
-/// The values of rayon's `with_min_len`, of which the best counts.
-const GRAINS: [usize; 2] = [1, 4096];
+/// The ways of cutting a loop up for rayon, of which the best counts.
+const GRAINS: [Grain; 3] = [Grain::MinLen(1), Grain::MinLen(4096), Grain::Chunks(1024)];
 
 const LEAST_OVER_PLAIN: f64 = 0.9;
 const SLACK_NANOS: f64 = 50.0;
@@ -19,6 +19,15 @@ const LEAST_OVER_RAYON: f64 = 0.95;
 
 /// One way of running a loop once.
 pub type Call<'a> = &'a dyn Fn();
+
+/// In elements.
+#[derive(Clone, Copy, Debug)]
+pub enum Grain {
+    /// A parallel iterator over the calls, with this `with_min_len`.
+    MinLen(usize),
+    /// A parallel iterator over chunks, each of which is given to the plain loop.
+    Chunks(usize),
+}
 
 /// How one interface did on one loop of one size.
 struct Outcome {
@@ -120,11 +129,11 @@ impl Times {
 }
 
 impl Case<'_> {
-    /// The first of `interfaces` stands for Piecework in the table. `rayon` takes its grain.
+    /// The first of `interfaces` stands for Piecework in the table.
     pub fn run(
         self,
         plain: Call<'_>,
-        rayon: &dyn Fn(usize),
+        rayon: &dyn Fn(Grain),
         interfaces: &[(&'static str, Call<'_>)],
     ) {
         let Self { score, row, name, size, .. } = self;
@@ -137,7 +146,7 @@ impl Case<'_> {
             .reference("plain loop", |timer| of_plain.sample(timer, plain));
         for (grain, times) in GRAINS.into_iter().zip(&of_rayon) {
             let sample = move |timer: &mut Timer| times.sample(timer, &|| rayon(grain));
-            row = row.peer(&format!("rayon, grain {grain}"), sample);
+            row = row.peer(&format!("rayon, {grain:?}"), sample);
         }
         for (k, (&(interface, call), [alone, shared])) in
             interfaces.iter().zip(&of_ours).enumerate()

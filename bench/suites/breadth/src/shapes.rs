@@ -5,14 +5,13 @@
 
 use std::cell::RefCell;
 use std::hint::black_box;
-use std::ops::Range;
 
 use fastrand::Rng;
 use piecework::Gather;
 use piecework::prelude::*;
 use rayon::prelude::*;
 
-use crate::score::{Call, Case, Score};
+use crate::score::{Call, Case, Grain, Score};
 
 pub trait Data: Send + Sync + 'static {}
 
@@ -30,7 +29,7 @@ fn check_and_run<S: Clone>(
     case: Case<'_>,
     (state, agree): (&RefCell<Tracked<S>>, Agree<S>),
     plain: Call<'_>,
-    rayon: &dyn Fn(usize),
+    rayon: &dyn Fn(Grain),
     interfaces: &[(&'static str, Call<'_>)],
 ) {
     let start = state.borrow().get().clone();
@@ -39,7 +38,9 @@ fn check_and_run<S: Clone>(
         std::mem::replace(state.borrow_mut().get_mut(), start.clone())
     };
     let expected = result_of(plain);
-    assert!(agree(&result_of(&|| rayon(1)), &expected), "rayon's result differs");
+    for grain in [Grain::MinLen(1), Grain::Chunks(7)] {
+        assert!(agree(&result_of(&|| rayon(grain)), &expected), "rayon's result differs");
+    }
     for (interface, call) in interfaces {
         assert!(agree(&result_of(call), &expected), "the result of {interface} differs");
     }
@@ -89,8 +90,14 @@ pub fn elements<O: Data + Clone + PartialEq, I: Data, E: Data>(
             case,
             (&state, PartialEq::eq),
             &|| plain_elements(outputs().get_mut(), inputs, plain_shared, call),
-            &|grain| {
-                outputs().get_mut().par_iter_mut().zip(inputs).with_min_len(grain).for_each(apply)
+            &|grain| match (grain, outputs().get_mut()) {
+                (Grain::MinLen(len), outputs) => {
+                    outputs.par_iter_mut().zip(inputs).with_min_len(len).for_each(apply);
+                }
+                (Grain::Chunks(len), outputs) => {
+                    let chunks = outputs.par_chunks_mut(len).zip(inputs.par_chunks(len));
+                    chunks.for_each(|(to, from)| plain_elements(to, from, plain_shared, call));
+                }
             },
             &[
                 ("job", &|| as_job(&mut outputs())),
@@ -147,11 +154,17 @@ pub fn rows<O: Data + Clone + Default + PartialEq, I: Data>(
         check_and_run(
             case,
             (&state, PartialEq::eq),
-            &|| plain_rows(outputs().get_mut(), width, input, call),
-            &|grain| {
-                let mut outputs = outputs();
-                let rows = outputs.get_mut().par_chunks_exact_mut(width).enumerate();
-                rows.with_min_len(grain.div_ceil(width)).for_each(apply);
+            &|| plain_rows(0, outputs().get_mut(), width, input, call),
+            &|grain| match (grain, outputs().get_mut()) {
+                (Grain::MinLen(len), outputs) => {
+                    let rows = outputs.par_chunks_exact_mut(width).enumerate();
+                    rows.with_min_len(len.div_ceil(width)).for_each(apply);
+                }
+                (Grain::Chunks(len), outputs) => {
+                    let rows = len.div_ceil(width);
+                    let chunks = outputs.par_chunks_mut(rows * width).enumerate();
+                    chunks.for_each(|(k, chunk)| plain_rows(k * rows, chunk, width, input, call));
+                }
             },
             &[
                 ("job", &|| each_row(.., outputs().chunks_mut(width), &tracked, call).run()),
@@ -172,12 +185,13 @@ pub fn rows<O: Data + Clone + Default + PartialEq, I: Data>(
 
 #[inline(never)]
 fn plain_rows<O, I>(
+    first: usize,
     outputs: &mut [O],
     width: usize,
     input: &[I],
     call: impl Fn(usize, &mut [O], &[I]),
 ) {
-    outputs.chunks_exact_mut(width).enumerate().for_each(|(k, row)| call(k, row, input));
+    outputs.chunks_exact_mut(width).enumerate().for_each(|(k, row)| call(first + k, row, input));
 }
 
 #[job]
@@ -190,21 +204,52 @@ fn each_gathered<G: Gather, I, F: Fn(&mut G, usize, &I) + Copy>(
     call(out, i, input);
 }
 
-#[job]
-fn batch_gathered<G: Gather, I, F: Fn(&mut G, usize, &I) + Copy>(
-    #[batch] indexes: Range<usize>,
-    #[batch] inputs: &[I],
-    #[gather] out: &mut G,
-    call: F,
-) {
-    indexes.zip(inputs).for_each(|(i, input)| call(out, i, input));
+/// The data of a gather that starts as its default, and whose results must be equal.
+pub fn equal<G: Default + PartialEq, I>(input: Make<I>) -> (G, Agree<G>, Make<I>) {
+    (G::default(), G::eq, input)
 }
+
+/// Runs a job on inputs and a gather.
+type Run<I, G> = fn(&I, &mut G);
+
+/// A loop's body, written out in jobs.
+pub struct Jobs<G, I> {
+    pub tracked: Run<Tracked<Vec<I>>, Tracked<G>>,
+    pub plain: Run<[I], G>,
+    pub scheduled: Run<Tracked<Vec<I>>, Tracked<G>>,
+    pub batch: Run<Tracked<Vec<I>>, Tracked<G>>,
+}
+
+/// Calls [`gathered`]. `#[job]` reads what a body does with its gather, which a closure would hide.
+macro_rules! gathering {
+    ($score:expr, $name:expr, $data:expr, |$out:ident: $gather:ty, $i:ident, $input:tt: &$ty:ty| $body:block) => {{
+        use piecework::prelude::*;
+
+        #[job]
+        fn each(#[each] $i: usize, #[each] $input: &$ty, #[gather] $out: &mut $gather) $body
+
+        #[job]
+        fn batch(#[batch] at: std::ops::Range<usize>, #[batch] all: &[$ty], #[gather] $out: &mut $gather) {
+            at.zip(all).for_each(|($i, $input)| $body);
+        }
+
+        let jobs = $crate::shapes::Jobs::<$gather, $ty> {
+            tracked: |inputs, out| each(.., inputs, out).run(),
+            plain: |inputs, out| each(.., inputs, out).run(),
+            scheduled: |inputs, out| each(.., inputs, out).schedule().complete(),
+            batch: |inputs, out| batch(.., inputs, out).run(),
+        };
+        $crate::shapes::gathered($score, $name, $data, jobs, |$out, $i, $input| $body);
+    }};
+}
+pub(crate) use gathering;
 
 /// A loop that builds one value. `agree` says whether two results are the same but for rounding.
 pub fn gathered<G: Gather + Data + Clone, I: Data>(
     score: &Score<'_>,
     name: &str,
     (empty, agree, input): (G, Agree<G>, Make<I>),
+    jobs: Jobs<G, I>,
     call: impl Fn(&mut G, usize, &I) + Data + Copy,
 ) {
     for case in score.cases(name) {
@@ -212,39 +257,50 @@ pub fn gathered<G: Gather + Data + Clone, I: Data>(
         let tracked = Tracked::new(tracked);
         let (inputs, out) = (&tracked.get()[..], || state.borrow_mut());
         let rayon = |grain| {
-            let add = |mut part, (i, input)| {
-                call(&mut part, i, input);
-                part
+            let mut parts: Vec<G> = match grain {
+                Grain::MinLen(len) => {
+                    let calls = inputs.par_iter().enumerate().with_min_len(len);
+                    let add = |mut part, (i, input)| {
+                        call(&mut part, i, input);
+                        part
+                    };
+                    calls.fold(|| empty.empty(), add).collect()
+                }
+                Grain::Chunks(len) => {
+                    let add = |mut part, (k, chunk)| {
+                        plain_gathered(k * len, &mut part, chunk, call);
+                        part
+                    };
+                    inputs.par_chunks(len).enumerate().fold(|| empty.empty(), add).collect()
+                }
             };
-            let parts =
-                inputs.par_iter().enumerate().with_min_len(grain).fold(|| empty.empty(), add);
-            let mut parts = parts.collect::<Vec<G>>();
-            let mut out = out();
-            let whole = out.get_mut();
-            whole.reset();
-            parts.iter_mut().for_each(|part| whole.merge(part));
-            whole.finish();
+            refill(out().get_mut(), |whole| parts.iter_mut().for_each(|part| whole.merge(part)));
         };
         check_and_run(
             case,
             (&state, agree),
-            &|| plain_gathered(out().get_mut(), inputs, call),
+            &|| refill(out().get_mut(), |whole| plain_gathered(0, whole, inputs, call)),
             &rayon,
             &[
-                ("job", &|| each_gathered::<G, _, _>(.., &tracked, &mut *out(), call).run()),
-                ("job, plain", &|| each_gathered(.., inputs, out().get_mut(), call).run()),
-                ("job, scheduled", &|| {
-                    each_gathered::<G, _, _>(.., &tracked, &mut *out(), call).schedule().complete();
+                ("job", &|| (jobs.tracked)(&tracked, &mut out())),
+                ("job, plain", &|| (jobs.plain)(inputs, out().get_mut())),
+                ("job, scheduled", &|| (jobs.scheduled)(&tracked, &mut out())),
+                ("batch", &|| (jobs.batch)(&tracked, &mut out())),
+                ("job, by a function", &|| {
+                    each_gathered::<G, _, _>(.., &tracked, &mut *out(), call).run();
                 }),
-                ("batch", &|| batch_gathered::<G, _, _>(.., &tracked, &mut *out(), call).run()),
             ],
         );
     }
 }
 
+fn refill<G: Gather>(whole: &mut G, fill: impl FnOnce(&mut G)) {
+    whole.reset();
+    fill(whole);
+    whole.finish();
+}
+
 #[inline(never)]
-fn plain_gathered<G: Gather, I>(out: &mut G, inputs: &[I], call: impl Fn(&mut G, usize, &I)) {
-    out.reset();
-    inputs.iter().enumerate().for_each(|(i, input)| call(out, i, input));
-    out.finish();
+fn plain_gathered<G, I>(first: usize, out: &mut G, inputs: &[I], call: impl Fn(&mut G, usize, &I)) {
+    inputs.iter().enumerate().for_each(|(i, input)| call(out, first + i, input));
 }

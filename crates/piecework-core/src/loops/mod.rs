@@ -22,6 +22,7 @@ use crate::clock::Time;
 use crate::context::Context;
 use crate::events::{self, Span};
 use crate::failure::Cancelled;
+use crate::pool::Participant;
 use crate::runtime;
 use crate::tuning::{
     BYTES_PAID_PER_NANO, CLOCK_COST, FEWEST_PIECES, TIMED_PIECES, WORTH_A_WASTED_WAKE,
@@ -53,11 +54,16 @@ pub struct Loop<'a> {
 }
 
 impl Loop<'_> {
-    /// Runs all but the first `done` units, and returns when no thread is in `body` any more. A panic
-    /// there is resumed here.
-    pub fn run(&self, mut done: usize) -> Result<(), Cancelled> {
+    /// Runs all the units. A panic in `body` is resumed here.
+    pub fn run(&self) -> Result<(), Cancelled> {
+        self.run_shared(self.run_alone(0)?)
+    }
+
+    /// Goes on from unit `done` for as long as no other thread is worth asking, and returns how far it
+    /// got. [`run_shared`](Self::run_shared) is for the rest.
+    pub fn run_alone(&self, mut done: usize) -> Result<usize, Cancelled> {
         if done >= self.units {
-            return Ok(());
+            return Ok(done);
         }
         Context::with(|context| {
             let history = History::of(self.site);
@@ -66,7 +72,19 @@ impl Loop<'_> {
             {
                 done = self.run_while_short(done, estimate, &history, context)?;
             }
-            if done == self.units { Ok(()) } else { self.run_rest(done, &history, context) }
+            if done < self.units { self.run_if_unshared(done, &history, context) } else { Ok(done) }
+        })
+    }
+
+    /// Runs the units after the first `done`, and returns when no thread is in `body` any more.
+    pub fn run_shared(&self, done: usize) -> Result<(), Cancelled> {
+        if done >= self.units {
+            return Ok(());
+        }
+        Context::with(|context| {
+            let (history, participant) = (History::of(self.site), runtime::participant(context));
+            let threads = self.threads(done, &history, &participant);
+            shared::lead(self, done..self.units, threads, &history, &participant, context)
         })
     }
 
@@ -80,7 +98,7 @@ impl Loop<'_> {
         history: &History,
         context: &Context<'_>,
     ) -> Result<usize, Cancelled> {
-        let pace = &mut Pace::untimed(self, estimate, context);
+        let pace = &mut Pace::untimed(self, first, estimate, context);
         let expected = estimate.time_of(self.calls);
         let (start, is_paid_for) = history::begin_timing();
         let len = piece_len(self.units, if is_paid_for { TIMED_PIECES } else { FEWEST_PIECES });
@@ -102,35 +120,35 @@ impl Loop<'_> {
     }
 
     #[inline(never)]
-    fn run_rest(
+    fn run_if_unshared(
         &self,
         done: usize,
         history: &History,
         context: &Context<'_>,
-    ) -> Result<(), Cancelled> {
+    ) -> Result<usize, Cancelled> {
         let participant = runtime::participant(context);
-        let threads =
-            (participant.pool().workers() + 1).min(self.max_threads).min(self.units - done);
-        let threads = threads.min(self.threads_that_pay(history));
-        if threads > 1 {
-            return shared::lead(self, done..self.units, threads, history, &participant, context);
+        if self.threads(done, history, &participant) > 1 {
+            return Ok(done);
         }
-        let mut pace = Pace::timed(self, history.estimate(), &participant, context, None);
+        let mut pace = Pace::timed(self, done, history.estimate(), &participant, context, None);
         self.run_chunk(done..self.units, &mut pace)?;
         pace.record_in(history);
-        Ok(())
+        Ok(self.units)
     }
 
-    fn threads_that_pay(&self, history: &History) -> usize {
+    /// How many are allowed, have a unit to run, and pay for themselves.
+    fn threads(&self, done: usize, history: &History, participant: &Participant) -> usize {
         let nanos_per_thread = self.bytes_per_thread / BYTES_PAID_PER_NANO;
         let nanos = history.estimate().map(|estimate| estimate.time_of(self.calls).as_nanos());
-        let further = nanos.and_then(|nanos| nanos.checked_div(nanos_per_thread as u64));
-        further.and_then(|further| usize::try_from(further + 1).ok()).unwrap_or(usize::MAX)
+        let paying = nanos.and_then(|nanos| nanos.checked_div(nanos_per_thread as u64));
+        let helpers = paying.unwrap_or(u64::MAX).min(participant.pool().workers() as u64);
+        (helpers as usize + 1).min(self.max_threads).min(self.units - done)
     }
 
     #[inline(always)]
     fn run_chunk(&self, units: Range<usize>, pace: &mut Pace<'_>) -> Result<(), Cancelled> {
         let _span = events::enter(|| Span::Batches(units.len()));
+        pace.begin_chunk(&units);
         (self.body)(units, pace)
     }
 

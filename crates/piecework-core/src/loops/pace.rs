@@ -27,6 +27,9 @@ pub struct Pace<'a> {
     context: &'a Context<'a>,
     /// Set when another thread of the loop has failed.
     stopped: Option<&'a AtomicBool>,
+    /// Where the loop's first unit is, and then the end of those that this thread has run in a row from it.
+    front: usize,
+    is_in_front: bool,
     slice_len: usize,
     /// How many calls were handed out since the clock was read, and after how many it is read again.
     untimed_calls: usize,
@@ -49,13 +52,20 @@ struct Timing<'a> {
 
 impl<'a> Pace<'a> {
     #[inline(always)]
-    pub(super) fn untimed(work: &Loop<'_>, estimate: Estimate, context: &'a Context<'a>) -> Self {
+    pub(super) fn untimed(
+        work: &Loop<'_>,
+        front: usize,
+        estimate: Estimate,
+        context: &'a Context<'a>,
+    ) -> Self {
         let is_sliced = context.cancellable.is_some() && estimate.time_of(work.calls) > SLICE_TIME;
         let slice_len =
             if is_sliced { slice_len(work, estimate.calls_in(SLICE_TIME)) } else { usize::MAX };
         Self {
             context,
             stopped: None,
+            front,
+            is_in_front: false,
             slice_len,
             untimed_calls: 0,
             reading_interval: usize::MAX,
@@ -65,6 +75,7 @@ impl<'a> Pace<'a> {
 
     pub(super) fn timed(
         work: &'a Loop<'a>,
+        front: usize,
         estimate: Option<Estimate>,
         participant: &'a Participant,
         context: &'a Context<'a>,
@@ -77,6 +88,8 @@ impl<'a> Pace<'a> {
         let mut pace = Self {
             context,
             stopped,
+            front,
+            is_in_front: false,
             slice_len: 0,
             untimed_calls: 0,
             reading_interval: 0,
@@ -87,6 +100,21 @@ impl<'a> Pace<'a> {
             None => pace.aim(Estimate::of(CHUNK_TIME, 1), 1),
         }
         pace
+    }
+
+    #[inline(always)]
+    pub(super) fn begin_chunk(&mut self, units: &Range<usize>) {
+        self.is_in_front = units.start == self.front;
+        if self.is_in_front {
+            self.front = units.end;
+        }
+    }
+
+    /// Whether all the units before the current chunk have ended, and happened before it. That is so
+    /// for the thread that is given the first unit, until it skips one, and for no other.
+    #[inline(always)]
+    pub fn is_in_front(&self) -> bool {
+        self.is_in_front
     }
 
     /// Takes the next slice from the front of `calls`, or `None` when there are no more.

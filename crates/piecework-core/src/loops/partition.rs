@@ -63,8 +63,8 @@ impl Partition {
         Self { units, shift, ranges }
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.units.len()
+    pub(super) fn units(&self) -> &Range<usize> {
+        &self.units
     }
 
     pub(super) fn count(&self) -> usize {

@@ -124,8 +124,8 @@ impl SharedLoop<'_> {
         context: &Context<'_>,
         part: Part<'_>,
     ) -> Result<(), Cancelled> {
-        let mut pace =
-            Pace::timed(&self.work, self.estimate, participant, context, Some(&self.stopped));
+        let (front, stopped) = (self.partition.units().start, Some(&self.stopped));
+        let mut pace = Pace::timed(&self.work, front, self.estimate, participant, context, stopped);
         let is_worker = matches!(part, Part::Worker);
         // A helper that comes too late for any chunk has not worked on the job.
         let mut span = None;
@@ -157,7 +157,7 @@ impl SharedLoop<'_> {
         self.drained.store(true, Relaxed);
         if let Part::Leader(history) = part {
             pace.record_in(history);
-            history::note_sharing((1..self.partition.len()).contains(&units_run));
+            history::note_sharing((1..self.partition.units().len()).contains(&units_run));
         }
         Ok(())
     }

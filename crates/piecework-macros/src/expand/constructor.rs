@@ -149,10 +149,10 @@ impl<'a> Constructor<'a> {
 }
 
 fn bind(bounded: &Bounded, target: Option<&Type>, name: &Ident) -> TokenStream {
-    let (binder, flag) = (format_ident!("{}", bounded.binder), bounded.flag);
+    let (binder, options) = (format_ident!("{}", bounded.binder), &bounded.options);
     let constant = bounded.constant.iter();
     let turbofish = target.map(|target| quote!(::<#target, #(#constant,)* _>));
-    let bound = quote!(__piecework::#binder #turbofish (#name, #flag));
+    let bound = quote!(__piecework::#binder #turbofish (#name, #options));
     match bounded.number {
         Number::Optional => quote!(__piecework::optional(#name.map(|#name| #bound))),
         _ => bound,

@@ -11,8 +11,9 @@ use syn::{Error, Expr, Path, Result, Type};
 use super::generics::Escaping;
 use super::mark::Mark;
 use super::types::{Borrowed, array_of_mut, borrowed, is_named, option_argument};
-use super::{Shape, count_name};
+use super::{Shape, count_name, uses};
 use crate::calls::Passing;
+use crate::syntax::Function;
 
 pub(crate) struct Kind {
     /// The type that the parameter takes to other threads, and what that calls for.
@@ -50,8 +51,8 @@ pub(crate) struct Bounded {
     pub(crate) is_sized: bool,
     /// A const argument of the trait and of the binder, after the type.
     pub(crate) constant: Option<TokenStream>,
-    /// The binder's second argument.
-    pub(crate) flag: Option<bool>,
+    /// The binder's arguments after the first.
+    pub(crate) options: TokenStream,
     pub(crate) number: Number,
 }
 
@@ -80,8 +81,10 @@ pub(crate) struct Item {
 /// One parameter, and what is known of its job.
 pub(super) struct Classifier<'a> {
     pub(super) library: &'a Path,
+    pub(super) function: &'a Function,
     pub(super) shape: Shape,
     pub(super) escaping: &'a Escaping,
+    pub(super) name: Option<&'a Ident>,
     /// Its type, with a name for each `impl Trait`.
     pub(super) ty: &'a Type,
     /// Its type as written, for errors.
@@ -253,10 +256,12 @@ impl Classifier<'_> {
 
     /// `#[gather] out: &mut G`.
     fn gather(&self, target: &Type, append: bool) -> Kind {
+        let uses = self.name.zip(self.function.parsed_body());
+        let uses = uses.map_or(quote!(&[]), |(name, mut body)| uses::of(name, &mut body));
         let bounded = Bounded {
             is_reborrowed: true,
             is_sized: true,
-            flag: Some(append),
+            options: quote!(#append, #uses),
             ..bounded("Gathers", "gather")
         };
         Kind {

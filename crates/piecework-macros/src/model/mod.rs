@@ -7,6 +7,7 @@ mod method;
 mod own_part;
 mod signature;
 mod types;
+mod uses;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -84,8 +85,10 @@ impl<'a> Job<'a> {
             namer.visit_type_mut(&mut ty);
             let classifier = Classifier {
                 library: &options.library,
+                function,
                 shape,
                 escaping: &escaping,
+                name: declared.name(),
                 ty: &ty,
                 written: declared.ty,
                 item: private_name(&format!("item_{position}")),

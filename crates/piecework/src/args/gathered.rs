@@ -6,6 +6,9 @@
 //!
 //! A gather that commutes needs only as many parts as there are batches running at once. They take
 //! *turns*: a batch puts an idle part in its slot, adds to it, and makes it idle again.
+//!
+//! Parts are optional if the body only adds to the gather, in ways that give the same value however
+//! the calls are grouped. A *direct* batch then adds to the whole, as a plain loop would.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
@@ -21,7 +24,7 @@ use super::parameter::{
     Batch, Bound, Concurrent, Grouping, Item, Lend, Lengths, Parameter, PartCosts,
 };
 use super::source::{Lends, Unique};
-use crate::gathering::{Gather, Parts, Slot};
+use crate::gathering::{Filled, Gather, Parts, Slot};
 use crate::tracked::{Access, CellPtr, Tracked, Writing};
 
 argument_trait! {
@@ -88,29 +91,38 @@ impl<G: Send> GatherSource<G> for &mut G {
 pub struct Gathering<S, G> {
     source: S,
     append: bool,
+    /// Whether the body's uses give the same value however the calls are grouped.
+    is_exact: bool,
     _lends: Lends<G, Unique>,
 }
 
-/// `#[gather] out: &mut G`, or `#[gather(append)]`.
+/// `#[gather] out: &mut G`, or `#[gather(append)]`. `uses` are all that the body does with it, or
+/// none if that is not known.
 #[inline]
-pub fn gather<'a, 'env, G, A: Gathers<'a, 'env, G>>(
+pub fn gather<'a, 'env, G: Gather, A: Gathers<'a, 'env, G>>(
     argument: &'a mut A,
     append: bool,
+    uses: &[&[&str]],
 ) -> Bound<A::Access, Gathering<A::Source, G>> {
     let (access, source) = Gathered::split(argument);
+    let is_exact = !uses.is_empty() && uses.iter().all(|steps| G::__is_exact(steps));
     // SAFETY: `Gathered` promises it.
-    unsafe { Bound::new(access, Gathering { source, append, _lends: PhantomData }) }
+    unsafe { Bound::new(access, Gathering { source, append, is_exact, _lends: PhantomData }) }
 }
 
 /// It owns the parts while the job runs, so those of a job that fails are dropped with it.
 pub struct GatherView<G> {
     whole: NonNull<G>,
     append: bool,
+    is_exact: bool,
+    takes_turns: bool,
+    calls: usize,
     home: Home<G>,
     parts: Parts<G>,
     /// In `parts`: a slot for each group, and then a scratch slot for each if batches follow.
     slots: NonNull<Slot<G>>,
-    grouping: Grouping,
+    /// The groups that have parts, which are none before `prepare`.
+    groups: Range<usize>,
     /// Its lock also guards `whole`, which need not be `Sync`.
     turns: Option<Mutex<Turns<G>>>,
 }
@@ -128,29 +140,25 @@ struct Turns<G> {
     stale: PooledVec<G>,
 }
 
-fn takes_turns<G: Gather>(is_implicit: bool) -> bool {
-    G::__COMMUTES && is_implicit
-}
-
 impl<G> GatherView<G> {
     /// # Safety
     ///
     /// `prepare` provided for this batch, and nobody else uses its slot for `'x`.
     #[inline(always)]
-    unsafe fn slot<'x>(&self, Batch { group, follows }: Batch) -> &'x mut Slot<G> {
-        debug_assert!(group < self.grouping.groups);
-        let position = if follows { self.grouping.groups + group } else { group };
+    unsafe fn slot<'x>(&self, Batch { group, follows, .. }: Batch) -> &'x mut Slot<G> {
+        debug_assert!(self.groups.contains(&group));
+        let position = if follows { self.groups.end + group } else { group };
         // SAFETY: the caller's promise.
         unsafe { self.slots.add(position).as_mut() }
     }
 
-    /// # Safety
-    ///
-    /// As for [`Self::slot`].
+    /// What a direct batch adds to. Once there are turns it takes one too, as others read the whole.
     #[inline(always)]
-    unsafe fn part<'x>(&self, batch: Batch) -> &'x mut G {
-        // SAFETY: the caller's promise.
-        unsafe { self.slot(batch) }.0.as_mut().expect("a batch that has begun has a part")
+    fn whole_for(&self, batch: Batch) -> Option<NonNull<G>>
+    where
+        G: Gather,
+    {
+        (batch.is_direct && self.turns().is_none()).then_some(self.whole)
     }
 
     #[inline(always)]
@@ -178,45 +186,64 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
             Some(kept) => (mem::take(kept), Home::Cell(kept.into())),
             None => (Parts::default(), Home::Spares { came_from_there: false }),
         };
-        let (whole, append, slots) = (whole.into(), self.append, NonNull::dangling());
-        GatherView { whole, append, home, parts, slots, grouping: Grouping::ONCE, turns: None }
+        GatherView {
+            whole: whole.into(),
+            append: self.append,
+            is_exact: self.is_exact,
+            takes_turns: false,
+            calls: 0,
+            home,
+            parts,
+            slots: NonNull::dangling(),
+            groups: 0..0,
+            turns: None,
+        }
     }
 
     #[inline]
-    unsafe fn costs(view: &Self::View, is_implicit: bool) -> PartCosts {
-        // SAFETY: the source is open, and no batch has begun.
-        let bytes = unsafe { view.whole.as_ref() }.__part_bytes();
-        if takes_turns::<G>(is_implicit) {
-            PartCosts { per_batch: None, per_thread: bytes }
-        } else {
-            PartCosts { per_batch: Some(bytes), per_thread: 0 }
-        }
-    }
-
-    unsafe fn prepare(view: &mut Self::View, grouping: Grouping) {
+    unsafe fn survey(view: &mut Self::View, calls: usize, is_implicit: bool) -> PartCosts {
         // SAFETY: the source is open, and no batch has begun.
         let whole = unsafe { view.whole.as_ref() };
         if let Home::Spares { came_from_there } = &mut view.home
-            && let Some(parts) = Parts::take_spare(whole, grouping.calls)
+            && let Some(parts) = Parts::take_spare(whole, calls)
         {
             (view.parts, *came_from_there) = (parts, true);
         }
+        (view.calls, view.takes_turns) = (calls, G::__COMMUTES && is_implicit);
+        let (bytes, are_required) =
+            (whole.__part_bytes(), !view.is_exact || view.parts.are_cold(calls));
+        if view.takes_turns {
+            PartCosts { per_batch: None, per_thread: bytes, are_required }
+        } else {
+            PartCosts { per_batch: Some(bytes), per_thread: 0, are_required }
+        }
+    }
+
+    unsafe fn prepare(view: &mut Self::View, grouping: Grouping, done: usize) {
+        // SAFETY: the source is open, and no batch is under way.
+        let whole = unsafe { view.whole.as_ref() };
         let count = if grouping.merges_within_groups { 2 } else { 1 } * grouping.groups;
-        if takes_turns::<G>(grouping.is_implicit) {
+        if G::__COMMUTES && view.takes_turns {
             let mut stale = pooled_vec();
             stale.extend(view.parts.take_all());
             view.turns = Some(Mutex::new(Turns { idle: pooled_vec(), stale }));
         } else {
-            view.parts.slots(count).iter_mut().for_each(|slot| slot.renew(whole, false));
+            view.parts.slots(count)[done..].iter_mut().for_each(|slot| slot.renew(whole, false));
         }
-        (view.slots, view.grouping) = (NonNull::from(view.parts.slots(count)).cast(), grouping);
+        view.slots = NonNull::from(view.parts.slots(count)).cast();
+        view.groups = done..grouping.groups;
     }
 
     #[inline]
     unsafe fn begin(view: &Self::View, batch: Batch) {
-        // SAFETY: one thread at a time is in a group. `whole` is read only under the lock.
+        // SAFETY: one thread at a time is in a group, and in a direct batch. Any other reads `whole`
+        // only under the lock of the turns, and then none is direct.
         unsafe {
-            if let Some(turns) = view.turns() {
+            if let Some(mut whole) = view.whole_for(batch) {
+                if batch.group == 0 && !batch.follows && !view.append {
+                    whole.as_mut().reset();
+                }
+            } else if let Some(turns) = view.turns() {
                 let (mut turns, slot) = (turns.lock(), view.slot(batch));
                 slot.0 = turns.idle.pop();
                 if slot.0.is_none() {
@@ -224,7 +251,7 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
                     slot.renew(view.whole.as_ref(), true);
                 }
             } else if batch.follows {
-                view.part(batch).reset();
+                view.slot(batch).reset();
             }
         }
     }
@@ -235,7 +262,9 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
         Self: 'x,
     {
         // SAFETY: as above, and the item is gone before the batch's next step.
-        unsafe { view.part(batch) }
+        unsafe {
+            view.whole_for(batch).map_or_else(|| &mut **view.slot(batch), |mut it| it.as_mut())
+        }
     }
 
     #[inline]
@@ -244,36 +273,41 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
         unsafe {
             if let Some(turns) = view.turns() {
                 turns.lock().idle.extend(view.slot(batch).0.take());
-            } else if batch.follows {
-                view.part(Batch { follows: false, ..batch }).merge(view.part(batch));
+            } else if batch.follows && !batch.is_direct {
+                view.slot(Batch { follows: false, ..batch }).merge(view.slot(batch));
             }
         }
     }
 
-    unsafe fn close(view: &mut Self::View) {
-        let mut filled = view.grouping.groups;
-        if let Some(turns) = &mut view.turns {
+    #[inline]
+    unsafe fn close(view: &mut Self::View, mut direct: usize) {
+        let mut filled = direct.min(view.groups.end)..view.groups.end;
+        if let Some(turns) = view.turns.as_mut().filter(|_| G::__COMMUTES) {
             let Turns { idle, stale } = turns.get_mut();
-            filled = idle.len();
-            let slots = view.parts.slots(filled + stale.len());
+            (direct, filled) = (view.groups.start, 0..idle.len());
+            let slots = view.parts.slots(idle.len() + stale.len());
             let parts = idle.drain(..).chain(stale.drain(..));
             slots.iter_mut().zip(parts).for_each(|(slot, part)| slot.0 = Some(part));
         }
         // SAFETY: the source is open, and every batch has ended.
         let whole = unsafe { view.whole.as_mut() };
-        view.parts.merge_into(whole, filled, view.append);
+        view.parts.merge_into(
+            whole,
+            Filled { calls: view.calls, direct, slots: filled },
+            view.append,
+        );
         let parts = mem::take(&mut view.parts);
         match view.home {
             // SAFETY: the source is open.
             Home::Cell(mut kept) => *unsafe { kept.as_mut() } = parts,
             Home::Spares { came_from_there } => {
-                parts.leave_spare(whole, view.grouping.calls, came_from_there);
+                parts.leave_spare(whole, view.calls, came_from_there);
             }
         }
         whole.finish();
     }
 }
 
-// SAFETY: a thread touches only the slots of the group that it is in, and the rest under the lock.
-// `G` is `Send`.
+// SAFETY: a thread touches only the slots of the group that it is in, the whole only in a direct
+// batch, and the rest under the lock. `G` is `Send`.
 unsafe impl<S: GatherSource<G>, G: Gather> Concurrent for Gathering<S, G> {}

@@ -1,9 +1,12 @@
 //! Parameters: how a job's body takes its arguments, call by call.
 //!
-//! A job drives its parameters in this order: `open`, `prepare`, then for each batch `begin`,
-//! `lend` for each run of its calls, and `end`, and at last `close`. A job that runs once has one
-//! batch. The safety of each step rests on that order, called *the protocol* below, and on this:
-//! calls that overlap in time have disjoint ranges and different groups.
+//! A job drives its parameters in this order: `open`, `survey` if it gathers, `prepare`, then for
+//! each batch `begin`, `lend` for each run of its calls, and `end`, and at last `close`. A job that
+//! runs once has one batch. The safety of each step rests on that order, called *the protocol* below,
+//! and on this: calls that overlap in time have disjoint ranges and different groups.
+//!
+//! If the survey finds that parts are optional, a job's first groups may be *direct*: their batches
+//! come one after another, in order, and need no `prepare`. It must still precede any other batch.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -25,23 +28,20 @@ pub struct Batch {
     pub(crate) group: usize,
     /// Whether an earlier batch of the group has run.
     pub(crate) follows: bool,
+    pub(crate) is_direct: bool,
 }
 
 /// How a job's batches are grouped.
 #[derive(Clone, Copy)]
 pub struct Grouping {
-    pub(crate) calls: usize,
     pub(crate) groups: usize,
     /// Whether any batch follows another.
     pub(crate) merges_within_groups: bool,
-    /// Whether the user has neither asked to see the batches nor said how long they are.
-    pub(crate) is_implicit: bool,
 }
 
 impl Grouping {
     /// That of a job that runs once.
-    pub(crate) const ONCE: Self =
-        Self { calls: 1, groups: 1, merges_within_groups: false, is_implicit: false };
+    pub(crate) const ONCE: Self = Self { groups: 1, merges_within_groups: false };
 }
 
 /// The bytes that it takes to make and to merge a job's parts.
@@ -50,6 +50,8 @@ pub struct PartCosts {
     /// `None` if no gather has a part for each batch.
     pub(crate) per_batch: Option<usize>,
     pub(crate) per_thread: usize,
+    /// Whether any gather needs a part for every batch, so that none can be direct.
+    pub(crate) are_required: bool,
 }
 
 impl PartCosts {
@@ -59,6 +61,7 @@ impl PartCosts {
         Self {
             per_batch: per_batch.reduce(usize::saturating_add),
             per_thread: self.per_thread.saturating_add(other.per_thread),
+            are_required: self.are_required || other.are_required,
         }
     }
 }
@@ -76,13 +79,13 @@ pub trait Parameter: for<'x> Lend<'x> + Send {
     /// The job is running, and this is called once. `self` is not touched while the view is used.
     unsafe fn open(&mut self, lengths: &mut Lengths) -> Self::View;
 
-    /// See [`Grouping::is_implicit`].
+    /// `is_implicit` says that the user has neither asked to see the batches nor said how long they are.
     ///
     /// # Safety
     ///
-    /// The protocol: it comes between `open` and `prepare`.
+    /// The protocol.
     #[inline(always)]
-    unsafe fn costs(_view: &Self::View, _is_implicit: bool) -> PartCosts {
+    unsafe fn survey(_view: &mut Self::View, _calls: usize, _is_implicit: bool) -> PartCosts {
         PartCosts::default()
     }
 
@@ -105,12 +108,12 @@ pub trait Parameter: for<'x> Lend<'x> + Send {
 
     /// # Safety
     ///
-    /// The protocol.
-    unsafe fn prepare(_view: &mut Self::View, _grouping: Grouping) {}
+    /// The protocol. No batch is under way, and the first `done` groups were direct.
+    unsafe fn prepare(_view: &mut Self::View, _grouping: Grouping, _done: usize) {}
 
     /// # Safety
     ///
-    /// The protocol. The batch's group is one that `prepare` was told of.
+    /// The protocol. The batch is direct, or its group is one that `prepare` was told of.
     #[inline(always)]
     unsafe fn begin(_view: &Self::View, _batch: Batch) {}
 
@@ -130,8 +133,8 @@ pub trait Parameter: for<'x> Lend<'x> + Send {
 
     /// # Safety
     ///
-    /// The protocol: every batch has ended.
-    unsafe fn close(_view: &mut Self::View) {}
+    /// The protocol: every batch has ended. The first `direct` groups were direct.
+    unsafe fn close(_view: &mut Self::View, _direct: usize) {}
 }
 
 /// A parameter that a parallel job may have.
@@ -280,9 +283,9 @@ macro_rules! parameter_for_tuple {
             }
 
             #[inline(always)]
-            unsafe fn costs(view: &Self::View, is_implicit: bool) -> PartCosts {
+            unsafe fn survey(view: &mut Self::View, calls: usize, is_implicit: bool) -> PartCosts {
                 // SAFETY: the caller's promise.
-                unsafe { PartCosts::default()$(.and($name::costs(&view.$index, is_implicit)))* }
+                unsafe { PartCosts::default()$(.and($name::survey(&mut view.$index, calls, is_implicit)))* }
             }
 
             #[inline(always)]
@@ -297,9 +300,9 @@ macro_rules! parameter_for_tuple {
             }
 
             #[inline]
-            unsafe fn prepare(view: &mut Self::View, grouping: Grouping) {
+            unsafe fn prepare(view: &mut Self::View, grouping: Grouping, done: usize) {
                 // SAFETY: the caller's promise.
-                unsafe { $($name::prepare(&mut view.$index, grouping);)* }
+                unsafe { $($name::prepare(&mut view.$index, grouping, done);)* }
             }
 
             #[inline(always)]
@@ -325,9 +328,9 @@ macro_rules! parameter_for_tuple {
             }
 
             #[inline]
-            unsafe fn close(view: &mut Self::View) {
+            unsafe fn close(view: &mut Self::View, direct: usize) {
                 // SAFETY: the caller's promise.
-                unsafe { $($name::close(&mut view.$index);)* }
+                unsafe { $($name::close(&mut view.$index, direct);)* }
             }
         }
 

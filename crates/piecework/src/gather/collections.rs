@@ -5,8 +5,9 @@ use std::hash::{BuildHasher, Hash};
 use std::mem;
 
 use super::maps::hash_alike;
+use super::vacant::is_random;
 use super::{Gather, merge};
-use crate::gathering::{Footprint, SpareKey};
+use crate::gathering::{Footprint, Slot, SpareKey};
 
 /// The elements in index order.
 impl<T: Send> Gather for Vec<T> {
@@ -28,7 +29,12 @@ impl<T: Send> Gather for Vec<T> {
         Footprint::of::<T>(self.len(), self.capacity())
     }
 
-    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+    #[inline]
+    fn __is_exact(steps: &[&str]) -> bool {
+        matches!(steps, ["push" | "extend" | "extend_from_slice", ..])
+    }
+
+    fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         merge::concatenate(self, parts);
     }
 }
@@ -54,7 +60,12 @@ impl Gather for String {
         Footprint::of::<u8>(self.len(), self.capacity())
     }
 
-    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+    #[inline]
+    fn __is_exact(steps: &[&str]) -> bool {
+        matches!(steps, ["push" | "push_str" | "extend", ..])
+    }
+
+    fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         self.reserve(parts.iter().map(|part| part.len()).sum());
         parts.iter_mut().for_each(|part| self.merge(part));
     }
@@ -81,7 +92,12 @@ impl<T: Send> Gather for VecDeque<T> {
         Footprint::of::<T>(self.len(), self.capacity())
     }
 
-    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+    #[inline]
+    fn __is_exact(steps: &[&str]) -> bool {
+        matches!(steps, ["push_back" | "extend", ..])
+    }
+
+    fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         merge_as_vecs(self, parts);
     }
 }
@@ -134,7 +150,12 @@ impl<T: Hash + Eq + Send, S: BuildHasher + Clone + Send> Gather for HashSet<T, S
         Footprint::of::<T>(self.len(), self.capacity())
     }
 
-    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+    #[inline]
+    fn __is_exact(steps: &[&str]) -> bool {
+        is_random::<S>() && matches!(steps, ["insert", ";"] | ["extend", ..])
+    }
+
+    fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         merge::keyed(self, parts, HashSet::len);
     }
 }
@@ -153,19 +174,24 @@ impl<T: Ord + Send> Gather for BTreeSet<T> {
         self.extend(mem::take(later));
     }
 
-    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+    #[inline]
+    fn __is_exact(steps: &[&str]) -> bool {
+        matches!(steps, ["insert", ";"] | ["extend", ..])
+    }
+
+    fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         merge::keyed(self, parts, BTreeSet::len);
     }
 }
 
 /// A deque that was filled from the back turns into a `Vec` and back at no cost.
-fn merge_as_vecs<T: Send>(whole: &mut VecDeque<T>, parts: &mut [&mut VecDeque<T>]) {
+fn merge_as_vecs<T: Send>(whole: &mut VecDeque<T>, parts: &mut [Slot<VecDeque<T>>]) {
     crate::Temp::with(|temp| {
         let mut lists = temp.vec();
-        lists.extend(parts.iter_mut().map(|part| Vec::from(mem::take(*part))));
+        lists.extend(parts.iter_mut().map(|part| Slot(Some(Vec::from(mem::take(&mut **part))))));
         let mut merged = Vec::from(mem::take(whole));
         merge::concatenate(&mut merged, &mut lists);
         *whole = merged.into();
-        parts.iter_mut().zip(lists).for_each(|(part, emptied)| **part = emptied.into());
+        parts.iter_mut().zip(lists).for_each(|(part, emptied)| part.0 = emptied.0.map(Into::into));
     });
 }

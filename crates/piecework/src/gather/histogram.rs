@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::{fmt, mem};
 
 use super::Gather;
-use crate::gathering::{Footprint, SpareKey};
+use crate::gathering::{Footprint, Slot, SpareKey};
 use crate::{Job, for_each};
 
 /// A merge adds up this many bins of every part at a time, which stay in the first-level cache.
@@ -134,6 +134,11 @@ impl Gather for Histogram {
 
     const __COMMUTES: bool = true;
 
+    #[inline]
+    fn __is_exact(steps: &[&str]) -> bool {
+        matches!(steps, ["add" | "add_many", ..])
+    }
+
     fn __conceal(&mut self, is_concealed: bool) {
         if is_concealed != self.blank.is_some() {
             self.blank = is_concealed.then(|| self.empty().counts);
@@ -152,7 +157,7 @@ impl Gather for Histogram {
         SpareKey::new()
     }
 
-    fn __replace_by(&mut self, parts: &mut [&mut Self]) {
+    fn __replace_by(&mut self, parts: &mut [Slot<Self>]) {
         let [first, rest @ ..] = parts else { return self.reset() };
         self.check_bins(first);
         mem::swap(&mut self.counts, &mut first.counts);
@@ -161,7 +166,7 @@ impl Gather for Histogram {
         }
     }
 
-    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+    fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         parts.iter().for_each(|part| self.check_bins(part));
         let add = |(block, counts): (usize, &mut [u64])| {
             parts.iter().for_each(|part| add_counts(counts, &part.counts[block * BINS_AT_ONCE..]));

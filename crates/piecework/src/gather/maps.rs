@@ -10,7 +10,7 @@ use std::ops::Deref;
 
 use super::vacant::is_random;
 use super::{Gather, merge};
-use crate::gathering::{Footprint, SpareKey};
+use crate::gathering::{Footprint, Slot, SpareKey};
 
 /// A map that [`KeepFirst`], [`KeepLast`] and [`MergeValues`] can wrap: [`HashMap`] or
 /// [`BTreeMap`]. It is sealed.
@@ -35,6 +35,8 @@ mod sealed {
         type Value;
         type Hasher;
 
+        /// Whether its order depends on how it was filled, and is not random anyway.
+        fn shows_history() -> bool;
         fn empty(&self) -> Self;
         fn reset_like(&mut self, whole: &Self);
         /// How many entries' memory `clear` keeps.
@@ -99,6 +101,10 @@ impl<K: Hash + Eq, V, S: BuildHasher + Clone> sealed::Map for HashMap<K, V, S> {
 
     shared_methods!(hash_map);
 
+    fn shows_history() -> bool {
+        !is_random::<S>()
+    }
+
     fn reset_like(&mut self, whole: &Self) {
         if hash_alike(self.hasher(), whole.hasher()) { self.clear() } else { *self = whole.empty() }
     }
@@ -131,6 +137,10 @@ impl<K: Ord, V> sealed::Map for BTreeMap<K, V> {
 
     shared_methods!(btree_map);
 
+    fn shows_history() -> bool {
+        false
+    }
+
     fn reset_like(&mut self, _: &Self) {
         self.clear();
     }
@@ -161,11 +171,16 @@ pub(super) fn hash_alike<S: BuildHasher>(first: &S, second: &S) -> bool {
     is_random::<S>() || first.hash_one(0_u64) == second.hash_one(0_u64)
 }
 
+#[inline]
+fn is_insertion(steps: &[&str]) -> bool {
+    matches!(steps, ["insert", ..])
+}
+
 /// Defines a wrapper. It lends its map only for reading, so every write goes by `$resolve`.
 macro_rules! map_with_rule {
     (
         $(#[$doc:meta])* $name:ident $(where Value: $bound:path)?,
-        $resolve:expr $(, finish: $finish:expr)?
+        $resolve:expr, is_exact: $is_exact:expr $(, finish: $finish:expr)?
     ) => {
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -224,12 +239,17 @@ macro_rules! map_with_rule {
                 Footprint::of::<(M::Key, M::Value)>(self.0.len(), self.0.capacity())
             }
 
+            #[inline]
+            fn __is_exact(steps: &[&str]) -> bool {
+                !M::shows_history() && $is_exact(steps)
+            }
+
             fn __spare_key() -> Option<SpareKey<Self>> {
                 SpareKey::new()
             }
 
-            fn __merge_all(&mut self, parts: &mut [&mut Self]) {
-                merge::keyed(self, parts, |part| part.0.len());
+            fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
+                merge::keyed(self, parts, |part: &Self| part.0.len());
             }
         }
     };
@@ -238,13 +258,15 @@ macro_rules! map_with_rule {
 map_with_rule! {
     /// A map in which each key keeps the value inserted at the lowest index.
     KeepFirst,
-    |_, _| ()
+    |_, _| (),
+    is_exact: is_insertion
 }
 
 map_with_rule! {
     /// A map in which each key keeps the value inserted at the highest index.
     KeepLast,
-    |held, later| *held = later
+    |held, later| *held = later,
+    is_exact: is_insertion
 }
 
 map_with_rule! {
@@ -269,6 +291,7 @@ map_with_rule! {
     /// ```
     MergeValues where Value: Gather,
     |held, mut later| held.merge(&mut later),
+    is_exact: |steps: &[&str]| matches!(steps, ["value_mut", rest @ ..] if M::Value::__is_exact(rest)),
     finish: Gather::finish
 }
 

@@ -1,7 +1,10 @@
 //! Merging a job's parts on all cores, so that it is not the serial tail of the job.
 
+use std::ops::DerefMut;
+
 use super::Gather;
 use super::room::extend_by_rooms;
+use crate::gathering::Slot;
 use crate::{Job, Temp, for_each};
 
 /// Moving fewer entries than this takes less time than waking a worker.
@@ -28,26 +31,27 @@ pub(super) fn each_in_parallel<T: Send>(
 }
 
 /// Moves the elements of `parts` to the end of `whole`.
-pub(super) fn concatenate<T: Send>(whole: &mut Vec<T>, parts: &mut [impl AsMut<Vec<T>> + Send]) {
-    let len = parts.iter_mut().map(|part| part.as_mut().len()).fold(0, usize::saturating_add);
+pub(super) fn concatenate<T: Send>(
+    whole: &mut Vec<T>,
+    parts: &mut [impl DerefMut<Target = Vec<T>> + Send],
+) {
+    let len = parts.iter().map(|part| part.len()).fold(0, usize::saturating_add);
     if parts.len() == 1 || len.saturating_mul(size_of::<T>()) < LEAST_PARALLEL_BYTES {
         whole.reserve(len);
-        return parts.iter_mut().for_each(|part| whole.append(part.as_mut()));
+        return parts.iter_mut().for_each(|part| whole.append(part));
     }
     Temp::with(|temp| {
         let mut lens = temp.vec();
-        lens.extend(parts.iter_mut().map(|part| part.as_mut().len()));
+        lens.extend(parts.iter().map(|part| part.len()));
         extend_by_rooms(whole, &lens, |rooms| {
-            for_each((rooms, parts), |(room, part)| room.append(part.as_mut()))
-                .named("gather: merge")
-                .run();
+            for_each((rooms, parts), |(room, part)| room.append(part)).named("gather: merge").run();
         });
     });
 }
 
 /// Merges groups of neighbouring parts in parallel, then the groups into `whole`. It pays when a
 /// merge is not much larger than one part. The grouping depends on the number of parts alone.
-fn in_groups<G: Gather>(whole: &mut G, parts: &mut [&mut G], entries: usize) {
+fn in_groups<G: Gather>(whole: &mut G, parts: &mut [Slot<G>], entries: usize) {
     let group_len = parts.len().isqrt();
     if group_len < 2 {
         return parts.iter_mut().for_each(|part| whole.merge(part));
@@ -62,7 +66,7 @@ fn in_groups<G: Gather>(whole: &mut G, parts: &mut [&mut G], entries: usize) {
 
 /// Merges sets or maps. If the parts share few keys, every key must be inserted into `whole` by
 /// one thread anyway, and merging them with each other first would only add to that.
-pub(super) fn keyed<G: Gather>(whole: &mut G, parts: &mut [&mut G], len: impl Fn(&G) -> usize) {
+pub(super) fn keyed<G: Gather>(whole: &mut G, parts: &mut [Slot<G>], len: impl Fn(&G) -> usize) {
     let (sample, rest) = parts.split_at_mut(parts.len().min(parts.len().isqrt() / 2 + 2));
     let (before, offered) = (len(whole), sample.iter().map(|part| len(part)).sum::<usize>());
     sample.iter_mut().for_each(|part| whole.merge(part));

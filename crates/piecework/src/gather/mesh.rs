@@ -1,7 +1,7 @@
 //! [`Mesh`].
 
 use super::{Gather, merge};
-use crate::gathering::Footprint;
+use crate::gathering::{Footprint, Slot};
 use crate::{Job, Temp, for_each};
 
 /// Indexed geometry, filled in parallel through `#[gather]`.
@@ -114,11 +114,16 @@ impl<V: Send> Gather for Mesh<V> {
         self.vertices.__footprint() + self.indices.__footprint()
     }
 
-    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+    #[inline]
+    fn __is_exact(steps: &[&str]) -> bool {
+        matches!(steps, ["add", ..])
+    }
+
+    fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         Temp::with(|temp| {
             let (mut vertices, mut indices, mut bases) = (temp.vec(), temp.vec(), temp.vec());
             let mut len = vertex_count(self.vertices.len());
-            for part in parts {
+            for part in parts.iter_mut().map(|part| &mut **part) {
                 bases.push(len);
                 len = vertex_count(len as usize + part.vertices.len());
                 vertices.push(&mut part.vertices);

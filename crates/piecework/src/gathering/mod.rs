@@ -10,7 +10,7 @@ mod spare;
 use std::mem::needs_drop;
 
 pub(crate) use allowance::{Allowance, Footprint};
-pub(crate) use parts::{Parts, Slot};
+pub(crate) use parts::{Filled, Parts, Slot};
 pub(crate) use spare::{SpareKey, Vacant};
 
 /// The cost of a part that may be as large as the whole.
@@ -87,6 +87,13 @@ pub trait Gather: Send + Sized {
         if needs_drop::<Self>() { UNKNOWN_BYTES } else { size_of::<Self>() }
     }
 
+    /// Whether a use tells the body nothing, and gives the same value however the calls are grouped.
+    /// For `out.value_mut(key).0 += 1;` the steps are `value_mut`, `0`, `+=` and `;`.
+    #[doc(hidden)]
+    fn __is_exact(_steps: &[&str]) -> bool {
+        false
+    }
+
     /// Whether it makes no difference to the merged value which part a call adds to.
     #[doc(hidden)]
     const __COMMUTES: bool = false;
@@ -109,14 +116,14 @@ pub trait Gather: Send + Sized {
 
     /// Makes the value the merge of `parts` alone. It may run jobs.
     #[doc(hidden)]
-    fn __replace_by(&mut self, parts: &mut [&mut Self]) {
+    fn __replace_by(&mut self, parts: &mut [Slot<Self>]) {
         self.reset();
         self.__merge_all(parts);
     }
 
     /// Merges each of `parts`, in order. It may run jobs.
     #[doc(hidden)]
-    fn __merge_all(&mut self, parts: &mut [&mut Self]) {
+    fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         for part in parts {
             self.merge(part);
         }

@@ -1,5 +1,7 @@
 //! The values that a job's batches fill, kept from one job to the next for their capacity.
 
+use std::ops::{Deref, DerefMut, Range};
+
 use piecework_core::drop_with_care;
 use piecework_core::memory::{PooledVec, pooled_vec};
 
@@ -7,22 +9,54 @@ use super::{Allowance, Footprint, Gather};
 
 /// A place for a part, on a cache line of its own, since neighbours are filled by different threads.
 #[repr(align(64))]
-pub(crate) struct Slot<G>(pub(crate) Option<G>);
+#[allow(missing_debug_implementations, reason = "users cannot name it")]
+pub struct Slot<G>(pub(crate) Option<G>);
+
+/// Its part, for one that has been filled.
+impl<G> Deref for Slot<G> {
+    type Target = G;
+
+    #[inline(always)]
+    fn deref(&self) -> &G {
+        self.0.as_ref().expect("a slot that was filled has a part")
+    }
+}
+
+impl<G> DerefMut for Slot<G> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut G {
+        self.0.as_mut().expect("a slot that was filled has a part")
+    }
+}
 
 #[allow(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Parts<G> {
     slots: PooledVec<Slot<G>>,
     allowance: Allowance,
+    /// The heap memory of the parts.
+    pub(super) held: usize,
+    /// The magnitude of the last job that filled a part for each of its groups.
+    warm_for: Option<u32>,
+}
+
+/// What a job has filled.
+pub(crate) struct Filled {
+    pub(crate) calls: usize,
+    /// How many groups have added to the whole itself.
+    pub(crate) direct: usize,
+    /// Those of the others.
+    pub(crate) slots: Range<usize>,
 }
 
 impl<G> Default for Parts<G> {
     fn default() -> Self {
-        Self { slots: pooled_vec(), allowance: Allowance::new() }
+        Self { slots: pooled_vec(), allowance: Allowance::new(), held: 0, warm_for: None }
     }
 }
 
 impl<G> Parts<G> {
     /// The first `count` slots, with whatever the last job left in them.
+    #[inline]
     pub(crate) fn slots(&mut self, count: usize) -> &mut [Slot<G>] {
         if self.slots.len() < count {
             self.slots.resize_with(count, || Slot(None));
@@ -49,32 +83,51 @@ impl<G> Parts<G> {
             }
         }
 
+        (self.held, self.warm_for) = (0, None);
         let rest = Rest(&mut self.slots);
         std::iter::from_fn(|| rest.0.pop()).for_each(drop_with_care);
     }
 }
 
 impl<G: Gather> Parts<G> {
-    /// Merges the parts in the first `count` slots into `whole`, or in its place. Then drops all the
-    /// parts, if they hold much more memory than they have needed of late.
-    pub(crate) fn merge_into(&mut self, whole: &mut G, count: usize, append: bool) {
-        let footprint = self.footprint();
-        let mut filled = pooled_vec();
-        filled.reserve_exact(count);
-        filled.extend(self.slots[..count].iter_mut().filter_map(|slot| slot.0.as_mut()));
-        if append {
-            whole.__merge_all(&mut filled)
-        } else {
-            whole.__replace_by(&mut filled)
+    /// Whether they have capacity to keep, and have yet to grow to fit a job of about so many calls.
+    /// Such a job fills them all. Otherwise it might first need them, and allocate, long after it
+    /// seemed warm.
+    #[inline]
+    pub(crate) fn are_cold(&self, calls: usize) -> bool {
+        self.warm_for != calls.checked_ilog2() && G::__spare_key().is_some()
+    }
+
+    /// Merges the filled parts into `whole`, or in its place. Then drops all the parts, if they hold
+    /// much more memory than they have needed of late.
+    #[inline]
+    pub(crate) fn merge_into(&mut self, whole: &mut G, filled: Filled, append: bool) {
+        let Filled { calls, direct, slots } = filled;
+        // What parts would have needed. Those of a list hold its elements once between them.
+        let mut used = whole.__footprint().used
+            * if whole.__part_bytes() == 0 { direct.min(1) } else { direct };
+        if direct == 0 {
+            self.warm_for = calls.checked_ilog2();
         }
-        drop(filled);
-        if !self.allowance.renew(footprint) {
+        if direct == 0 || !slots.is_empty() {
+            used += self.merge(whole, slots, append || direct > 0);
+        }
+        if !self.allowance.renew(Footprint { used, held: self.held }) {
             self.clear();
         }
     }
 
-    pub(super) fn footprint(&mut self) -> Footprint {
-        self.iter_mut().map(|part| part.__footprint()).sum()
+    /// Returns the memory that the parts used.
+    fn merge(&mut self, whole: &mut G, slots: Range<usize>, append: bool) -> usize {
+        let Footprint { used, held } = self.iter_mut().map(|part| part.__footprint()).sum();
+        self.held = held;
+        let filled = &mut self.slots[slots];
+        if append {
+            whole.__merge_all(filled)
+        } else {
+            whole.__replace_by(filled)
+        }
+        used
     }
 }
 
@@ -94,7 +147,10 @@ impl<G> Slot<G> {
 }
 
 impl<G> Drop for Parts<G> {
+    #[inline]
     fn drop(&mut self) {
-        self.clear();
+        if !self.slots.is_empty() {
+            self.clear();
+        }
     }
 }

@@ -151,7 +151,7 @@ impl<G: Gather> Parts<G> {
     pub(crate) fn leave_spare(mut self, whole: &G, calls: usize, were_spare: bool) {
         let Some(key) = G::__spare_key() else { return };
         self.iter_mut().for_each(key.vacate);
-        let mut bytes = self.footprint().held;
+        let mut bytes = self.held;
         if bytes > if were_spare { MOST_BYTES } else { MOST_BYTES_AT_FIRST } {
             (self, bytes) = (Self::default(), 0);
         }

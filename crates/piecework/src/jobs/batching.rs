@@ -46,7 +46,7 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// See [`Grouping::is_implicit`].
+    /// Whether the user has neither asked to see the batches nor said how long they are.
     #[inline]
     pub(super) fn is_implicit(self, visible: bool) -> bool {
         !visible && self.batch_size.is_none()
@@ -99,12 +99,19 @@ impl Batching {
     }
 
     #[inline]
-    pub(super) fn grouping(self, is_implicit: bool) -> Grouping {
-        let (calls, merges_within_groups) = match self {
-            Self::Free { len } | Self::Joined { len, .. } => (len, false),
-            Self::Fixed { len, batch_len, group_len } => (len, group_len > batch_len),
-        };
-        Grouping { calls, groups: self.units(), merges_within_groups, is_implicit }
+    pub(super) fn grouping(self) -> Grouping {
+        let merges_within_groups =
+            matches!(self, Self::Fixed { batch_len, group_len, .. } if group_len > batch_len);
+        Grouping { groups: self.units(), merges_within_groups }
+    }
+
+    /// The same units, where nothing can see their batches.
+    #[inline(always)]
+    pub(super) fn joined(self) -> Self {
+        match self {
+            Self::Fixed { len, group_len, .. } => Self::Joined { len, unit_len: group_len },
+            _ => self,
+        }
     }
 
     /// The batches in `units`.
@@ -112,17 +119,20 @@ impl Batching {
     pub(super) fn batches(
         self,
         units: Range<usize>,
+        is_direct: bool,
     ) -> impl Iterator<Item = (Range<usize>, Batch)> {
         let (len, unit_len, batch_len, group_len) = match self {
-            Self::Free { len } => (len, 1, usize::MAX, usize::MAX),
+            // The units of uneven rows outnumber their calls.
+            Self::Free { .. } => (usize::MAX, 1, usize::MAX, usize::MAX),
             Self::Joined { len, unit_len } => (len, unit_len, usize::MAX, usize::MAX),
             Self::Fixed { len, batch_len, group_len } => (len, group_len, batch_len, group_len),
         };
-        let (mut start, end) = (units.start * unit_len, len.min(units.end.saturating_mul(unit_len)));
+        let (mut start, end) =
+            (units.start * unit_len, len.min(units.end.saturating_mul(unit_len)));
         let (mut group, mut done_in_group) = (units.start, 0);
         std::iter::from_fn(move || {
             let calls = start..start + batch_len.min(end - start);
-            let batch = Batch { group, follows: done_in_group > 0 };
+            let batch = Batch { group, follows: done_in_group > 0, is_direct };
             (start, done_in_group) = (calls.end, done_in_group + calls.len());
             if done_in_group == group_len {
                 (group, done_in_group) = (group + 1, 0);
@@ -133,6 +143,7 @@ impl Batching {
 }
 
 /// A power of two, so that a body that works in fixed lanes has a remainder only at the very end.
+#[inline]
 fn default_batch_len(len: usize, visible: bool) -> usize {
     let short = if visible { SHORT_VISIBLE_BATCH } else { SHORT_BATCH };
     let short = len.div_ceil(FEWEST_BATCHES).min(short);
@@ -196,16 +207,18 @@ mod tests {
             let kinds = [(0, 0), (0, 4096), (0, usize::MAX), (1, 0), (3, 0), (64, 0), (!0, 0)];
             for (batch_size, part_bytes) in kinds {
                 let tuning = Tuning { batch_size: NonZero::new(batch_size), max_threads: None };
-                let costs = PartCosts { per_batch: Some(part_bytes), per_thread: 0 };
+                let costs = PartCosts { per_batch: Some(part_bytes), ..PartCosts::default() };
                 let batching = Batching::new(len, tuning, true, Some(costs));
                 assert!(batching.units() <= MOST_GROUPS);
                 let mut next = 0;
                 for unit in 0..batching.units() {
-                    for (position, (calls, batch)) in batching.batches(unit..unit + 1).enumerate() {
+                    for (position, (calls, batch)) in
+                        batching.batches(unit..unit + 1, false).enumerate()
+                    {
                         assert_eq!(calls.start, next);
                         assert!(batch_size == 0 || calls.len() == batch_size || calls.end == len);
                         assert_eq!((batch.group, batch.follows), (unit, position > 0));
-                        assert!(!batch.follows || batching.grouping(false).merges_within_groups);
+                        assert!(!batch.follows || batching.grouping().merges_within_groups);
                         next = calls.end;
                     }
                 }

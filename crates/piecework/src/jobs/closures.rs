@@ -4,7 +4,7 @@ use std::any::type_name;
 
 use super::Job;
 use super::declared::{once, parallel};
-use super::work::BatchBody;
+use super::parallel::BatchBody;
 use crate::args::{Arguments, EachArguments, Element, Item, Iterated, bind};
 use crate::cpu::copies::CopyId;
 

@@ -1,7 +1,8 @@
 //! The parallel jobs that `#[job]` declares.
 
 use super::declared::{Declared, parallel};
-use super::work::{BatchBody, Parallel};
+use super::parallel::BatchBody;
+use super::work::Parallel;
 use crate::args::{Bound, Concurrent, Item};
 use crate::cpu::copies::{Choices, Copies, CopyId};
 use crate::tracked::Access;

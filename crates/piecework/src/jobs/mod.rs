@@ -6,6 +6,7 @@ mod declared;
 mod generated;
 mod local;
 mod options;
+mod parallel;
 mod recover;
 mod search;
 mod work;

@@ -80,7 +80,7 @@ where
         let mut view = unsafe { self.parameters.open(&mut lengths) };
         let len = lengths.agreed();
         // SAFETY: the protocol's next step.
-        unsafe { P::prepare(&mut view, Grouping { calls: len, ..Grouping::ONCE }) };
+        unsafe { P::prepare(&mut view, Grouping::ONCE, 0) };
         let mut search = Search::<P, F, R> {
             view,
             body: &self.body,
@@ -103,11 +103,11 @@ where
                 // SAFETY: a loop gives each unit at most once, and the stages have `len` in all.
                 body: &|units, pace| unsafe { search.advance(units.len(), pace) },
             }
-            .run(0)?;
+            .run()?;
             (start, site) = (end, site + 1);
         }
         // SAFETY: the loops have returned `Ok`, so every call has ended.
-        unsafe { P::close(&mut search.view) };
+        unsafe { P::close(&mut search.view, 0) };
         Ok(search.hit.get_mut().take().map(|hit| hit.unwrap_or_else(|panic| resume_unwind(panic))))
     }
 }

@@ -1,6 +1,7 @@
 //! Gathers, `MultiMap`, and the ready jobs, each against a plain loop.
 
 mod collections;
+mod direct;
 mod filter;
 mod heavy;
 mod mesh;

@@ -2,14 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fastrand::Rng;
-use glam::Vec3;
+use glam::{IVec3, Vec3};
 use piecework::Gather;
 use piecework::gather::{Histogram, MergeValues, Mesh, Min, MultiMap, Sum};
 
 use super::{byte, point};
 use crate::score::Score;
-use crate::shapes::gathered;
+use crate::shapes::{equal, gathering};
 
 #[derive(Clone, PartialEq)]
 struct Bounds(Vec3, Vec3);
@@ -25,70 +24,62 @@ impl Gather for Bounds {
 }
 
 pub fn culling(score: &Score<'_>) {
-    let sphere = |rng: &mut Rng| (point(rng), rng.f32());
-    gathered(
-        score,
-        "cull spheres",
-        (Vec::new(), PartialEq::eq, sphere),
-        |seen, i, (at, radius)| {
-            let sides =
-                [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y].map(|side| side + Vec3::Z * 0.7);
-            if sides.iter().all(|side| side.dot(*at) > -radius) {
-                seen.push(i as u32);
-            }
-        },
-    );
-    gathered(score, "list the dead", (Vec::new(), PartialEq::eq, byte), |dead, i, health| {
+    let spheres = equal(|rng| (point(rng), rng.f32()));
+    gathering!(score, "cull spheres", spheres, |seen: Vec<u32>, i, (at, radius): &(Vec3, f32)| {
+        let sides = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y].map(|side| side + Vec3::Z * 0.7);
+        if sides.iter().all(|side| side.dot(*at) > -radius) {
+            seen.push(i as u32);
+        }
+    });
+    gathering!(score, "list the dead", equal(byte), |dead: Vec<usize>, i, health: &u8| {
         if *health == 0 {
             dead.push(i);
         }
     });
-    gathered(score, "emit sprites", (Mesh::default(), PartialEq::eq, point), |mesh, _, at| {
+    gathering!(score, "emit sprites", equal(point), |mesh: Mesh<Vec3>, _i, at: &Vec3| {
         if at.z > 5.0 {
             let corners = [Vec3::ZERO, Vec3::X, Vec3::X + Vec3::Y, Vec3::Y].map(|step| at + step);
             mesh.add(corners, [0, 1, 2, 0, 2, 3]);
         }
     });
-    gathered(score, "find the nearest", (Min::default(), PartialEq::eq, point), |best, i, at| {
+    gathering!(score, "find the nearest", equal(point), |best: Min<(f32, usize)>, i, at: &Vec3| {
         best.offer((at.length_squared(), i));
     });
 }
 
 pub fn counting(score: &Score<'_>) {
     let is_close = |a: &Sum<f32>, b: &Sum<f32>| (a.0 / b.0 - 1.0).abs() < 1e-2;
-    gathered(score, "add up energy", (Sum(0.0), is_close, point), |total, _, velocity| {
+    gathering!(score, "add up energy", (Sum(0.0), is_close, point), |total: Sum<f32>, _i, velocity: &Vec3| {
         total.0 += 0.5 * velocity.length_squared();
     });
-    gathered(score, "count the bright", (Sum(0), PartialEq::eq, byte), |count, _, level| {
+    gathering!(score, "count the bright", equal(byte), |count: Sum<u32>, _i, level: &u8| {
         count.0 += u32::from(*level > 200);
     });
-    let bounds = Bounds(Vec3::MAX, Vec3::MIN);
-    gathered(score, "bound points", (bounds, PartialEq::eq, point), |bounds, _, at| {
+    let none = Bounds(Vec3::MAX, Vec3::MIN);
+    gathering!(score, "bound points", (none, PartialEq::eq, point), |bounds: Bounds, _i, at: &Vec3| {
         *bounds = Bounds(bounds.0.min(*at), bounds.1.max(*at));
     });
-    gathered(
-        score,
-        "count levels",
-        (Histogram::new(256), PartialEq::eq, byte),
-        |bins, _, level| {
-            bins.add(usize::from(*level));
-        },
-    );
+    let bins = Histogram::new(256);
+    gathering!(score, "count levels", (bins, PartialEq::eq, byte), |bins: Histogram, _i, level: &u8| {
+        bins.add(usize::from(*level));
+    });
 }
 
 pub fn grouping(score: &Score<'_>) {
-    let hit = |rng: &mut Rng| (rng.u32(..50), rng.u32(..100));
-    let damage = MergeValues::<HashMap<u32, Sum<u32>>>::default();
-    gathered(score, "damage by player", (damage, PartialEq::eq, hit), |damage, _, hit| {
+    type Damage = MergeValues<HashMap<u32, Sum<u32>>>;
+    type Grid = MultiMap<IVec3, u32>;
+
+    let hits = equal(|rng| (rng.u32(..50), rng.u32(..100)));
+    gathering!(score, "damage by player", hits, |damage: Damage, _i, hit: &(u32, u32)| {
         damage.value_mut(hit.0).0 += hit.1;
     });
-    gathered(score, "find dirty chunks", (HashSet::new(), PartialEq::eq, point), |dirty, _, at| {
+    gathering!(score, "find dirty chunks", equal(point), |dirty: HashSet<IVec3>, _i, at: &Vec3| {
         dirty.insert((*at / 4.0).floor().as_ivec3());
     });
-    let same_cells = |a: &MultiMap<_, _>, b: &MultiMap<_, _>| {
+    let same_cells = |a: &Grid, b: &Grid| {
         a.len() == b.len() && a.iter().all(|(cell, members)| b.get(cell) == members)
     };
-    gathered(score, "fill a spatial hash", (MultiMap::new(), same_cells, point), |grid, i, at| {
+    gathering!(score, "fill a spatial hash", (Grid::new(), same_cells, point), |grid: Grid, i, at: &Vec3| {
         grid.insert(at.floor().as_ivec3(), i as u32);
     });
 }

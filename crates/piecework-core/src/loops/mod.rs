@@ -15,7 +15,7 @@ mod shared;
 
 use std::ops::Range;
 
-pub use brief::run_if_brief;
+pub use brief::Brief;
 pub use pace::{Pace, Slicing};
 
 use crate::clock::Time;

@@ -167,12 +167,6 @@ pub(crate) struct Chooser {
     trial: Option<Trial>,
 }
 
-/// The best copy so far, for a run that is too short for a trial. `site` is as for a [`Chooser`].
-#[inline(always)]
-pub(crate) fn best_copy(site: usize) -> CopyId {
-    Tuner::of(site).plan.load().0
-}
-
 impl Chooser {
     /// `site` is the address of a function that only this job has.
     #[inline(always)]

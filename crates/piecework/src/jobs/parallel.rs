@@ -8,13 +8,13 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use piecework_core::Cancelled;
-use piecework_core::loops::{self, Loop, Pace, Slicing};
+use piecework_core::loops::{Brief, Loop, Pace, Slicing};
 use piecework_core::tuning::{LEAST_LANED_GRAIN, LONGEST_WHOLE_BATCH};
 
 use super::batching::{Batching, Tuning, Weights};
 use crate::args::{Batch, Concurrent, Item, PartCosts};
 use crate::cpu::copies::{Choices, CopyId};
-use crate::cpu::tuner::{Chooser, best_copy};
+use crate::cpu::tuner::Chooser;
 use crate::lanes::BLOCK;
 
 /// Runs the calls of one batch.
@@ -132,14 +132,20 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Calls<'_, P, B, BATCHE
         if self.is_of_tasks() || B::HAS_LANES {
             return 0;
         }
-        let copy = if B::HAS_CHOICE { best_copy(Self::site()) } else { CopyId::BASELINE };
+        let Some(brief) = Brief::new(Self::site(), calls) else { return 0 };
+        // To a trial all of it is one slice, since its pieces are too short to tell copies apart.
+        let mut chooser = Chooser::new(Self::site(), B::CHOICES);
+        let copy = chooser.begin_slice(B::HAS_CHOICE);
         // SAFETY: the caller's promise.
-        loops::run_if_brief(Self::site(), units, calls, |units| unsafe {
+        let done = brief.run(units, |units| unsafe {
             let Ok(()) = self.for_each_batch(units, true, |calls, batch| {
                 self.call(copy, calls, batch);
                 Ok::<_, Infallible>(())
             });
-        })
+        });
+        chooser.end_slice(B::HAS_CHOICE, calls);
+        chooser.end();
+        done
     }
 
     /// Has `run` run some of the job's loop.

@@ -49,20 +49,35 @@ pub fn culling(score: &Score<'_>) {
 
 pub fn counting(score: &Score<'_>) {
     let is_close = |a: &Sum<f32>, b: &Sum<f32>| (a.0 / b.0 - 1.0).abs() < 1e-2;
-    gathering!(score, "add up energy", (Sum(0.0), is_close, point), |total: Sum<f32>, _i, velocity: &Vec3| {
-        total.0 += 0.5 * velocity.length_squared();
-    });
+    gathering!(
+        score,
+        "add up energy",
+        (Sum(0.0), is_close, point),
+        |total: Sum<f32>, _i, velocity: &Vec3| {
+            total.0 += 0.5 * velocity.length_squared();
+        }
+    );
     gathering!(score, "count the bright", equal(byte), |count: Sum<u32>, _i, level: &u8| {
         count.0 += u32::from(*level > 200);
     });
     let none = Bounds(Vec3::MAX, Vec3::MIN);
-    gathering!(score, "bound points", (none, PartialEq::eq, point), |bounds: Bounds, _i, at: &Vec3| {
-        *bounds = Bounds(bounds.0.min(*at), bounds.1.max(*at));
-    });
+    gathering!(
+        score,
+        "bound points",
+        (none, PartialEq::eq, point),
+        |bounds: Bounds, _i, at: &Vec3| {
+            *bounds = Bounds(bounds.0.min(*at), bounds.1.max(*at));
+        }
+    );
     let bins = Histogram::new(256);
-    gathering!(score, "count levels", (bins, PartialEq::eq, byte), |bins: Histogram, _i, level: &u8| {
-        bins.add(usize::from(*level));
-    });
+    gathering!(
+        score,
+        "count levels",
+        (bins, PartialEq::eq, byte),
+        |bins: Histogram, _i, level: &u8| {
+            bins.add(usize::from(*level));
+        }
+    );
 }
 
 pub fn grouping(score: &Score<'_>) {
@@ -79,7 +94,12 @@ pub fn grouping(score: &Score<'_>) {
     let same_cells = |a: &Grid, b: &Grid| {
         a.len() == b.len() && a.iter().all(|(cell, members)| b.get(cell) == members)
     };
-    gathering!(score, "fill a spatial hash", (Grid::new(), same_cells, point), |grid: Grid, i, at: &Vec3| {
-        grid.insert(at.floor().as_ivec3(), i as u32);
-    });
+    gathering!(
+        score,
+        "fill a spatial hash",
+        (Grid::new(), same_cells, point),
+        |grid: Grid, i, at: &Vec3| {
+            grid.insert(at.floor().as_ivec3(), i as u32);
+        }
+    );
 }

@@ -3,6 +3,7 @@
 mod building;
 mod motion;
 mod signals;
+mod worlds;
 
 use fastrand::Rng;
 use glam::{Quat, Vec3};
@@ -19,6 +20,9 @@ pub fn all(score: &Score<'_>) {
     building::culling(score);
     building::counting(score);
     building::grouping(score);
+    worlds::physics(score);
+    worlds::terrain(score);
+    worlds::agents(score);
 }
 
 fn signed(rng: &mut Rng) -> f32 {

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Loop;
 use super::history::{Estimate, History};
-use super::partition::round_to_vectors;
 use crate::clock::Time;
 use crate::context::Context;
 use crate::failure::Cancelled;
@@ -225,7 +224,7 @@ impl<'a> Pace<'a> {
 #[inline]
 fn slice_len(work: &Loop<'_>, calls: usize) -> usize {
     match work.grain {
-        0 | 1 => round_to_vectors(calls).max(1),
+        0 | 1 => 1 << (calls + calls / 2).max(1).ilog2(),
         grain => (calls - calls % grain).max(grain),
     }
 }

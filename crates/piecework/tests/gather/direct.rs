@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use piecework::Gather;
-use piecework::gather::{Histogram, KeepLast, MergeValues, Mesh, Sum};
+use piecework::gather::{Histogram, KeepLast, Max, MergeValues, Mesh, Sum};
 use piecework::prelude::*;
 
 use crate::support::{in_every_pool, pool_of};
@@ -54,6 +54,7 @@ matches_the_plain_loop! {
     a_text: String::new(), |out: String, i| out.push(char::from(i as u8));
     a_set: HashSet::new(), |out: HashSet<usize>, i| out.insert(i % 700);
     a_total: Sum(0), |out: Sum<usize>, i| out.0 += i;
+    an_extreme: Max::default(), |out: Max<(u32, usize)>, i| out.offer((i as u32 % 11, i));
     a_histogram: Histogram::new(9), |out: Histogram, i| out.add(i % 9);
     a_mesh: Mesh::default(), |out: Mesh<usize>, i| out.add([i, i + 1], [1, 0, 1]);
     a_map: KeepLast::default(), |out: KeepLast<HashMap<usize, usize>>, i| out.insert(i % 50, i);

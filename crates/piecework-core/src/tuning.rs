@@ -1,6 +1,6 @@
 //! Every constant that trades one cost against another, each with its reason.
 //!
-//! No result depends on any of them.
+//! No result depends on any of them, but for those of batches.
 
 use std::time::Duration;
 
@@ -138,6 +138,65 @@ pub const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 pub const TURN_BESIDE_BUSY_WORK: Time = Time::from_micros(1000);
 /// And this long if none was, so that a loop whose lock others wait for keeps nine tenths.
 pub const TURN_BESIDE_BLOCKED_WORK: Time = Time::from_micros(90_000);
+
+// Batches. Changing one changes the bits of users' float sums, though never between runs of a build.
+
+/// A short job has up to this many batches, so that a few heavy calls still spread over the cores.
+pub const FEW_BATCHES: usize = 64;
+/// A very short one has this many, or cheap calls would drown in their batches.
+pub const FEWEST_BATCHES: usize = 16;
+/// That is until the batches have this length, which fills a vector.
+pub const SHORT_VISIBLE_BATCH: usize = 16;
+/// Or this, which hides their cost, if the job has them only for its gathers.
+pub const SHORT_BATCH: usize = 256;
+/// A long job has up to this many. More would only lengthen the merge.
+pub const MANY_BATCHES: usize = 256;
+/// Between the two, batches stay at this length.
+pub const AMPLE_BATCH: usize = 4096;
+/// A `#[batch]` body cannot be stopped within its batch, so that is no longer than this.
+pub const LONGEST_VISIBLE_BATCH: usize = 1 << 14;
+/// The same where each batch has a heavy part to pay for.
+pub const LONGEST_HEAVY_VISIBLE_BATCH: usize = 1 << 18;
+/// Bounds a gather's memory when its batches are more.
+pub const MOST_GROUPS: usize = 1024;
+/// A gather's part is heavy if it takes more than a few cache lines.
+pub const LIGHT_BYTES: usize = 256;
+/// Heavy parts get a byte for each call, up to this many bytes in all.
+pub const MOST_HEAVY_BYTES: usize = 4 << 20;
+/// However heavy they are, a job of up to so many calls has so many. Four add a tenth to a million
+/// cheap calls that count into 65,536 bins. Very few calls are worth sharing only if they are dear,
+/// and then pay for more.
+pub const LEAST_HEAVY_PARTS: [(usize, usize); 4] =
+    [(1 << 10, FEWEST_BATCHES), (1 << 21, 4), (1 << 25, 8), (usize::MAX, 16)];
+
+// The parts of gathers
+
+/// Lists that double hold up to twice their use, and this leaves room for the use to move about.
+pub const HELD_PER_USED: usize = 6;
+/// This much is not worth giving back.
+pub const NEGLIGIBLE_BYTES: usize = 512 << 10;
+/// A peak fades by one part in this many with each use: one that returns every second is kept.
+pub const PEAK_FADING: usize = 128;
+/// The list of plain gathers' parts holds this many sets: more than the kinds of gather in a frame.
+pub const MOST_SPARE_SETS: usize = 64;
+/// It never holds more memory.
+pub const MOST_SPARE_BYTES: usize = 256 << 20;
+/// A larger set is kept only when its kind of job comes a second time.
+pub const MOST_SPARE_BYTES_AT_FIRST: usize = 16 << 20;
+/// A set that is larger than this goes when it has lain unused for [`SPARE_PATIENCE`] other gathers.
+pub const SMALL_SPARE_BYTES: usize = 1 << 20;
+pub const SPARE_PATIENCE: u64 = 512;
+/// Moving fewer entries than this takes less time than waking a worker.
+pub const LEAST_PARALLEL_ENTRIES: usize = 4096;
+/// The same for bytes that are only copied.
+pub const LEAST_PARALLEL_BYTES: usize = 512 << 10;
+
+// Searches
+
+/// Enough calls for every thread if they are dear, and to hide the cost of a loop if they are cheap.
+pub const FIRST_STAGE: usize = 1024;
+/// Each stage ends this many times as far in as the one before.
+pub const STAGE_GROWTH: usize = 4;
 
 // Choosing among a job's copies
 

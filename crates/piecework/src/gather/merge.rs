@@ -2,16 +2,12 @@
 
 use std::ops::DerefMut;
 
+use piecework_core::tuning::{LEAST_PARALLEL_BYTES, LEAST_PARALLEL_ENTRIES};
+
 use super::Gather;
 use super::room::extend_by_rooms;
 use crate::gathering::Slot;
 use crate::{Job, Temp, for_each};
-
-/// Moving fewer entries than this takes less time than waking a worker.
-const LEAST_PARALLEL_ENTRIES: usize = 4096;
-
-/// The same for bytes that are only copied.
-const LEAST_PARALLEL_BYTES: usize = 512 << 10;
 
 /// Calls `work` on each of `items`, in parallel if `entries`, the size of the whole task, pays.
 pub(super) fn each_in_parallel<T: Send>(

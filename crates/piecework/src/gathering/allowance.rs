@@ -6,12 +6,7 @@
 use std::iter::Sum;
 use std::ops::Add;
 
-/// Lists that double hold up to twice their use, and this leaves room for the use to move about.
-const HELD_PER_USED: usize = 6;
-/// This much is not worth giving back.
-const NEGLIGIBLE_BYTES: usize = 512 << 10;
-/// A peak fades by one part in this many with each use: one that returns every second is kept.
-const FADING: usize = 128;
+use piecework_core::tuning::{HELD_PER_USED, NEGLIGIBLE_BYTES, PEAK_FADING};
 
 /// Heap memory, in bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,7 +50,7 @@ impl Allowance {
     /// Notes one use of the memory, and says whether it may be kept for the next.
     #[inline]
     pub(crate) fn renew(&mut self, Footprint { used, held }: Footprint) -> bool {
-        self.recent_peak = used.max(self.recent_peak - self.recent_peak / FADING);
+        self.recent_peak = used.max(self.recent_peak - self.recent_peak / PEAK_FADING);
         held.saturating_sub(NEGLIGIBLE_BYTES) / HELD_PER_USED <= self.recent_peak
     }
 }

@@ -11,18 +11,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use allocator_api2::boxed::Box;
 use piecework_core::memory::Pooled;
+use piecework_core::tuning::{
+    MOST_SPARE_BYTES, MOST_SPARE_BYTES_AT_FIRST, MOST_SPARE_SETS, SMALL_SPARE_BYTES, SPARE_PATIENCE,
+};
 
 use super::{Gather, Parts};
-
-/// More than the kinds of gather in a frame.
-const MOST_SETS: usize = 64;
-/// The list never holds more.
-const MOST_BYTES: usize = 256 << 20;
-/// A larger set is kept only when its kind of job comes a second time.
-const MOST_BYTES_AT_FIRST: usize = 16 << 20;
-/// A set that is larger than this goes when it has lain unused for [`PATIENCE`] other gathers.
-const SMALL_BYTES: usize = 1 << 20;
-const PATIENCE: u64 = 512;
 
 /// A gather whose memory can serve a value of its type with other lifetimes.
 ///
@@ -129,11 +122,12 @@ impl Spares {
     }
 
     fn surplus(&self) -> Option<usize> {
-        if self.sets.len() > MOST_SETS || self.bytes > MOST_BYTES {
+        if self.sets.len() > MOST_SPARE_SETS || self.bytes > MOST_SPARE_BYTES {
             return Some(0);
         }
-        let mut unused = self.sets.iter().take_while(|set| self.returns - set.since > PATIENCE);
-        unused.position(|set| set.bytes > SMALL_BYTES)
+        let mut unused =
+            self.sets.iter().take_while(|set| self.returns - set.since > SPARE_PATIENCE);
+        unused.position(|set| set.bytes > SMALL_SPARE_BYTES)
     }
 }
 
@@ -152,7 +146,7 @@ impl<G: Gather> Parts<G> {
         let Some(key) = G::__spare_key() else { return };
         self.iter_mut().for_each(key.vacate);
         let mut bytes = self.held;
-        if bytes > if were_spare { MOST_BYTES } else { MOST_BYTES_AT_FIRST } {
+        if bytes > if were_spare { MOST_SPARE_BYTES } else { MOST_SPARE_BYTES_AT_FIRST } {
             (self, bytes) = (Self::default(), 0);
         }
         let parts = NonNull::from(Box::leak(Box::new_in(self, Pooled))).cast();

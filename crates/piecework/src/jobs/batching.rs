@@ -1,42 +1,18 @@
 //! Where a parallel job's batches begin and end.
 //!
 //! `#[batch]` bodies and gathers can see the boundaries, so for them these depend on the job's
-//! length, its `batch_size` and its gathers' shapes, and on nothing else. Changing a constant here
-//! changes the bits of users' float sums, though never from one run of a build to another.
+//! length, its `batch_size` and its gathers' shapes, and on nothing else.
 
 use std::num::NonZero;
 use std::ops::Range;
 
+use piecework_core::tuning::{
+    AMPLE_BATCH, FEW_BATCHES, FEWEST_BATCHES, LEAST_HEAVY_PARTS, LIGHT_BYTES,
+    LONGEST_HEAVY_VISIBLE_BATCH, LONGEST_VISIBLE_BATCH, MANY_BATCHES, MOST_GROUPS,
+    MOST_HEAVY_BYTES, SHORT_BATCH, SHORT_VISIBLE_BATCH,
+};
+
 use crate::args::{Batch, Grouping, PartCosts};
-
-/// A short job has up to this many batches, so that a few heavy calls still spread over the cores.
-const FEW_BATCHES: usize = 64;
-/// A very short one has this many, or cheap calls would drown in their batches.
-const FEWEST_BATCHES: usize = 16;
-/// That is until the batches have this length, which fills a vector.
-const SHORT_VISIBLE_BATCH: usize = 16;
-/// Or this, which hides their cost, if the job has them only for its gathers.
-const SHORT_BATCH: usize = 256;
-/// A long job has up to this many. More would only lengthen the merge.
-const MANY_BATCHES: usize = 256;
-/// Between the two, batches stay at this length.
-const AMPLE_BATCH: usize = 4096;
-/// A `#[batch]` body cannot be stopped within its batch, so that is no longer than this.
-const LONGEST_VISIBLE_BATCH: usize = 1 << 14;
-/// The same where each batch has a heavy part to pay for.
-const LONGEST_HEAVY_VISIBLE_BATCH: usize = 1 << 18;
-/// Bounds a gather's memory when its batches are more.
-const MOST_GROUPS: usize = 1024;
-
-/// A gather's part is heavy if it takes more than a few cache lines.
-const LIGHT_BYTES: usize = 256;
-/// Heavy parts get a byte for each call, up to this many bytes in all.
-const MOST_HEAVY_BYTES: usize = 4 << 20;
-/// However heavy they are, a job of up to so many calls has so many. Four add a tenth to a million
-/// cheap calls that count into 65,536 bins. Very few calls are worth sharing only if they are dear,
-/// and then pay for more.
-const LEAST_HEAVY_PARTS: [(usize, usize); 4] =
-    [(1 << 10, FEWEST_BATCHES), (1 << 21, 4), (1 << 25, 8), (usize::MAX, 16)];
 
 /// The options that only parallel jobs have.
 #[derive(Clone, Copy, Default)]

@@ -15,6 +15,7 @@ use std::thread;
 
 use piecework_core::loops::{Loop, Pace, Slicing};
 use piecework_core::sync::{AtomicUsize, Mutex, Padded};
+use piecework_core::tuning::{FIRST_STAGE, STAGE_GROWTH};
 use piecework_core::{Cancelled, contain};
 
 use super::Job;
@@ -23,11 +24,6 @@ use super::declared::Declared;
 use super::work::Work;
 use crate::args::{Batch, EachArguments, Element, Grouping, Item, Iterated, Lengths};
 use crate::identity::keep_apart;
-
-/// Enough calls for every thread if they are dear, and to hide the cost of a loop if they are cheap.
-const FIRST_STAGE: usize = 1024;
-/// Each stage ends this many times as far in as the one before.
-const STAGE_GROWTH: usize = 4;
 
 /// A parallel job that returns the result of the lowest index for which a closure gives one.
 ///

@@ -49,7 +49,7 @@ macro_rules! matches_the_plain_loop {
 }
 
 matches_the_plain_loop! {
-    a_list: Vec::new(), |out: Vec<usize>, i| if i % 3 == 0 { out.push(i) };
+    a_list: Vec::new(), |out: Vec<usize>, i| if i % 3 == 1 { out.push(i) };
     a_queue: VecDeque::new(), |out: VecDeque<usize>, i| out.extend([i, 1]);
     a_text: String::new(), |out: String, i| out.push(char::from(i as u8));
     a_set: HashSet::new(), |out: HashSet<usize>, i| out.insert(i % 700);

@@ -43,8 +43,7 @@ pub fn cancel(record: &JobRef) {
 
 /// Finishes a claimed record. Of the jobs that become ready, the first that the caller `wants` is
 /// claimed for it to run next, which saves its trip through a queue.
-#[inline]
-pub(crate) fn execute(claim: Claim<'_>, wants: impl Fn(&JobRef, Route) -> bool) -> Option<Claimed> {
+pub(crate) fn execute(claim: Claim<'_>, wants: &dyn Fn(&JobRef, Route) -> bool) -> Option<Claimed> {
     let record = claim.record();
     let participant = (record.kind() == Kind::Job)
         .then(|| Participant::of(record).expect("a pool outlives its jobs"));
@@ -121,7 +120,7 @@ fn start_each(
     let mut kept = None;
     while let Some(ready) = next {
         if ready.kind() != Kind::Job {
-            if let Some(mut finished) = ready.claim().map(Claim::finish) {
+            if let Some(mut finished) = ready.claim().map(Claim::finish_empty) {
                 let wants = |job: &JobRef, route| kept.is_none() && wants(job, route);
                 let job = release(&mut finished, &wants, |later| rest.push(later));
                 kept = kept.or(job.map(Claimed::give_up));

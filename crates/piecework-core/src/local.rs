@@ -117,6 +117,6 @@ fn abandon(job: &JobRef) {
         hold.evict();
         execute::start(hold.release());
     } else if let Some(claim) = job.claim() {
-        execute::execute(claim, |_, _| false);
+        execute::execute(claim, &|_, _| false);
     }
 }

@@ -23,9 +23,9 @@ fn two_threads_drop_a_record() {
 #[test]
 fn two_threads_clone_one_handle() {
     model(0, 2, || {
-        let handle = Arc::new(job(|| ()).schedule());
+        let handle = loom::sync::Arc::new(job(|| ()).schedule());
         handle.complete();
-        let shared = Arc::clone(&handle);
+        let shared = loom::sync::Arc::clone(&handle);
         let other = spawn(move || {
             let own = JobHandle::clone(&shared);
             drop(shared);

@@ -19,7 +19,7 @@ pub fn model(workers: usize, preemptions: usize, program: fn()) {
     explore(preemptions, move || {
         loom::stop_exploring();
         let pool = Pool::builder().workers(workers).build().unwrap();
-        // Takes this thread's seat.
+        // Makes this thread a participant.
         pool.enter(piecework::worker_count);
         loom::explore();
         pool.enter(program);

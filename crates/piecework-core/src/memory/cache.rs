@@ -110,6 +110,7 @@ pub(super) fn take(class: Class) -> Option<NonNull<u8>> {
 }
 
 /// For a thread that has no block at hand. It stocks up, if it has a cache.
+#[cold]
 pub(super) fn take_from_central(class: Class) -> NonNull<u8> {
     let restocked = with_cache(class, |cache| {
         cache.refill(cache.open(class)?, class);

@@ -23,6 +23,8 @@ pub(super) struct CentralList {
 }
 
 impl CentralList {
+    #[cold]
+    #[inline(never)]
     fn new(class: Class) -> Self {
         let mut list = Self { class, slabs: Vec::new(), available: Vec::new() };
         if class.size() <= STARTING_SLAB_BYTES / 2 {

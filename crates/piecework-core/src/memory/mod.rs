@@ -30,23 +30,28 @@ pub const fn pooled_vec<T>() -> PooledVec<T> {
     PooledVec::new_in(Pooled)
 }
 
+/// Unlike `PooledBox::new_in`, this needs no call while the thread has a block at hand.
+#[inline(always)]
+pub fn pooled_box<T>(make: impl FnOnce() -> T) -> PooledBox<T> {
+    let class = const { Class::of(Layout::new::<T>()) };
+    let block = try_take(class.filter(|_| size_of::<T>() > 0));
+    // SAFETY: `allocate` would take a block of the same class.
+    let at_hand =
+        block.map(|block| unsafe { PooledBox::from_raw_in(block.cast().as_ptr(), Pooled) });
+    PooledBox::write(at_hand.unwrap_or_else(|| PooledBox::new_uninit_in(Pooled)), make())
+}
+
 /// Takes a block of a layout's class, if this thread has one at hand.
 #[inline(always)]
 pub(crate) fn try_take(class: Option<Class>) -> Option<NonNull<u8>> {
     class.and_then(cache::take)
 }
 
-#[inline]
 pub(crate) fn take(layout: Layout) -> NonNull<u8> {
-    #[cold]
-    fn take_slowly(layout: Layout) -> NonNull<u8> {
-        match Class::of(layout) {
-            Some(class) => cache::take_from_central(class),
-            None => Global.allocate(layout).unwrap_or_else(|_| handle_alloc_error(layout)).cast(),
-        }
+    match Class::of(layout) {
+        Some(class) => cache::take(class).unwrap_or_else(|| cache::take_from_central(class)),
+        None => Global.allocate(layout).unwrap_or_else(|_| handle_alloc_error(layout)).cast(),
     }
-
-    try_take(Class::of(layout)).unwrap_or_else(|| take_slowly(layout))
 }
 
 /// Gives back a block of a layout that has a class.
@@ -63,7 +68,6 @@ pub(crate) unsafe fn give_of_class(block: NonNull<u8>, class: Class) {
 /// # Safety
 ///
 /// The block was taken for this layout, and is not used again.
-#[inline]
 pub(crate) unsafe fn give(block: NonNull<u8>, layout: Layout) {
     // SAFETY: the caller's promise. A block with no class came from the system.
     unsafe {

@@ -60,6 +60,8 @@ fn ring_of(capacity: usize) -> PooledVec<usize> {
 }
 
 impl Mailbox {
+    #[cold]
+    #[inline(never)]
     fn new() -> Self {
         let log =
             Log { addresses: ring_of(0), since: 0, wake_on_news: false, wake_on_finish: false };

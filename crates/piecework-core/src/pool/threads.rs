@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::{Participant, Pool};
 use crate::route::PoolId;
-use crate::sync::local;
 use crate::sync::thread::{Builder, JoinHandle};
+use crate::sync::{ThreadBody, local};
 use crate::tuning::STACK_SIZE;
 
 local! {
@@ -79,10 +79,10 @@ pub(super) fn spawn(
     if !cfg!(piecework_loom) {
         builder = builder.stack_size(pool.config.stack_size.unwrap_or(STACK_SIZE));
     }
-    builder.spawn(move || {
+    builder.spawn::<ThreadBody<'_>, _>(Box::new(move || {
         Identity { pool: pool.id, index, role }.assume();
         (pool.worker)(Participant::join(Arc::clone(&pool)), start);
-    })
+    }))
 }
 
 #[cfg(test)]

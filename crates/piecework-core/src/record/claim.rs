@@ -190,22 +190,32 @@ impl<'a> Claim<'a> {
     /// Runs or skips the job, drops its arguments, and marks it finished.
     #[inline(always)]
     pub(crate) fn finish(self) -> Finished<'a> {
-        let state = self.state;
-        let inherited = match state.kept_edges() {
-            0 => Ok(()),
-            kept => self.take_prerequisites(kept),
+        if self.record.kind() != Kind::Job {
+            return self.finish_empty();
+        }
+        let outcome = match self.take_prerequisites() {
+            Ok(()) if !self.state.is_cancelled() => self.run(),
+            inherited => Err(self.skip(inherited.err())),
         };
+        self.close(outcome)
+    }
+
+    /// Finishes a record that is no job.
+    pub(crate) fn finish_empty(self) -> Finished<'a> {
         let outcome = match self.record.kind() {
-            Kind::Job if inherited.is_ok() && !state.is_cancelled() => self.run(),
-            Kind::Job => Err(self.skip(inherited.err())),
-            Kind::Signal if state.is_cancelled() => Err(Failure::cancellation(self.record.label())),
+            Kind::Job => unreachable!("a job has work to do"),
+            Kind::Signal if self.state.is_cancelled() => {
+                Err(Failure::cancellation(self.record.label()))
+            }
             Kind::Signal => {
                 // An observer learns when it fired as it would of a job that took no time.
                 let _span = events::enter(|| Span::Job(self.record.label()));
                 Ok(())
             }
-            // SAFETY: rule 4. Only jobs are evicted.
-            Kind::Junction | Kind::Region => inherited.and(unsafe { self.record.drop_payload() }),
+            Kind::Junction | Kind::Region => {
+                // SAFETY: rule 4. Only jobs are evicted.
+                self.take_prerequisites().and(unsafe { self.record.drop_payload() })
+            }
         };
         self.close(outcome)
     }
@@ -244,13 +254,18 @@ impl<'a> Claim<'a> {
         self.close(Err(failure))
     }
 
-    /// Lets go of the prerequisites of the `kept` edges, and returns the first failure among those
+    /// Lets go of the prerequisites of the kept edges, and returns the first failure among those
     /// whose result is needed.
+    #[inline(always)]
+    fn take_prerequisites(&self) -> Result<(), Failure> {
+        if self.state.kept_edges() == 0 { Ok(()) } else { self.take_kept() }
+    }
+
     #[cold]
-    fn take_prerequisites(&self, kept: u8) -> Result<(), Failure> {
+    fn take_kept(&self) -> Result<(), Failure> {
         let mut outcome = Ok(());
-        for (bit, edge) in self.record.edges_in(kept) {
-            // SAFETY: rule 1, and only `finish` calls this, which consumes the claim.
+        for (bit, edge) in self.record.edges_in(self.state.kept_edges()) {
+            // SAFETY: rule 1, and this is called once, by what consumes the claim.
             let prerequisite =
                 edge.prerequisite.with_mut(|owned| unsafe { ManuallyDrop::take(&mut *owned) });
             if let Some(Err(failure)) = prerequisite.outcome()

@@ -360,7 +360,7 @@ impl Clone for JobRef {
 }
 
 impl Drop for JobRef {
-    #[inline]
+    #[inline(never)]
     fn drop(&mut self) {
         // SAFETY: this is one.
         unsafe { Self::drop_references(self.0, 1) }

@@ -7,7 +7,7 @@ use crate::failure::drop_with_care;
 use crate::memory::pooled_vec;
 use crate::pool::{Identity, Participant, Pool, registry};
 use crate::record::JobRef;
-use crate::sync::thread;
+use crate::sync::{ThreadBody, thread};
 use crate::tuning::{FIRST_POLL, LONGEST_POLL};
 use crate::wait::{self, Stuck};
 
@@ -26,8 +26,8 @@ pub fn shut_down(pool: &Arc<Pool>) {
     }
     let pool = Arc::clone(pool);
     // Where no thread can be had, the pool stays, and waiters can still run its jobs.
-    let _ =
-        thread::Builder::new().name("piecework-shutdown".into()).spawn(move || shut_down(&pool));
+    let body: ThreadBody<'_> = Box::new(move || shut_down(&pool));
+    let _ = thread::Builder::new().name("piecework-shutdown".into()).spawn(body);
 }
 
 fn finish_jobs(pool: &Pool) -> Result<(), Stuck> {

@@ -156,6 +156,9 @@ macro_rules! local {
 }
 pub(crate) use local;
 
+/// What a new thread runs. With one type for all, the code that starts threads is compiled once.
+pub(crate) type ThreadBody<'a> = Box<dyn FnOnce() + Send + 'a>;
+
 /// Tells live threads apart. If a new thread gets the mark of one that has ended, the system has
 /// ordered the one after the other.
 #[inline(always)]

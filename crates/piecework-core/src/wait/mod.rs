@@ -116,7 +116,7 @@ fn wait(targets: &[JobRef], context: &Context<'_>, mode: Mode) -> Result<(), Stu
     if let [target] = targets
         && let Some(claim) = target.claim()
     {
-        execute::execute(claim, |_, _| false);
+        execute::execute(claim, &|_, _| false);
         Participant::retract_stale_entries();
         return Ok(());
     }

@@ -181,7 +181,7 @@ impl<'a> Search<'a> {
         self.watched.remove(claim.record());
         let is_needed = |job: &_| self.unvisited.first() == Some(job) || self.watched.contains(job);
         self.working_on(claim.record(), || {
-            execute::execute(claim, |ready, _| self.may_run(ready) && is_needed(ready))
+            execute::execute(claim, &|ready, _| self.may_run(ready) && is_needed(ready))
         })
     }
 

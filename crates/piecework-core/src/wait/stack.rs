@@ -10,6 +10,7 @@ use std::thread::{self, Builder};
 
 use crate::pool::Identity;
 use crate::route::ThreadKey;
+use crate::sync::ThreadBody;
 use crate::tuning::{STACK_SHARE_OF_WAITS, STACK_SIZE};
 
 /// Any thread has this to spare. Asking the system can be slow, and few programs nest so deep.
@@ -60,14 +61,17 @@ impl Drop for Nesting {
 pub(super) fn on_new_thread<R: Send>(wait: &(dyn Fn() -> R + Sync)) -> Option<R> {
     let (identity, owner) = (Identity::current(), ThreadKey::current().or(STANDS_IN_FOR.get()));
     let name = thread::current().name().unwrap_or("piecework").to_owned();
-    thread::scope(|scope| {
-        let stand_in = Builder::new().name(name).stack_size(STACK_SIZE).spawn_scoped(scope, || {
-            identity.into_iter().for_each(Identity::assume);
-            STANDS_IN_FOR.set(owner);
-            wait()
-        });
-        Some(stand_in.ok()?.join().unwrap_or_else(|panic| resume_unwind(panic)))
-    })
+    let mut outcome = None;
+    let body: ThreadBody<'_> = Box::new(|| {
+        identity.into_iter().for_each(Identity::assume);
+        STANDS_IN_FOR.set(owner);
+        outcome = Some(wait());
+    });
+    // SAFETY: the thread is joined before what it borrows goes.
+    let stand_in =
+        unsafe { Builder::new().name(name).stack_size(STACK_SIZE).spawn_unchecked(body) };
+    stand_in.ok()?.join().unwrap_or_else(|panic| resume_unwind(panic));
+    outcome
 }
 
 pub(super) fn stands_in_for(owner: ThreadKey) -> bool {

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::mem::{self, ManuallyDrop};
 use std::sync::Arc;
 
-use piecework_core::memory::{Pooled, PooledBox};
+use piecework_core::memory::{PooledBox, pooled_box};
 use piecework_core::{Link, Name, Prerequisites, Priority, WeightedRef};
 use piecework_trace::order as trace;
 
@@ -35,8 +35,7 @@ impl Options {
 
     #[inline(always)]
     fn owned(&mut self) -> &mut Owned {
-        let empty = || PooledBox::write(PooledBox::new_uninit_in(Pooled), Owned::default());
-        self.owned.get_or_insert_with(empty)
+        self.owned.get_or_insert_with(|| pooled_box(Owned::default))
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ use crate::inbox::Task;
 use crate::latch::Latch;
 use crate::place::{Index, Level, Place};
 use crate::registry::{Registry, Threads, abort_on_panic};
-use crate::seats::Borrower;
+use crate::slots::Borrower;
 
 /// Tells the closure of a [`broadcast`] which of its calls this is.
 #[derive(Debug)]
@@ -131,7 +131,7 @@ enum Part0 {
 fn post(registry: &Arc<Registry>, parts: Vec<Task>, part_0: Part0) {
     abort_on_panic(|| {
         registry.inbox.post_to_each(parts);
-        registry.pool.summon_workers(|| Registry::with_current(|registry| _ = serve(registry)));
+        registry.pool.broadcast(|| Registry::with_current(|registry| _ = serve(registry)));
         if matches!(registry.threads, Threads::Shared(_)) && part_0 == Part0::Unattended {
             let registry = Arc::clone(registry);
             thread::spawn(move || serve(&registry));
@@ -164,12 +164,12 @@ fn parts<F: Fn(BroadcastContext<'_>) + Send + Sync>(
 }
 
 fn run_as(registry: &Arc<Registry>, index: usize, work: impl FnOnce() + Send) {
-    let Threads::Shared(seats) = &registry.threads else {
+    let Threads::Shared(slots) = &registry.threads else {
         return registry.run(Some(Level::Top), Borrower::ANYONE, work);
     };
     Place::with_in(registry, |place| {
         let _loan = place.and_then(|place| place.lend(Borrower::ANYONE));
-        let seat = Index::Seat(seats, OnceCell::from(seats.take_index(index)));
-        Place::new(registry, seat, Level::Top).enter(work);
+        let slot = Index::Slot(slots, OnceCell::from(slots.take_index(index)));
+        Place::new(registry, slot, Level::Top).enter(work);
     });
 }

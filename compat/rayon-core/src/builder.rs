@@ -14,7 +14,7 @@ use crate::latch::Latch;
 use crate::place::{Index, Level, Place};
 use crate::pool::{ThreadPool, max_num_threads};
 use crate::registry::{GLOBAL, Lifeline, PanicHandler, Registry, Threads};
-use crate::seats::Seats;
+use crate::slots::Slots;
 use crate::threads::{
     CustomSpawn, DefaultSpawn, ThreadBuilder, ThreadHandler, ThreadSpawn, std_builder,
 };
@@ -168,14 +168,14 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     fn share_threads(self) {
         let pool = hosted::default_pool();
         let size = pool.workers() + 1;
-        let threads = Threads::Shared(Seats::new(size));
+        let threads = Threads::Shared(Slots::new(size));
         let registry = Registry::new(size, pool, threads, self.settings.panic_handler);
         let registry = GLOBAL.get_or_init(|| registry);
-        if let (Threads::Shared(seats), true) =
+        if let (Threads::Shared(slots), true) =
             (&registry.threads, self.settings.uses_current_thread)
         {
-            let seat = Index::Seat(seats, OnceCell::from(seats.take_index(0)));
-            Place::new(registry, seat, Level::Top).settle();
+            let slot = Index::Slot(slots, OnceCell::from(slots.take_index(0)));
+            Place::new(registry, slot, Level::Top).settle();
         }
     }
 

@@ -1,6 +1,6 @@
 //! Tasks that are sent into a pool: a broadcast's parts, and the closures of `install`.
 //!
-//! An idle thread is summoned to them. One that waits on a latch looks for itself, so that two pools
+//! An idle thread is woken for them. One that waits on a latch looks for itself, so that two pools
 //! can call each other, and a thread can broadcast to its own pool.
 #![allow(unsafe_code)]
 

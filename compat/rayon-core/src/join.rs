@@ -9,7 +9,7 @@ use piecework_core::fork::{self, Caller, Runner};
 
 use crate::place::{Level, Place};
 use crate::registry::{Registry, label};
-use crate::seats::Borrower;
+use crate::slots::Borrower;
 
 /// Tells a closure of [`join_context`] where it runs.
 #[derive(Debug)]
@@ -58,7 +58,7 @@ where
     RA: Send,
     RB: Send,
 {
-    if fork::is_sated() && Place::with(|place| place.is_some()) {
+    if fork::is_saturated() && Place::with(|place| place.is_some()) {
         fork::in_turn(|| oper_a(FnContext::new(false)), || oper_b(FnContext::new(false)))
     } else {
         consider(Location::caller(), oper_a, oper_b)
@@ -89,6 +89,6 @@ impl Caller for Forks<'_> {
     }
 
     fn admit(&self, take: &mut dyn FnMut()) {
-        self.0.run_here(Some(Level::Nested), |seats, own| seats.try_take(&[own]).map(Some), take);
+        self.0.run_here(Some(Level::Nested), |slots, own| slots.try_take(&[own]).map(Some), take);
     }
 }

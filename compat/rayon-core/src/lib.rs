@@ -12,7 +12,7 @@
 //! idea of a pool: so many threads, each with an index. A pool has one of two kinds of threads.
 //!
 //! - The global pool *shares* those of Piecework's default pool, and its callers work too. They can
-//!   outnumber the indexes, so a thread takes a *seat* for as long as it runs rayon's closures.
+//!   outnumber the indexes, so a thread takes a *slot* for as long as it runs rayon's closures.
 //! - Any other pool has its *own*, and so does a global one that is given a size, names, a stack
 //!   size or handlers for its threads. They are the workers of another Piecework pool, and nobody
 //!   else runs its closures.
@@ -29,7 +29,7 @@ mod place;
 mod pool;
 mod registry;
 mod scope;
-mod seats;
+mod slots;
 mod spawn;
 mod threads;
 

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use crate::registry::Registry;
-use crate::seats::{Borrower, Seated, Seats};
+use crate::slots::{Borrower, SlotGuard, Slots};
 
 thread_local! {
     static CURRENT: Cell<*const Place<'static>> = const { Cell::new(ptr::null()) };
@@ -23,22 +23,22 @@ pub(crate) enum Level {
 pub(crate) enum Index<'a> {
     /// That of one of the pool's own threads.
     Fixed(usize),
-    /// A thread that gave up waiting for a seat has none, until its index is asked for.
-    Seat(&'a Seats, OnceCell<Seated<'a>>),
+    /// A thread that gave up waiting for a slot has none, until its index is asked for.
+    Slot(&'a Slots, OnceCell<SlotGuard<'a>>),
 }
 
 pub(crate) struct Place<'a> {
     pub(crate) registry: &'a Arc<Registry>,
     index: Index<'a>,
     level: Cell<Level>,
-    /// While its seat is lent, the thread is not in this place.
-    loan: Cell<Option<Borrower>>,
+    /// While its slot is lent, the thread is not in this place.
+    borrower: Cell<Option<Borrower>>,
 }
 
 impl<'a> Place<'a> {
     #[inline]
     pub(crate) fn new(registry: &'a Arc<Registry>, index: Index<'a>, level: Level) -> Self {
-        Self { registry, index, level: Cell::new(level), loan: Cell::new(None) }
+        Self { registry, index, level: Cell::new(level), borrower: Cell::new(None) }
     }
 
     #[inline(always)]
@@ -51,7 +51,7 @@ impl<'a> Place<'a> {
 
     #[inline(always)]
     pub(crate) fn with<R>(f: impl for<'p> FnOnce(Option<&Place<'p>>) -> R) -> R {
-        Self::with_innermost(|place| f(place.filter(|place| place.loan.get().is_none())))
+        Self::with_innermost(|place| f(place.filter(|place| place.borrower.get().is_none())))
     }
 
     /// As [`Self::with`], for a place in `registry` only.
@@ -63,10 +63,10 @@ impl<'a> Place<'a> {
         Self::with(|place| f(place.filter(|place| ptr::eq(&**place.registry, registry))))
     }
 
-    /// Whom this thread has lent its seat to. Whatever it runs meanwhile may use that seat.
+    /// Whom this thread has lent its slot to. Whatever it runs meanwhile may use that slot.
     #[inline]
     pub(crate) fn current_loan() -> Borrower {
-        Self::with_innermost(|place| place?.loan.get()).unwrap_or(Borrower::ANYONE)
+        Self::with_innermost(|place| place?.borrower.get()).unwrap_or(Borrower::ANYONE)
     }
 
     /// Makes this the thread's place while `f` runs.
@@ -81,7 +81,7 @@ impl<'a> Place<'a> {
     pub(crate) fn index(&self) -> usize {
         match &self.index {
             Index::Fixed(index) => *index,
-            Index::Seat(seats, seat) => seat.get_or_init(|| seats.take(&[])).reveal(),
+            Index::Slot(slots, slot) => slot.get_or_init(|| slots.take(&[])).reveal(),
         }
     }
 
@@ -96,15 +96,15 @@ impl<'a> Place<'a> {
         f()
     }
 
-    /// Lends the thread's seat, if it has one, until the result is dropped.
+    /// Lends the thread's slot, if it has one, until the result is dropped.
     pub(crate) fn lend(&self, borrower: Borrower) -> Option<impl Drop> {
-        let Index::Seat(_, seat) = &self.index else { return None };
-        let seat = seat.get()?;
-        self.loan.set(Some(borrower));
-        seat.lend(borrower);
+        let Index::Slot(_, slot) = &self.index else { return None };
+        let slot = slot.get()?;
+        self.borrower.set(Some(borrower));
+        slot.lend(borrower);
         Some(OnDrop(move || {
-            seat.reclaim(borrower);
-            self.loan.set(None);
+            slot.reclaim(borrower);
+            self.borrower.set(None);
         }))
     }
 }

@@ -11,7 +11,7 @@ use crate::broadcast::{self, BroadcastContext};
 use crate::place::Place;
 use crate::registry::{Lifeline, Registry};
 use crate::scope::{Scope, ScopeFifo};
-use crate::seats::Borrower;
+use crate::slots::Borrower;
 use crate::spawn::spawn_in;
 
 /// A pool with threads of its own. They end once it is dropped and its spawned work is done.

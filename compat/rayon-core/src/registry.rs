@@ -14,7 +14,7 @@ use piecework_core::{hosted, runtime};
 use crate::inbox::{Inbox, Task};
 use crate::latch::Latch;
 use crate::place::{Index, Level, Place};
-use crate::seats::{Borrower, Seated, Seats};
+use crate::slots::{Borrower, SlotGuard, Slots};
 use crate::spawn::schedule_detached;
 
 pub(crate) type PanicHandler = Box<dyn Fn(Box<dyn Any + Send>) + Send + Sync>;
@@ -30,7 +30,7 @@ pub(crate) struct Registry {
 }
 
 pub(crate) enum Threads {
-    Shared(Seats),
+    Shared(Slots),
     Own(Weak<Lifeline>),
 }
 
@@ -88,7 +88,7 @@ impl Registry {
     }
 
     /// Runs `work` in the pool: here if this thread may, and else on one of the pool's own threads.
-    /// With no `level`, it has the caller's. A shared pool's seat may be one that is lent to `borrower`.
+    /// With no `level`, it has the caller's. A shared pool's slot may be one that is lent to `borrower`.
     #[inline]
     pub(crate) fn run<R: Send>(
         self: &Arc<Self>,
@@ -109,18 +109,18 @@ impl Registry {
         borrower: Borrower,
         work: &mut (dyn FnMut() + Send),
     ) {
-        if !self.run_here(level, |seats, own| Some(seats.take_or_give_up(&[borrower, own])), work) {
+        if !self.run_here(level, |slots, own| Some(slots.take_or_give_up(&[borrower, own])), work) {
             self.send(level.unwrap_or(Level::Top), work);
         }
     }
 
-    /// Runs `work` in the pool on this thread, unless it returns false. `take_seat` is told whom the
-    /// thread has lent a seat to, and says whether to go on, and with which.
+    /// Runs `work` in the pool on this thread, unless it returns false. `take_slot` is told whom the
+    /// thread has lent a slot to, and says whether to go on, and with which.
     #[inline]
     pub(crate) fn run_here(
         self: &Arc<Self>,
         level: Option<Level>,
-        take_seat: impl FnOnce(&Seats, Borrower) -> Option<Option<Seated<'_>>>,
+        take_slot: impl FnOnce(&Slots, Borrower) -> Option<Option<SlotGuard<'_>>>,
         work: &mut dyn FnMut(),
     ) -> bool {
         let mut work = || self.in_own_pool(&mut *work);
@@ -131,9 +131,9 @@ impl Registry {
             }
             let index = match &self.threads {
                 Threads::Own(_) => Index::Fixed(self.inbox_index()?),
-                Threads::Shared(seats) => {
-                    let seat = take_seat(seats, Place::current_loan())?;
-                    Index::Seat(seats, seat.map_or_else(OnceCell::new, OnceCell::from))
+                Threads::Shared(slots) => {
+                    let slot = take_slot(slots, Place::current_loan())?;
+                    Index::Slot(slots, slot.map_or_else(OnceCell::new, OnceCell::from))
                 }
             };
             Place::new(self, index, level.unwrap_or_else(|| self.callers_level())).enter(&mut work);

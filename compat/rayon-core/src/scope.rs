@@ -23,7 +23,7 @@ use crate::broadcast::{self, BroadcastContext};
 use crate::latch::Latch;
 use crate::place::{Level, Place};
 use crate::registry::{Registry, Threads, abort_on_panic};
-use crate::seats::Borrower;
+use crate::slots::Borrower;
 use crate::spawn::schedule;
 
 /// Where tasks are spawned that borrow for `'scope`. See [`scope`].

@@ -10,7 +10,7 @@ use piecework_core::{Cancelled, JobRef, Payload, Prerequisites, Unpublished};
 use crate::latch::Ticket;
 use crate::place::Level;
 use crate::registry::{Registry, label};
-use crate::seats::Borrower;
+use crate::slots::Borrower;
 
 /// Has the current pool run `func`, and returns at once.
 ///

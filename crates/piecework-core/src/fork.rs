@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use piecework_temp::Lease;
 
-pub use crate::offers::{is_sated, reconsider};
+pub use crate::offers::{is_saturated, reconsider};
 
 use crate::clock::{Spin, Time};
 use crate::context::Context;
@@ -42,7 +42,7 @@ pub enum Runner {
     Thief,
 }
 
-/// The fork of a thread that [`is_sated`].
+/// The fork of a thread that [`is_saturated`].
 #[inline(always)]
 pub fn in_turn<A, B>(first: impl FnOnce() -> A, second: impl FnOnce() -> B) -> (A, B) {
     match catch_unwind(AssertUnwindSafe(first)) {

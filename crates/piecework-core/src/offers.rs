@@ -5,7 +5,7 @@
 //! dense recursion the savings go to the forks that come first after a long stretch of work, which
 //! are those nearest the root. A thread with no savings still makes an offer if it has none open.
 //!
-//! A thread that has no savings, and an offer that nobody has come for, is *sated*. That one flag is
+//! A thread that has no savings, and an offer that nobody has come for, is *saturated*. That one flag is
 //! all that most forks look at.
 //!
 //! # No offer is missed
@@ -25,7 +25,7 @@ use crate::sync::{AtomicBool, local};
 use crate::tuning::{OFFER_PERIOD, SAVED_OFFERS};
 
 local! {
-    static IS_SATED: AtomicBool = AtomicBool::new(false);
+    static IS_SATURATED: AtomicBool = AtomicBool::new(false);
 }
 local! {
     /// The mark of the offer whose first side this thread is in, and that offer's pool.
@@ -38,27 +38,27 @@ local! {
 
 /// Whether a fork should run its sides in turn, and tell nobody.
 #[inline(always)]
-pub fn is_sated() -> bool {
-    IS_SATED.with(|is_sated| is_sated.load(Relaxed))
+pub fn is_saturated() -> bool {
+    IS_SATURATED.with(|is_saturated| is_saturated.load(Relaxed))
 }
 
 /// Has the next fork decide afresh. It is due wherever a thread may turn to another pool's work.
 #[inline]
 pub fn reconsider() {
-    let _ = IS_SATED.try_with(|is_sated| is_sated.store(false, Relaxed));
+    let _ = IS_SATURATED.try_with(|is_saturated| is_saturated.store(false, Relaxed));
 }
 
-/// Runs `work` sated, for a pool in which nobody could take an offer.
+/// Runs `work` saturated, for a pool in which nobody could take an offer.
 pub(crate) fn withhold(work: impl FnOnce()) {
-    IS_SATED.with(|is_sated| is_sated.store(true, Relaxed));
+    IS_SATURATED.with(|is_saturated| is_saturated.store(true, Relaxed));
     work();
     reconsider();
 }
 
-/// Pays for an offer in `pool`, or else returns false and leaves the thread sated.
+/// Pays for an offer in `pool`, or else returns false and leaves the thread saturated.
 pub(crate) fn try_pay(pool: PoolId, now: Time) -> bool {
     let earned_at = EARNED_AT.with(Cell::get);
-    if earned_at > now && try_sate(pool) {
+    if earned_at > now && try_saturate(pool) {
         return false;
     }
     let savings_since = now - OFFER_PERIOD.times(SAVED_OFFERS);
@@ -66,11 +66,11 @@ pub(crate) fn try_pay(pool: PoolId, now: Time) -> bool {
     true
 }
 
-fn try_sate(pool: PoolId) -> bool {
+fn try_saturate(pool: PoolId) -> bool {
     let Some((is_seen, _)) = INNERMOST.with(Cell::get).filter(|offer| offer.1 == pool) else {
         return false;
     };
-    IS_SATED.with(|is_sated| is_sated.swap(true, Acquire));
+    IS_SATURATED.with(|is_saturated| is_saturated.swap(true, Acquire));
     // SAFETY: `Offer::keep_open` is further up this thread's stack, and borrows the mark.
     let is_seen = unsafe { is_seen.as_ref() }.load(Relaxed);
     if is_seen {
@@ -82,13 +82,15 @@ fn try_sate(pool: PoolId) -> bool {
 /// What an offer's owner and its thieves tell each other, beside who runs the side.
 pub(crate) struct Offer<'a> {
     is_seen: AtomicBool,
-    owner_is_sated: &'a AtomicBool,
+    owner_is_saturated: &'a AtomicBool,
 }
 
 impl Offer<'_> {
     #[inline]
     pub(crate) fn with<R>(f: impl FnOnce(Offer<'_>) -> R) -> R {
-        IS_SATED.with(|owner_is_sated| f(Offer { is_seen: AtomicBool::new(false), owner_is_sated }))
+        IS_SATURATED.with(|owner_is_saturated| {
+            f(Offer { is_seen: AtomicBool::new(false), owner_is_saturated })
+        })
     }
 
     /// Counts this as the owner's innermost offer while `first_side` runs.
@@ -111,6 +113,6 @@ impl Offer<'_> {
     /// A thief has come for it, so the owner should make another.
     pub(crate) fn mark_seen(&self) {
         self.is_seen.store(true, Relaxed);
-        self.owner_is_sated.swap(false, Release);
+        self.owner_is_saturated.swap(false, Release);
     }
 }

@@ -40,7 +40,7 @@ where
     RA: Send,
     RB: Send,
 {
-    if fork::is_sated() {
+    if fork::is_saturated() {
         fork::in_turn(a, b)
     } else {
         fork::consider(&Join, Location::caller(), a, |_| b())

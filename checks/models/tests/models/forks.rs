@@ -10,7 +10,7 @@ use piecework::prelude::*;
 use piecework_core::{hosted, runtime};
 
 use crate::harness::{Latch, Probe, explore, model, spawn};
-use crate::seats::{Borrower, Seats};
+use crate::slots::{Borrower, Slots};
 
 #[test]
 fn a_thief_and_the_owner_race_for_the_second_side() {
@@ -48,7 +48,7 @@ fn an_owner_whose_offer_was_taken_makes_another() {
 }
 
 #[test]
-fn a_worker_is_summoned_as_it_falls_asleep() {
+fn a_broadcast_comes_as_a_worker_falls_asleep() {
     loom::lazy_static! {
         static ref ANSWERED: Arc<Latch> = Latch::new();
     }
@@ -56,7 +56,7 @@ fn a_worker_is_summoned_as_it_falls_asleep() {
         let (pool, answered) = (hosted::new_pool(1), Arc::clone(&ANSWERED));
         let own = Arc::clone(&pool);
         let worker = spawn(move || hosted::work_in(&own, 1));
-        pool.summon_workers(|| ANSWERED.raise());
+        pool.broadcast(|| ANSWERED.raise());
         answered.take();
         runtime::shut_down(&pool);
         worker.join().unwrap();
@@ -64,22 +64,22 @@ fn a_worker_is_summoned_as_it_falls_asleep() {
 }
 
 #[test]
-fn a_seat_of_rayons_is_lent_and_left_as_others_wait_for_it() {
+fn a_slot_of_rayons_is_lent_and_left_as_others_wait_for_it() {
     explore(2, || {
-        let (seats, probe) = (Arc::new(Seats::new(1)), Probe::default());
+        let (slots, probe) = (Arc::new(Slots::new(1)), Probe::default());
         let scope = Borrower::scope(NonZero::<usize>::MAX);
-        let seat = seats.take(&[]);
-        let sit = |loans: Vec<Borrower>| {
-            let (seats, probe) = (Arc::clone(&seats), probe.clone());
-            spawn(move || drop((seats.take(&loans), probe.bump())))
+        let slot = slots.take(&[]);
+        let sit = |borrowers: Vec<Borrower>| {
+            let (slots, probe) = (Arc::clone(&slots), probe.clone());
+            spawn(move || drop((slots.take(&borrowers), probe.bump())))
         };
         let (task, stranger) = (sit(vec![scope]), sit(Vec::new()));
         probe.bump();
-        seat.lend(scope);
+        slot.lend(scope);
         task.join().unwrap();
-        seat.reclaim(scope);
+        slot.reclaim(scope);
         assert_eq!(probe.count(), 2);
-        drop(seat);
+        drop(slot);
         stranger.join().unwrap();
     });
 }

@@ -18,8 +18,8 @@ mod waiting;
 mod workers;
 
 #[allow(dead_code, reason = "the rest of the crate uses more of this file")]
-#[path = "../../../../compat/rayon-core/src/seats.rs"]
-mod seats;
+#[path = "../../../../compat/rayon-core/src/slots.rs"]
+mod slots;
 
 // Nothing is recorded under loom, so the model of a chunk takes its source, and what that uses.
 #[allow(dead_code, reason = "the recorder uses more of these files")]

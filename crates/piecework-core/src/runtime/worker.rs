@@ -30,9 +30,9 @@ pub(crate) fn run(participant: Participant, start: Start) {
     }
     let mut is_open = pool.settle(&sleeper, start);
     while is_open {
-        if let Some(errand) = pool.answer_summons(&sleeper) {
+        if let Some(callback) = pool.take_broadcast(&sleeper) {
             pool.end_search();
-            contain(errand);
+            contain(callback);
             pool.begin_search();
         } else if let Some(record) = worker.search() {
             pool.end_search();

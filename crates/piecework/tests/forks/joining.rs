@@ -29,7 +29,7 @@ fn side_by_side<A: Send, B: Send>(
 }
 
 /// Runs `test` where a fork would not be offered: deep in first sides that nobody can take.
-fn when_sated<R: Send>(test: impl FnOnce() -> R + Send) -> R {
+fn when_saturated<R: Send>(test: impl FnOnce() -> R + Send) -> R {
     let _blockers = Blocker::on_every_worker();
     join(|| (sate(), test()).1, || ()).0
 }
@@ -109,11 +109,11 @@ fn forks_go_to_the_current_pool_whatever_the_last_one_had_on_offer() {
     with_workers(&[0, 1], || {
         let pool = pool_of(3);
         let in_pool = || side_by_side(worker_count, worker_count);
-        assert_eq!(when_sated(|| pool.enter(in_pool)), (3, 3));
+        assert_eq!(when_saturated(|| pool.enter(in_pool)), (3, 3));
         // Here it is a waiter that turns to the other pool, whose workers come only once it has.
         let blockers = pool.enter(Blocker::on_every_worker);
         let waited = pool.enter(|| job(move || (drop(blockers), in_pool()).1).schedule_value());
-        assert_eq!(when_sated(|| *waited.get()), (3, 3));
+        assert_eq!(when_saturated(|| *waited.get()), (3, 3));
     });
 }
 
@@ -151,7 +151,7 @@ fn a_panic_resumes_with_its_payload_after_both_sides() {
     }
     in_every_pool(|| {
         check(|a, b| _ = join(a, b));
-        when_sated(|| check(|a, b| _ = join(a, b)));
+        when_saturated(|| check(|a, b| _ = join(a, b)));
     });
     in_every_threaded_pool(|| check(|a, b| _ = side_by_side(a, b)));
 }
@@ -165,7 +165,7 @@ fn the_result_of_the_side_that_did_not_panic_is_dropped() {
             assert!(catch_unwind(|| join(|| panic_any(()), || dropped.token())).is_err());
         };
         both_ways();
-        when_sated(both_ways);
+        when_saturated(both_ways);
         assert_eq!(dropped.get(), 4);
     });
 }

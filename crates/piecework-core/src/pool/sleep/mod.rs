@@ -35,7 +35,7 @@ pub(crate) struct Sleeper {
     thread: Thread,
     role: Role,
     woken: AtomicBool,
-    /// The pool's count of summonses when this thread last answered one.
+    /// The pool's count of broadcasts when this thread last answered one.
     answered: AtomicUsize,
 }
 
@@ -67,8 +67,8 @@ struct Threads {
     /// Threads from outside the pool have one core between them.
     outside_core_lent: bool,
     paused: usize,
-    /// What the last summons was for.
-    errand: Option<fn()>,
+    /// What the last broadcast asked for.
+    broadcast: Option<fn()>,
 }
 
 #[derive(Default)]
@@ -89,7 +89,7 @@ pub(super) struct Sleep {
     changed: Condvar,
     closed: AtomicBool,
     /// Written only under the lock.
-    summonses: AtomicUsize,
+    broadcasts: AtomicUsize,
 }
 
 impl Sleep {
@@ -102,7 +102,7 @@ impl Sleep {
             threads,
             changed: Condvar::default(),
             closed: AtomicBool::new(false),
-            summonses: AtomicUsize::new(0),
+            broadcasts: AtomicUsize::new(0),
         }
     }
 }
@@ -267,12 +267,12 @@ impl Pool {
         }
     }
 
-    /// Has each worker call `errand` when it next runs out of work. One call may answer several
-    /// summonses, so they must all have the same errand.
-    pub fn summon_workers(&self, errand: fn()) {
+    /// Has each worker call `callback` when it next runs out of work. One call may answer several
+    /// broadcasts, so they must all have the same callback.
+    pub fn broadcast(&self, callback: fn()) {
         let mut threads = self.sleep.threads.lock();
-        threads.errand = Some(errand);
-        self.sleep.summonses.fetch_add(1, Relaxed);
+        threads.broadcast = Some(callback);
+        self.sleep.broadcasts.fetch_add(1, Relaxed);
         while let Some(sleeper) = threads.sleeping_workers.pop() {
             self.count_awake(&threads);
             sleeper.wake();
@@ -280,16 +280,16 @@ impl Pool {
     }
 
     #[inline]
-    fn is_summoned(&self, me: &Sleeper) -> bool {
-        me.role == Role::Worker && me.answered.load(Relaxed) != self.sleep.summonses.load(Relaxed)
+    fn has_broadcast(&self, me: &Sleeper) -> bool {
+        me.role == Role::Worker && me.answered.load(Relaxed) != self.sleep.broadcasts.load(Relaxed)
     }
 
-    /// The errand that this thread has been summoned to, if any.
+    /// The callback of a broadcast that this thread has yet to answer.
     #[inline]
-    pub(crate) fn answer_summons(&self, me: &Sleeper) -> Option<fn()> {
-        let threads = self.is_summoned(me).then(|| self.sleep.threads.lock())?;
-        me.answered.store(self.sleep.summonses.load(Relaxed), Relaxed);
-        threads.errand
+    pub(crate) fn take_broadcast(&self, me: &Sleeper) -> Option<fn()> {
+        let threads = self.has_broadcast(me).then(|| self.sleep.threads.lock())?;
+        me.answered.store(self.sleep.broadcasts.load(Relaxed), Relaxed);
+        threads.broadcast
     }
 
     pub(crate) fn begin_search(&self) {
@@ -332,7 +332,7 @@ impl Pool {
         match me.role {
             // A background push takes the lock afterwards, so it is seen here or sees us.
             Role::Worker if self.background.has_entries() => return true,
-            Role::Worker if self.is_summoned(me) => return true,
+            Role::Worker if self.has_broadcast(me) => return true,
             Role::Worker => threads.sleeping_workers.push(Arc::clone(me)),
             Role::Spare => threads.sleeping_spares.push(Arc::clone(me)),
         }

@@ -84,8 +84,14 @@ pub const USUAL_SWEEP: usize = 1024;
 
 // Loops
 
-/// Below this, handing work to a thread that is awake costs more than it saves.
+/// Above this, handing work to a thread that is awake saves more than it costs.
 pub const WORTH_SHARING: Time = Time::from_micros(5);
+/// Between cores that share a cache it can pay from this on, which a thread learns as it goes.
+pub const WORTH_SHARING_NEARBY: Time = Time::from_nanos(2500);
+/// It learns from shared loops below this. In longer ones the cost is lost in the noise.
+pub const LONGEST_TELLING_LOOP: Time = Time::from_micros(25);
+/// Each of them moves its threshold by this much, so that an interruption counts for little.
+pub const THRESHOLD_STEP: Time = Time::from_nanos(250);
 /// Below this, a sleeping thread would arrive too late to repay the call that wakes it.
 pub const WORTH_WAKING: Time = Time::from_micros(60);
 /// A nanosecond of a loop pays for this many bytes that a further thread clears and hands back.

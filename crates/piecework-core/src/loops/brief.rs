@@ -20,7 +20,8 @@ impl Brief {
     pub fn new(site: usize, calls: usize) -> Option<Self> {
         let expected = History::of(site).estimate()?.time_of(calls);
         let is_one_slice = expected <= SLICE_TIME
-            || (expected < WORTH_SHARING && Context::with(|context| context.cancellable.is_none()));
+            || (expected < history::sharing_threshold()
+                && Context::with(|context| context.cancellable.is_none()));
         (calls > 0 && is_one_slice && !history::affords_timing() && !events::is_observed())
             .then_some(Self { expected })
     }

@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use crate::clock::{self, Time};
 use crate::tuning::{
-    MOST_UNSHARED_LOOPS, REMEMBERED_LOOPS, SAVED_TIMED_LOOPS, STREAK_GAP, TIMED_LOOP_PERIOD,
+    MOST_UNSHARED_LOOPS, REMEMBERED_LOOPS, SAVED_TIMED_LOOPS, STREAK_GAP, THRESHOLD_STEP,
+    TIMED_LOOP_PERIOD, WORTH_SHARING, WORTH_SHARING_NEARBY,
 };
 
 thread_local! {
@@ -15,6 +16,7 @@ thread_local! {
     static STREAK: Cell<(Time, Time)> = const { Cell::new((Time::ZERO, Time::ZERO)) };
     /// How many shared loops in a row one thread has run all of, and how many ran alone since.
     static FUTILE: Cell<(u32, u32)> = const { Cell::new((0, 0)) };
+    static SHARING_THRESHOLD: Cell<Time> = const { Cell::new(WORTH_SHARING) };
     /// When a short loop last read the clock.
     static LAST_READING: Cell<Time> = const { Cell::new(Time::ZERO) };
     /// When the timed loops so far will have been paid for.
@@ -83,6 +85,20 @@ pub(super) fn busy_streak(expected: Time) -> Time {
     let length = if now < end + STREAK_GAP { length + expected } else { expected };
     STREAK.set((now + expected, length));
     length
+}
+
+/// How long a loop must be for this thread to gain by sharing it with threads that are awake.
+#[inline(always)]
+pub(super) fn sharing_threshold() -> Time {
+    SHARING_THRESHOLD.get()
+}
+
+/// Follows a loop that was shared with such threads, and has `taken` this long for so much `work`.
+pub(super) fn note_cost_of_sharing(work: Time, taken: Time) {
+    // Two threads take half the work and a fixed cost, and so break even at twice that cost.
+    let (break_even, old) = (taken.times(2) - work, SHARING_THRESHOLD.get());
+    let new = if break_even > old { old + THRESHOLD_STEP } else { old - THRESHOLD_STEP };
+    SHARING_THRESHOLD.set(new.clamp(WORTH_SHARING_NEARBY, WORTH_SHARING));
 }
 
 /// Follows a shared loop. With no core to spare, a woken helper either takes the leader's and runs

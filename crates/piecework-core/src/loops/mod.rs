@@ -164,7 +164,7 @@ impl Loop<'_> {
 
 #[inline]
 fn is_best_alone(expected: Time, context: &Context<'_>) -> bool {
-    expected < WORTH_SHARING
+    expected < history::sharing_threshold()
         || (expected < WORTH_A_WASTED_WAKE
             && runtime::participant(context).pool().would_wake()
             && ((expected < WORTH_WAKING && history::busy_streak(expected) < WORTH_WAKING)

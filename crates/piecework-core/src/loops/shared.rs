@@ -9,13 +9,14 @@ use piecework_temp::Lease;
 use super::history::{self, Estimate, History};
 use super::partition::{End, Partition};
 use super::{Loop, Pace};
+use crate::clock::Time;
 use crate::context::Context;
 use crate::events::{self, Span};
 use crate::failure::{Cancelled, PanicPayload, discard};
 use crate::pool::{Participant, thread_index};
 use crate::record::{JobRef, Region};
 use crate::sync::{AtomicBool, AtomicUsize, Mutex};
-use crate::tuning::{CHUNKS_PER_RANGE, INVITATIONS};
+use crate::tuning::{CHUNKS_PER_RANGE, INVITATIONS, LONGEST_TELLING_LOOP};
 use crate::{region, runtime};
 
 /// A helper misses the cache on each line of this, so it holds copies where it could point. It is
@@ -55,6 +56,7 @@ pub(super) fn lead(
     participant: &Participant,
     context: &Context<'_>,
 ) -> Result<(), Cancelled> {
+    let start = (!participant.pool().would_wake()).then(Time::now);
     let range_len = units.len() / threads;
     let mut shared = SharedLoop {
         work: *work,
@@ -72,6 +74,12 @@ pub(super) fn lead(
     region::open(&shared, "parallel loop", participant, context, &mut |record| {
         shared.take_part(record, participant, Part::Leader(history));
     });
+    if let Some((start, estimate)) = start.zip(history.estimate())
+        && let expected = estimate.time_of(work.calls_in(shared.partition.units().len()))
+        && expected < LONGEST_TELLING_LOOP
+    {
+        history::note_cost_of_sharing(expected, start.elapsed());
+    }
     match shared.first_panic.get_mut().take() {
         Some(payload) => resume_unwind(payload),
         None if shared.stopped.load(Relaxed) => Err(Cancelled),

@@ -92,7 +92,7 @@ pub struct FrameDetail<'a> {
     pub span_ns: Nanos,
     /// Work over span: the most that any number of cores could gain over one.
     pub parallelism: Option<f64>,
-    /// The most that they could gain over this run.
+    /// The most that they could gain over this run, if the trace tells.
     pub best_speed_up: Option<f64>,
     pub critical_path_ns: Nanos,
     pub critical_path: Vec<PathStep<'a>>,
@@ -196,7 +196,7 @@ impl<'a> FrameDetail<'a> {
             work_ns,
             span_ns: path.span,
             parallelism: ratio(work_ns, path.span),
-            best_speed_up: ratio(time.len(), analysis.least_time(index)),
+            best_speed_up: analysis.least_time(index).and_then(|least| ratio(time.len(), least)),
             critical_path_ns: path.length(),
             critical_path: steps.collect(),
             threads: threads(analysis, time),

@@ -58,7 +58,7 @@ impl<W: Write> Summary<'_, W> {
         }
         let whole = frames.times_ns.iter().sum::<Nanos>().max(1) as f64;
         let parts = in_words(frames.parts.to_array().map(|part| percent(part as f64 / whole)));
-        writeln!(self.out, "It went on {parts}.")?;
+        writeln!(self.out, "Of that time: {parts}")?;
         omissions.iter().chain(caveat).try_for_each(|it| writeln!(self.out, "{}", printable(it)))
     }
 
@@ -131,12 +131,10 @@ impl<W: Write> Summary<'_, W> {
         let title = format!("Frame {} took {whole}: {parts}", frame.index);
         self.table(&title, ["from", "time", "share"], rows.into_iter())?;
         self.pulled_into(frame.index)?;
-        writeln!(
-            self.out,
-            "  Critical path {path}, work {work}, span {span}: \
-             more cores could make it at most {} as fast.",
-            factor(frame.best_speed_up),
-        )
+        let speed_up = frame.best_speed_up.map_or(String::new(), |best| {
+            format!(": more cores could make it at most {} as fast", factor(Some(best)))
+        });
+        writeln!(self.out, "  Critical path {path}, work {work}, span {span}{speed_up}.")
     }
 
     fn pulled_into(&mut self, frame: usize) -> io::Result<()> {

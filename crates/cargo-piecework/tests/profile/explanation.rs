@@ -91,6 +91,15 @@ fn no_core_is_said_to_shorten_the_time_in_which_nothing_works() {
     assert_eq!(trace.report()["frame"]["best_speed_up"], 1.0);
 }
 
+#[test]
+fn no_bound_is_claimed_for_forks_which_a_trace_does_not_show() {
+    let mut trace = Built::on_cores(1);
+    let fork = trace.schedule("join", 0);
+    trace.runs(fork, MAIN, 0..1000);
+    assert_eq!(trace.report()["frame"]["best_speed_up"], Value::Null);
+    assert!(!printed(run_on(trace.text(), &[])).contains("more cores"));
+}
+
 /// Nine frames in which `tick` takes 100. In frame 4 it follows `save`, which is scheduled at
 /// `scheduled` and ends 9,000 into the frame.
 fn with_a_save(scheduled: u32, is_background: bool, why: &str) -> Built {
@@ -147,7 +156,11 @@ fn an_ordinary_job_counts_as_pulled_if_it_is_an_earlier_frames_or_its_result_is_
         (400, false, "write-after-read", true),
         (400, false, "read-after-write", false),
     ] {
-        let report = with_a_save(scheduled, is_background, why).report();
+        let mut trace = with_a_save(scheduled, is_background, why);
+        // A busy machine does not explain a job that holds up a frame whenever it runs.
+        trace.cpu_wait = Some(1_000_000);
+        let report = trace.report();
+        assert_eq!(lines(&report["advice"], &["rule"]) == ["pulled-job"], is_pulled);
         let pulled = lines(&report["pulled"], &["name"]);
         assert_eq!(pulled == ["save"], is_pulled, "{scheduled} {is_background} {why}: {pulled:?}");
         assert_eq!(report["slow_frames"][0]["cause"]["name"], "save");

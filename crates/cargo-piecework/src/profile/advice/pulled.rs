@@ -6,7 +6,7 @@ use super::{Case, Finding, Tally};
 use crate::profile::analysis::Analysis;
 use crate::profile::analysis::pulls::Pull;
 use crate::profile::explanation::Pulled;
-use crate::profile::trace::{LabelId, Why};
+use crate::profile::trace::{LabelId, Nanos, Why};
 use crate::profile::units;
 
 /// One frame is enough: such a job is rare by design, and the hitch is what players see.
@@ -25,9 +25,15 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
             tally.add(Case { at_stake: pull.time, frame, job: Some(pull.job) });
         }
     }
-    // Any job is slow once its thread has lost the CPU, so an ordinary one must explain more than that.
-    let is_beyond_doubt = |(tally, _, worst): &(Tally, LabelId, Pull)| {
-        trace.job(worst.job).is_background || tally.at_stake > trace.cpu_wait.unwrap_or(0)
+    // Any job is slow once its thread has lost the CPU. So an ordinary one must explain more than that,
+    // or be pulled for most of the time that it ever runs.
+    let mut time_run = BTreeMap::<LabelId, Nanos>::from_iter(by_place.values().map(|it| (it.1, 0)));
+    for (label, run) in trace.jobs.iter().filter_map(|job| job.label.zip(job.run)) {
+        time_run.entry(label).and_modify(|time| *time += run.len());
+    }
+    let is_beyond_doubt = |(tally, label, worst): &(Tally, LabelId, Pull)| {
+        let doubt = trace.cpu_wait.unwrap_or(0).min(time_run[label] / 2);
+        trace.job(worst.job).is_background || tally.at_stake > doubt
     };
     let found = by_place.into_values().filter(is_beyond_doubt);
     found.map(|(tally, label, worst)| describe(analysis, tally, label, &worst)).collect()

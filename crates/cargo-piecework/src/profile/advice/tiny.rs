@@ -37,6 +37,9 @@ pub(super) fn find(analysis: &Analysis) -> Vec<Finding> {
             else {
                 continue;
             };
+            if trace.is_signal(job) {
+                continue;
+            }
             let calls = by_place.entry(&trace.label(label).at);
             let calls = calls.or_insert_with(|| Calls { label, ..Calls::default() });
             calls.work.push(trace.work(job));

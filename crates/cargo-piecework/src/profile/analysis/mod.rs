@@ -58,11 +58,15 @@ impl Analysis {
         self.frames[1..].partition_point(|frame| frame.time.start <= time)
     }
 
-    /// The least that a frame could have taken on any number of cores.
-    pub fn least_time(&self, frame: usize) -> Nanos {
-        let time = self.frames[frame].time;
+    /// The least that a frame could have taken on any number of cores. That is not known if much of it
+    /// is forks: a trace has only those that another thread took.
+    pub fn least_time(&self, frame: usize) -> Option<Nanos> {
+        let (time, breakdown) = (self.frames[frame].time, &self.breakdowns[frame]);
+        let is_fork = |label| matches!(&*self.trace.label(label).name, "join" | "rayon");
+        let forks = breakdown.rows.iter().filter(|row| row.longest.label.is_some_and(is_fork));
         let without_work = time.len().saturating_sub(self.load.work(time));
-        self.paths[frame].span.max(without_work).max(self.breakdowns[frame].beyond_cores())
+        (forks.map(|row| row.time).sum::<Nanos>() <= time.len() / 20)
+            .then(|| self.paths[frame].span.max(without_work).max(breakdown.beyond_cores()))
     }
 
     /// From the start of the first frame to the end of the last.

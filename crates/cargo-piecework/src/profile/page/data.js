@@ -10,7 +10,7 @@ const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const { cutoff, tables } = data;
-const [report, labels] = JSON.parse(JSON.stringify([data.report, data.labels]), (_, value) =>
+const [report, labels, failures, cancellations] = JSON.parse(JSON.stringify([data.report, data.labels, data.failures, data.cancellations]), (_, value) =>
   typeof value === "string" ? value.replace(UNPRINTABLE, (c) => `\\u{${c.charCodeAt(0).toString(16)}}`) : value,
 );
 
@@ -50,8 +50,8 @@ function unpack([count, columns]) {
   return table;
 }
 
-const [slices, jobs, edges, frameTable, threadTimes, links, nodes, arrows] = [
-  "slices", "jobs", "edges", "frames", "threadTimes", "links", "nodes", "arrows",
+const [slices, jobs, edges, frameTable, threadTimes, shares, links, nodes, arrows] = [
+  "slices", "jobs", "edges", "frames", "threadTimes", "shares", "links", "nodes", "arrows",
 ].map((name) => unpack(tables[name]));
 const frameTimes = report.frames.times_ns;
 
@@ -85,11 +85,27 @@ const frameBounds = (frame) => [frameTable.start[frame], frameTable.start[frame]
 const isBeforeCutoff = (frame) => frameBounds(frame)[1] < cutoff;
 const frameAt = (time) => Math.max(0, partitionPoint(frameTable.count, (at) => frameTable.start[at] <= time) - 1);
 
+/** How much of a slice lies in a frame. */
+function timeInFrame(slice, frame) {
+  const [start, end] = frameBounds(frame);
+  return Math.max(0, Math.min(end, endOf(slices, slice)) - Math.max(start, slices.start[slice]));
+}
+
+const isInFrame = (slice, frame) => timeInFrame(slice, frame) > 0 || frameAt(slices.start[slice]) === frame;
+
+function slicesOf({ kind, name, at }) {
+  const wanted = labels.findIndex((label) => label.kind === kind && label.name === name && label.at === at);
+  const column = slices.label;
+  return positions(slices.count, (slice) => column[slice] === wanted);
+}
+
 /** The row of `jobs` for a job's number, or NONE if the page does not have it. */
 function jobRow(job) {
   const row = partitionPoint(jobs.count, (at) => jobs.id[at] < job);
   return jobs.id[row] === job ? row : NONE;
 }
+
+const readyAt = (job) => jobs.scheduled[jobRow(job)] + jobs.delay[jobRow(job)] || 0;
 
 function jobLabel(job) {
   return labels[jobs.label[jobRow(job)]] ?? { kind: "job", name: "an earlier job", at: "" };
@@ -116,20 +132,22 @@ function neighbours(job) {
   };
 }
 
-/** The hierarchy's figures for the slices that begin in `frame`, by the rules of `hierarchy.rs`. */
+/** The hierarchy's figures for what lies in `frame`, by the rules of `hierarchy.rs`. */
 function hierarchyOf(frame) {
   const [start, end] = frameBounds(frame);
   const rows = report.hierarchy.map((row) => ({ ...row, calls: 0, total_ns: 0, self_ns: 0, thread: NONE, until: 0 }));
-  const counted = new Set();
+  const [seen, open, { start: starts, length: lengths }] = [new Set(), [], slices];
   for (let slice = 0; slice < slices.count; slice++) {
-    if (slices.start[slice] < start || slices.start[slice] >= end || slices.row[slice] === NONE) continue;
-    const row = rows[slices.row[slice]];
+    if (starts[slice] > end || starts[slice] + lengths[slice] < start || slices.row[slice] === NONE || !isInFrame(slice, frame)) continue;
+    const [row, time, depth] = [rows[slices.row[slice]], timeInFrame(slice, frame), slices.depth[slice]];
     const job = row.kind === "job" ? slices.job[slice] : NONE;
-    if (job === NONE || !counted.has(job)) row.calls++;
-    counted.add(job);
-    row.self_ns += slices.length[slice] - slices.nested[slice];
-    if (slices.thread[slice] !== row.thread || slices.start[slice] >= row.until) {
-      row.total_ns += slices.length[slice];
+    if (job === NONE ? !slices.continued[slice] || row.calls === 0 : !seen.has(job)) row.calls++;
+    seen.add(job);
+    row.self_ns += time;
+    if (open[depth - 1]) open[depth - 1].self_ns -= time;
+    open[depth] = row;
+    if (slices.thread[slice] !== row.thread || starts[slice] >= row.until) {
+      row.total_ns += time;
       [row.thread, row.until] = [slices.thread[slice], endOf(slices, slice)];
     }
   }

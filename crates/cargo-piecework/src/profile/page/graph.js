@@ -46,7 +46,7 @@ function arrowPath(from, to) {
   return `M${x1} ${y1}C${x1 + bend} ${y1} ${x1} ${gap} ${x1 + bend} ${gap}H${x2 - bend}C${x2 - bend / 2} ${gap} ${x2 - bend} ${y2} ${x2} ${y2}`;
 }
 
-function drawGraph(frame, onPick) {
+function drawGraph(frame, search, onPick) {
   const [frameNodes, frameArrows] = [part(frameTable.nodesEnd, frame), part(frameTable.arrowsEnd, frame)];
   const corners = layOut(frameNodes.length, frameArrows);
 
@@ -60,13 +60,15 @@ function drawGraph(frame, onPick) {
     const calls = nodes.calls[node] > 1 ? ` in ${formatCount(nodes.calls[node])} calls` : "";
     const box = svg(
       "g",
-      { class: nodes.critical[node] ? "node critical" : "node", transform: `translate(${corners[index].x} ${corners[index].y})` },
+      { class: nodes.critical[node] ? "node critical" : "node", role: "button", tabindex: 0, transform: `translate(${corners[index].x} ${corners[index].y})` },
       svg("title", {}, `${name}\n${at}`),
       svg("rect", { width: BOX.width, height: BOX.height, rx: 4 }),
       svg("text", { x: 8, y: 16 }, name.length > NAME_LENGTH ? `${name.slice(0, NAME_LENGTH - 1)}…` : name),
       svg("text", { x: 8, y: 31, class: "faint" }, formatTime(nodes.work[node]) + calls),
     );
     box.onclick = () => onPick(nodes.job[node]);
+    onKeys(box, { Enter: box.onclick });
+    if (search.text) box.classList.add(search.matches({ name, at }) ? "hit" : "miss");
     return box;
   });
 

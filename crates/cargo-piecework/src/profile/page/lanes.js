@@ -3,8 +3,9 @@
 //
 // A lane is one depth of one thread: a list of rows of a table, in order and not overlapping.
 
-const LANE_HEIGHT = 20;
-const THREAD_HEAD = 20;
+const [LOWEST_LANE, HIGHEST_LANE] = [13, 20];
+/** Above each thread's lanes, for the line of the critical path. */
+const THREAD_GAP = 4;
 const RULER_HEIGHT = 18;
 
 /** Deeper slices are counted in the tables but not drawn. */
@@ -24,36 +25,104 @@ function lanesOf(test) {
 
 const allLanes = lanesOf(() => true);
 
-/** The top of each thread, and last the bottom of them all. */
-const threadTops = allLanes.reduce(
-  (tops, lanes) => (tops.push(tops.at(-1) + THREAD_HEAD + lanes.length * LANE_HEIGHT + 4), tops),
-  [RULER_HEIGHT],
-);
-
-const laneTop = (thread, depth) => threadTops[thread] + THREAD_HEAD + Math.min(depth, DEPTH_LIMIT - 1) * LANE_HEIGHT;
+const firstEndingAfter = (table, lane, time, from = 0) => partitionPoint(lane.length, (at) => endOf(table, lane[at]) <= time, from);
 
 /**
  * Calls `visit(row, left, width)` for what is visible of `lane`. Of the rows that end within one
  * pixel only the first is visited, so the cost follows the screen's width, not the trace's length.
  */
 function eachVisible(table, lane, view, visit) {
-  const firstEndingAfter = (time, from) => partitionPoint(lane.length, (at) => endOf(table, lane[at]) <= time, from);
-  let at = firstEndingAfter(view.start, 0);
+  let at = firstEndingAfter(table, lane, view.start);
   while (at < lane.length) {
     const left = Math.max(-2, (table.start[lane[at]] - view.start) / view.scale);
     if (left > view.width) break;
     const right = Math.min(view.width + 2, Math.max(left + 1, (endOf(table, lane[at]) - view.start) / view.scale));
     visit(lane[at], left, right - left);
-    at = firstEndingAfter(view.start + right * view.scale, at + 1);
+    at = firstEndingAfter(table, lane, view.start + right * view.scale, at + 1);
   }
 }
 
-/** The slice within `reach` of `time` at height `y`, or NONE. */
-function sliceAt(time, reach, y) {
-  const thread = partitionPoint(threadTops.length, (at) => threadTops[at] <= y) - 1;
-  const lane = allLanes[thread]?.[Math.floor((y - laneTop(thread, 0)) / LANE_HEIGHT)] ?? [];
-  const next = partitionPoint(lane.length, (at) => endOf(slices, lane[at]) < time);
-  const distance = (slice) => Math.max(slices.start[slice] - time, time - endOf(slices, slice), 0);
-  const near = lane.slice(Math.max(0, next - 1), next + 1).filter((slice) => distance(slice) <= reach);
-  return near.sort((a, b) => distance(a) - distance(b))[0] ?? NONE;
+const distanceTo = (slice, time) => Math.max(slices.start[slice] - time, time - endOf(slices, slice), 0);
+
+/** The slice of `lane` that is nearest to `time`, or NONE. */
+function nearest(lane, time) {
+  const next = firstEndingAfter(slices, lane, time);
+  return lane.slice(Math.max(0, next - 1), next + 1).sort((a, b) => distanceTo(a, time) - distanceTo(b, time))[0] ?? NONE;
+}
+
+/** Gives each thread only the lanes that have been in view, and makes them low if all threads then fit. */
+class Layout {
+  laneHeight = HIGHEST_LANE;
+  /** How many lanes each thread has. */
+  depths = allLanes.map(() => 1);
+  /** The top of each thread, and last the bottom of them all. */
+  tops = [];
+
+  /** The height in which every lane of the trace could be at its highest. */
+  static get fullHeight() {
+    return allLanes.reduce((sum, lanes) => sum + THREAD_GAP + lanes.length * HIGHEST_LANE, RULER_HEIGHT + THREAD_GAP);
+  }
+
+  /** Lanes are added while the view moves, and taken away only by this, so that they do not jump about. */
+  reset() {
+    this.depths.fill(1);
+  }
+
+  include(slice) {
+    const thread = slices.thread[slice];
+    this.depths[thread] = Math.max(this.depths[thread], Math.min(slices.depth[slice] + 1, DEPTH_LIMIT));
+  }
+
+  update(view, height) {
+    allLanes.forEach((lanes, thread) => {
+      // Sleep alone is not worth a lane.
+      const include = (slice) => kindOf(slice) !== "sleep" && this.include(slice);
+      for (let depth = lanes.length - 1; depth >= this.depths[thread]; depth--) eachVisible(slices, lanes[depth], view, include);
+    });
+    const room = height - RULER_HEIGHT - this.depths.length * THREAD_GAP;
+    const fitting = Math.floor(room / this.depths.reduce((sum, depth) => sum + depth));
+    this.laneHeight = Math.max(LOWEST_LANE, Math.min(HIGHEST_LANE, fitting));
+    this.tops = [RULER_HEIGHT];
+    for (const depth of this.depths) this.tops.push(this.tops.at(-1) + THREAD_GAP + depth * this.laneHeight);
+  }
+
+  laneTop(thread, depth) {
+    return this.tops[thread] + THREAD_GAP + Math.min(depth, this.depths[thread] - 1) * this.laneHeight;
+  }
+
+  topOf(slice) {
+    return this.laneTop(slices.thread[slice], slices.depth[slice]);
+  }
+
+  /** The slice within `reach` of `time` at height `y`, or NONE. */
+  sliceAt(time, reach, y) {
+    const thread = partitionPoint(this.tops.length, (at) => this.tops[at] <= y) - 1;
+    const depth = Math.max(0, Math.floor((y - this.tops[thread] - THREAD_GAP) / this.laneHeight));
+    const slice = nearest(allLanes[thread]?.[depth] ?? [], time);
+    return slice !== NONE && distanceTo(slice, time) <= reach ? slice : NONE;
+  }
+}
+
+/** The slice that an arrow key leads to: `right` along its lane, or `down` to a lane with one in `bounds`. */
+function besideSlice(slice, right, down, [start, end]) {
+  const isInBounds = (other) => other !== NONE && slices.start[other] < end && endOf(slices, other) > start;
+  const isAwake = (other) => kindOf(other) !== "sleep";
+  const lanes = allLanes.flat();
+  if (slice === NONE) {
+    const firsts = lanes.map((lane) => lane[firstEndingAfter(slices, lane, start)] ?? NONE);
+    return firsts.find(isInBounds) ?? NONE;
+  }
+  const own = allLanes[slices.thread[slice]][Math.min(slices.depth[slice], DEPTH_LIMIT - 1)];
+  if (right !== 0) {
+    let at = partitionPoint(own.length, (at) => own[at] < slice) + right;
+    while (at in own && !isAwake(own[at])) at += right;
+    return own[at] ?? slice;
+  }
+  const middle = (Math.max(start, slices.start[slice]) + Math.min(end, endOf(slices, slice))) / 2;
+  for (let at = lanes.indexOf(own) + down; at in lanes; at += down) {
+    const next = firstEndingAfter(slices, lanes[at], middle);
+    const near = lanes[at].slice(Math.max(0, next - 2), next + 3).filter((other) => isAwake(other) && isInBounds(other));
+    if (near.length > 0) return nearest(near, middle);
+  }
+  return slice;
 }

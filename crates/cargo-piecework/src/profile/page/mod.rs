@@ -10,8 +10,9 @@ use serde::Serialize;
 use super::analysis::Analysis;
 use super::analysis::graph::Graph;
 use super::concurrency::side_by_side;
+use super::failures::{self, Alike};
 use super::report::Report;
-use super::trace::{Kind, Label, Nanos, Trace, Why};
+use super::trace::{Cause, Kind, Label, Nanos, Trace, Why};
 use crate::html::Page;
 use table::Table;
 
@@ -25,6 +26,8 @@ const NONE: i64 = -1;
 struct Data<'a> {
     report: &'a Report<'a>,
     labels: &'a [Label],
+    failures: Vec<Alike<'a>>,
+    cancellations: Vec<Alike<'a>>,
     /// The timeline and the frames' details begin here.
     cutoff: Nanos,
     tables: Tables,
@@ -41,16 +44,17 @@ struct Tables {
 
 #[derive(Serialize)]
 struct TimelineTables {
-    slices: Table<10>,
-    jobs: Table<7>,
+    slices: Table<11>,
+    jobs: Table<8>,
     edges: Table<3>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct FrameTables {
-    frames: Table<8>,
+    frames: Table<10>,
     thread_times: Table<3>,
+    shares: Table<6>,
     links: Table<5>,
     nodes: Table<5>,
     arrows: Table<4>,
@@ -72,15 +76,24 @@ pub fn write(analysis: &Analysis, report: &Report<'_>, out: impl Write) -> Resul
         scripts: &[
             include_str!("data.js"),
             include_str!("widgets.js"),
+            include_str!("sortable.js"),
             include_str!("lanes.js"),
             include_str!("timeline.js"),
             include_str!("chart.js"),
             include_str!("graph.js"),
             include_str!("panels.js"),
+            include_str!("selection.js"),
+            include_str!("search.js"),
+            include_str!("address.js"),
             include_str!("main.js"),
         ],
     };
-    page.write(&Data { report, labels: &trace.labels, cutoff, tables }, out)
+    let [failures, cancellations] =
+        [Cause::Panic, Cause::Cancellation].map(|cause| failures::alike(&report.failures, cause));
+    page.write(
+        &Data { report, labels: &trace.labels, failures, cancellations, cutoff, tables },
+        out,
+    )
 }
 
 fn cutoff(trace: &Trace) -> Nanos {
@@ -111,10 +124,28 @@ impl TimelineTables {
     fn new(analysis: &Analysis, report: &Report<'_>, cutoff: Nanos) -> Self {
         let mut tables = Self {
             slices: Table::new([
-                "thread", "depth", "start", "length", "nested", "label", "row", "job", "amount",
+                "thread",
+                "depth",
+                "start",
+                "length",
+                "nested",
+                "label",
+                "row",
+                "job",
+                "amount",
                 "copy",
+                "continued",
             ]),
-            jobs: Table::new(["id", "label", "scheduled", "delay", "thread", "temp", "edgesEnd"]),
+            jobs: Table::new([
+                "id",
+                "label",
+                "scheduled",
+                "delay",
+                "thread",
+                "temp",
+                "background",
+                "edgesEnd",
+            ]),
             edges: Table::new(["job", "why", "container"]),
         };
         tables.add_slices(analysis, report, cutoff);
@@ -143,6 +174,7 @@ impl TimelineTables {
                     optional(slice.job),
                     slice.amount as i64,
                     optional(slice.copy),
+                    slice.is_continued.into(),
                 ]);
             }
         }
@@ -159,7 +191,16 @@ impl TimelineTables {
                 [scheduled.time as i64, delay as i64, scheduled.thread.into()]
             });
             let (label, temp) = (optional(job.label), job.temp_bytes as i64);
-            self.jobs.push([id, label, time, delay, thread, temp, self.edges.rows()]);
+            self.jobs.push([
+                id,
+                label,
+                time,
+                delay,
+                thread,
+                temp,
+                job.is_background.into(),
+                self.edges.rows(),
+            ]);
         }
     }
 }
@@ -171,13 +212,16 @@ impl FrameTables {
                 "start",
                 "work",
                 "span",
+                "least",
                 "omitted",
                 "timesEnd",
+                "sharesEnd",
                 "linksEnd",
                 "nodesEnd",
                 "arrowsEnd",
             ]),
             thread_times: Table::new(["busy", "waiting", "idle"]),
+            shares: Table::new(["part", "label", "job", "start", "time", "behind"]),
             links: Table::new(["thread", "label", "job", "start", "length"]),
             nodes: Table::new(["label", "job", "calls", "work", "critical"]),
             arrows: Table::new(["from", "to", "why", "container"]),
@@ -194,8 +238,10 @@ impl FrameTables {
             time.start as i64,
             analysis.load.work(time) as i64,
             path.span as i64,
+            analysis.least_time(index).map_or(NONE, |least| least as i64),
             omitted as i64,
             self.thread_times.rows(),
+            self.shares.rows(),
             self.links.rows(),
             self.nodes.rows(),
             self.arrows.rows(),
@@ -208,6 +254,16 @@ impl FrameTables {
         for time in analysis.load.threads(analysis.frames[index].time) {
             self.thread_times
                 .push([time.busy_ns, time.waiting_ns, time.idle_ns].map(|ns| ns as i64));
+        }
+        for row in &analysis.breakdowns[index].rows {
+            self.shares.push([
+                row.longest.part as i64,
+                optional(row.longest.label),
+                optional(row.longest.job),
+                (row.start - analysis.frames[index].time.start) as i64,
+                row.time as i64,
+                optional(row.behind.and_then(|job| trace.job(job).label)),
+            ]);
         }
         for link in analysis.paths[index].links.iter().filter(|link| link.time.end >= cutoff) {
             let slice = link.slice.map(|slice| trace.slice(slice));

@@ -10,9 +10,6 @@ const THEME = Object.fromEntries(
 );
 const FONT = "11px system-ui, sans-serif";
 
-/** More rows than this make a table slow to draw and no easier to read. */
-const ROW_LIMIT = 500;
-
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -20,7 +17,36 @@ function element(tag, properties = {}, ...children) {
 }
 
 const faint = (text) => element("span", { className: "faint" }, text);
-const linkButton = (text, onclick) => element("button", { className: "link", onclick }, text);
+
+/** The row that it may be in does not get its click. */
+const linkButton = (text, action) => element("button", { className: "link", onclick: (event) => (event.stopPropagation(), action()) }, text);
+
+/** Sets what stands between backticks as code. */
+const withCode = (text) => text.split("`").map((piece, index) => (index % 2 ? element("code", {}, piece) : piece));
+
+/** Gives an element actions for keys, by their names, for when it has the focus itself. */
+function onKeys(target, actions) {
+  target.onkeydown = (event) => {
+    const action = actions[event.key];
+    if (!action || event.target !== target || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    action(event);
+  };
+}
+
+/** Replaces an element's content. If the focus was in it, it goes to what now has the same place. */
+function refill(parent, content) {
+  const path = [];
+  for (let at = document.activeElement; at !== parent && parent.contains(at); at = at.parentElement) {
+    path.unshift([...at.parentElement.children].indexOf(at) - (at.parentElement === parent ? parent.children.length : 0));
+  }
+  parent.replaceChildren(...content);
+  if (path.length === 0) return;
+  // Sentences come and go above a table, so the outermost place counts from the end.
+  const same = path.reduce((at, index) => (at && [...at.children].at(Math.min(index, at.children.length - 1))) ?? null, parent);
+  same?.focus({ preventScroll: true });
+  if (!parent.contains(document.activeElement)) (parent.querySelector('[tabindex="0"]') ?? parent).focus({ preventScroll: true });
+}
 
 function formatTime(nanos) {
   const [scale, unit] = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([scale]) => nanos >= scale * 0.9995) ?? [];
@@ -35,14 +61,21 @@ function formatSize(bytes) {
 const formatShare = (share) => `${(share * 100).toFixed(1)}%`;
 const formatFactor = (ratio) => (Number.isFinite(ratio) ? `${ratio.toFixed(2)}×` : "-");
 const formatCount = (count) => count.toLocaleString("en", { maximumFractionDigits: 2 });
+const counted = (count, noun, plural = `${noun}s`) => `${formatCount(count)} ${count === 1 ? noun : plural}`;
+const ordinal = (number) => formatCount(number) + ({ one: "st", two: "nd", few: "rd" }[new Intl.PluralRules("en", { type: "ordinal" }).select(number)] ?? "th");
 const displayName = (label) => (label.kind === "wait" ? `wait in ${label.name}` : label.name);
 
-/** A name keeps its colour from trace to trace. Reds and yellows are left to the highlights. */
+/** Far enough apart to tell at a glance. Reds and yellows are left to the highlights. */
+const PALETTE = ["#2f6fb5", "#2e8555", "#8456b8", "#1f8591", "#a8487f", "#6d7f24", "#5359c4", "#96672c", "#4b7f6f", "#7d5f80"];
+const FIXED_COLORS = { wait: "#4d5563", outside: "#4d5563", sleep: "#252a34", queue: "#d9b84f", main: "#5fb88a", "temp-overflow": "#e5484d" };
+
+/** The jobs with the most work get the palette, by their names, so that two runs of a program look alike. */
+const jobColors = new Map([...new Set(report.jobs.slice(0, PALETTE.length).map((job) => job.name))].sort().map((name, at) => [name, PALETTE[at]]));
+
 function colorOf({ kind, name }) {
-  const fixed = { wait: "#59616f", sleep: "#2b313c", "temp-overflow": "#e5484d" }[kind];
   let hash = 7;
   for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x9e3779b1) >>> 3;
-  return fixed ?? `hsl(${85 + (hash % 235)} ${kind === "span" ? "22% 42%" : "48% 42%"})`;
+  return FIXED_COLORS[kind] ?? ((kind === "job" && jobColors.get(name)) || `hsl(${85 + (hash % 235)} ${kind === "span" ? "20% 38%" : "42% 38%"})`);
 }
 
 /** A swatch, a name and a place. */
@@ -50,7 +83,7 @@ function named(label) {
   const swatch = element("span", { className: "swatch" });
   swatch.style.background = colorOf(label);
   const place = element("span", { className: "place" }, label.at);
-  return element("span", { title: `${label.name}\n${label.at}` }, swatch, displayName(label), place);
+  return element("span", { title: `${label.name}\n${label.at}` }, swatch, displayName(label), " ", place);
 }
 
 /** Sizes a canvas for the screen's pixels, and returns its context, cleared, in CSS pixels. */
@@ -70,40 +103,4 @@ function tooltip(event, ...content) {
   box.replaceChildren(...content);
   box.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - box.offsetWidth))}px`;
   box.style.top = `${event.clientY + 14}px`;
-}
-
-/**
- * A table that sorts by the column whose head is clicked.
- *
- * A column is `{ title, value(row), show(value, row) }`. `order` is `{ column, descending }` and is
- * changed in place, so that it outlasts the table. `arrange(rows, compare)` gives the rows to show.
- */
-function sortableTable({ columns, rows, order, onPick, arrange = (all, compare) => all.toSorted(compare) }) {
-  const table = element("table");
-  const head = (column, index) => {
-    const onclick = () => {
-      Object.assign(order, { column: index, descending: order.column === index ? !order.descending : index > 0 });
-      fill();
-    };
-    const ariaSort = order.column !== index ? null : order.descending ? "descending" : "ascending";
-    return element("th", { ariaSort }, element("button", { onclick }, column.title));
-  };
-  const line = (row) => {
-    const cells = columns.map(({ value, show }) => element("td", {}, show(value(row), row)));
-    const onkeydown = (event) => void (event.key === "Enter" && event.target === event.currentTarget && onPick(row));
-    return element("tr", onPick ? { className: "active", tabIndex: 0, onclick: () => onPick(row), onkeydown } : {}, ...cells);
-  };
-  const compare = (a, b) => {
-    const [x, y] = [a, b].map((row) => columns[order.column]?.value(row) ?? -1);
-    return (x < y ? -1 : x > y ? 1 : 0) * (order.descending ? -1 : 1);
-  };
-  function fill() {
-    const shown = arrange(rows, compare);
-    const body = element("tbody", {}, ...shown.slice(0, ROW_LIMIT).map(line));
-    const more = shown.length - ROW_LIMIT;
-    if (more > 0) body.append(element("tr", {}, element("td", {}, faint(`and ${formatCount(more)} more`))));
-    table.replaceChildren(element("thead", {}, element("tr", {}, ...columns.map(head))), body);
-  }
-  fill();
-  return table;
 }

@@ -40,6 +40,8 @@ enum Bottleneck {
     Uneven,
     /// A job needs more scratch memory than a block has
     Temp,
+    /// A small write waits for a background job that reads
+    Pulled,
 }
 
 /// Stands in for real work: about a nanosecond a step.
@@ -124,9 +126,21 @@ fn uneven(repaired: bool) {
     shade(.., &mut vec![0; 64]).batch_size(if repaired { 1 } else { 32 }).run();
 }
 
+fn pulled(world: &mut Tracked<u64>, frame: u32, repaired: bool) {
+    if frame % 25 == 10 {
+        let copy = Tracked::new(*world.get());
+        let source = if repaired { &copy } else { &*world };
+        let save = job_with(source, |world| _ = black_box(world ^ toil(10_000_000)));
+        save.named("autosave").priority(Priority::Background).schedule();
+    }
+    job_with(&mut *world, |world| *world ^= toil(500_000)).named("tick").schedule();
+    black_box(world.get());
+}
+
 fn main() {
     let Options { bottleneck, repaired, frames } = Options::parse();
-    for _ in 0..frames {
+    let mut world = Tracked::new(0);
+    for frame in 0..frames {
         match bottleneck {
             Bottleneck::Path => path(),
             Bottleneck::Stall => stall(repaired),
@@ -134,6 +148,7 @@ fn main() {
             Bottleneck::Tiny => tiny(repaired),
             Bottleneck::Uneven => uneven(repaired),
             Bottleneck::Temp => search(48, repaired).run(),
+            Bottleneck::Pulled => pulled(&mut world, frame, repaired),
         }
         trace::frame();
     }

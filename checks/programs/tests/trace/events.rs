@@ -197,6 +197,8 @@ fn signals_local_jobs_groups_and_the_jobs_that_the_exit_waits_for_are_shown() {
         assert_eq!(edges(&trace, "combined handle"), ["audio after ", "upload after "]);
         assert_eq!(trace.job("upload")["tid"], trace.job("signal")["tid"]);
         assert!(end(trace.job("signal")) <= start(trace.job("upload")));
+        let is_background = |job| trace.job(job)["args"]["background"] == true;
+        assert_eq!(["audio", "upload", "save"].map(is_background), [false, false, true]);
         assert!(nanos(&trace.job("save")["dur"]) >= 20_000_000);
     }
 }

@@ -1,8 +1,10 @@
 //! Trace files as other programs leave them, and files that are no traces.
 
-use std::io::Write;
+use std::fs;
+use std::io::{Read, Write};
 
 use flate2::Compression;
+use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
@@ -47,6 +49,36 @@ fn the_sample_of_version_1_still_gives_its_report() {
     assert_includes(&report, &wanted, "report");
     crate::explanation::assert_adds_up(&report);
     assert_eq!(lines(&report["failures"], &["cause"]), ["panic", "panic", "cancellation"]);
+}
+
+#[test]
+fn a_journal_of_version_1_is_read_and_made_a_trace_unless_its_program_still_runs() {
+    let mut journal = Vec::new();
+    GzDecoder::new(&include_bytes!("../samples/journal-v1.gz")[..])
+        .read_to_end(&mut journal)
+        .unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("trace.json");
+    fs::write(&path, &journal).unwrap();
+    let report = || -> Value {
+        serde_json::from_str(&printed(profile().arg(&path).arg("--format=json").output().unwrap()))
+            .unwrap()
+    };
+
+    let recorder = fs::File::open(&path).unwrap();
+    if cfg!(unix) {
+        recorder.lock().unwrap();
+        assert_eq!(report()["cut_short"], false);
+        assert!(fs::read(&path).unwrap() == journal);
+        recorder.unlock().unwrap();
+    }
+    drop(recorder);
+
+    let first = report();
+    assert_eq!(lines(&first["jobs"], &["name", "calls"]), ["one 2"]);
+    assert!(first["cut_short"] == true && first["omissions"][1].to_string().contains("`bad`"));
+    assert!(serde_json::from_slice::<Value>(&fs::read(&path).unwrap()).is_ok());
+    assert_eq!(report(), first);
 }
 
 #[test]

@@ -39,6 +39,9 @@ fn a_program_is_built_run_with_its_arguments_and_reported() {
     assert_eq!(lines(&graph["nodes"], &["name"]), ["load", "mix", "solve", "draw"]);
     assert_eq!(lines(&graph["edges"], &["from", "to"]), ["0 2", "2 3"]);
 
+    let pulled = &report(&[], &["pulled", "--frames", "11"])["pulled"];
+    assert_eq!(lines(pulled, &["name", "background", "frame"]), ["autosave true 10"]);
+
     // The trace that is there already must not pass for that of a run which left none.
     assert!(refusal(run_example(&["--save", trace], &["--help"])).contains("wrote no trace"));
     assert!(
@@ -61,6 +64,9 @@ fn a_program_runs_as_cargo_would_run_it() {
         let arguments: Vec<_> = std::env::args().skip(1).collect();
         println!("{} {} {is_in_package} {arguments:?}", variable("LEVEL"), variable("CARGO_PKG_NAME"));
         std::fs::copy(variable("SAMPLE"), variable("PIECEWORK_TRACE")).unwrap();
+        // As a second recorder would.
+        let second = std::path::Path::new(&variable("PIECEWORK_TRACE")).with_extension("1.new");
+        std::fs::copy(variable("SAMPLE"), second).unwrap();
     }"#;
     let manifest = "package = { name = 'app', edition = '2024' }\n\
                     lib.crate-type = ['cdylib']\n\
@@ -95,6 +101,9 @@ fn a_program_runs_as_cargo_would_run_it() {
         let output = run(program);
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(said.lines().any(|line| line == expected), "{said}");
+        let second =
+            said.split_once("another process or dynamic library; `cargo piecework profile ");
+        assert!(fs::exists(second.unwrap().1.split_once('`').unwrap().0).unwrap(), "{said}");
         serde_json::from_str::<Value>(&printed(output)).unwrap();
     }
     assert!(refusal(run("--lib")).contains("is a dynamic library"));

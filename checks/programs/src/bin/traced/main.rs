@@ -147,7 +147,11 @@ fn engine() {
     });
     fence.fire();
     frame.complete();
-    job(|| thread::sleep(Duration::from_millis(20))).named("save").after(&frame).schedule();
+    job(|| thread::sleep(Duration::from_millis(20)))
+        .named("save")
+        .priority(Priority::Background)
+        .after(&frame)
+        .schedule();
 }
 
 fn frames(count: usize) {

@@ -2,6 +2,7 @@
 
 pub use crate::args::bind::*;
 pub use crate::cpu::copies::Copies;
+pub use crate::gather::exact::Uses;
 pub use crate::identity::keep_apart;
 pub use crate::jobs::{batched, each, once};
 #[cfg(piecework_counters)]

@@ -256,12 +256,15 @@ impl Classifier<'_> {
 
     /// `#[gather] out: &mut G`.
     fn gather(&self, target: &Type, append: bool) -> Kind {
-        let uses = self.name.zip(self.function.parsed_body());
-        let uses = uses.map_or(quote!(&[]), |(name, mut body)| uses::of(name, &mut body));
+        let (library, body) = (self.library, self.name.zip(self.function.parsed_body()));
+        let is_exact = match body.and_then(|(name, mut body)| uses::of(name, &mut body)) {
+            Some(uses) => quote!(#library::__private::Uses::<#target>::OF.are_exact(#uses)),
+            None => quote!(false),
+        };
         let bounded = Bounded {
             is_reborrowed: true,
             is_sized: true,
-            options: quote!(#append, #uses),
+            options: quote!(#append, #is_exact),
             ..bounded("Gathers", "gather")
         };
         Kind {

@@ -7,14 +7,30 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr, Macro, Stmt};
+use syn::{BinOp, Block, Expr, Lit, Macro, Stmt, Type};
 
-/// An expression for the uses of `gather`, of type `&[&[&str]]`.
-pub(super) fn of(gather: &Ident, body: &mut Block) -> TokenStream {
+/// An expression for the uses of `gather`, of type `&[&[&str]]`, if all can be followed.
+pub(super) fn of(gather: &Ident, body: &mut Block) -> Option<TokenStream> {
     let mut search = Search { gather: gather.unraw(), outer_steps: Vec::new(), uses: Vec::new() };
     search.visit_block_mut(body);
     let uses = search.uses.iter().map(|steps| quote!(&[#(#steps),*]));
-    quote!(&[#(#uses),*])
+    (!search.uses.iter().any(Vec::is_empty)).then(|| quote!(&[#(#uses),*]))
+}
+
+/// Whether it is an unsigned integer on the face of it. Adding anything else may run the user's code.
+fn is_integer(expression: &Expr) -> bool {
+    let is_named = |name: &Ident| ["u32", "u64", "usize"].iter().any(|integer| name == integer);
+    match expression {
+        Expr::Lit(literal) => matches!(literal.lit, Lit::Int(_)),
+        Expr::Cast(cast) => {
+            matches!(&*cast.ty, Type::Path(ty) if ty.path.get_ident().is_some_and(is_named))
+        }
+        Expr::Call(call) => matches!(&*call.func, Expr::Path(function) if {
+            let names: Vec<_> = function.path.segments.iter().map(|it| &it.ident).collect();
+            matches!(names[..], [integer, from] if is_named(integer) && from == "from")
+        }),
+        _ => false,
+    }
 }
 
 struct Search {
@@ -53,7 +69,9 @@ impl VisitMut for Search {
             Expr::Field(field) => {
                 (field.member.to_token_stream().to_string(), &mut field.base, Vec::new())
             }
-            Expr::Binary(sum) if matches!(sum.op, BinOp::AddAssign(_)) => {
+            Expr::Binary(sum)
+                if matches!(sum.op, BinOp::AddAssign(_)) && is_integer(&sum.right) =>
+            {
                 ("+=".into(), &mut sum.left, vec![&mut *sum.right])
             }
             _ => return visit_mut::visit_expr_mut(self, expression),
@@ -82,82 +100,38 @@ mod tests {
 
     use super::*;
 
-    fn assert_uses(mut body: Block, expected: &[&[&str]]) {
-        let expected = expected.iter().map(|steps| quote!(&[#(#steps),*]));
-        let found = of(&parse_quote!(out), &mut body);
-        assert_eq!(found.to_string(), quote!(&[#(#expected),*]).to_string());
+    fn uses_in(body: &str) -> Option<String> {
+        let mut body = syn::parse_str(&format!("{{ {body} }}")).unwrap();
+        of(&parse_quote!(out), &mut body).map(|uses| uses.to_string().replace([' ', '&', '"'], ""))
     }
 
     #[test]
     fn a_use_is_the_steps_after_the_name() {
-        assert_uses(
-            parse_quote!({
-                if a {
-                    out.push(1)
-                }
-            }),
-            &[&["push"]],
-        );
-        assert_uses(
-            parse_quote!({
-                r#out.get(k).0 += 1;
-            }),
-            &[&["get", "0", "+=", ";"]],
-        );
-        assert_uses(
-            parse_quote!({
-                out.push(out.len());
-            }),
-            &[&["push", ";"], &["len"]],
-        );
-        assert_uses(
-            parse_quote!({
-                let new = out.insert(1);
-            }),
-            &[&["insert"]],
-        );
-        assert_uses(
-            parse_quote!({
-                total += out.insert(1);
-            }),
-            &[&["insert"]],
-        );
-        assert_uses(
-            parse_quote!({
-                other.out.push(1);
-                println!("outer")
-            }),
-            &[],
-        );
+        for (body, uses) in [
+            ("if a { out.push(1) }", "[[push]]"),
+            ("r#out.get(k).0 += 1;", "[[get,0,+=,;]]"),
+            ("out.0 += u32::from(a); out.0 += a as u64", "[[0,+=,;],[0,+=]]"),
+            ("out.0 += anything;", "[[0]]"),
+            ("out.push(out.len());", "[[push,;],[len]]"),
+            ("let new = out.insert(1); total += out.insert(1);", "[[insert],[insert]]"),
+            ("other.out.push(1); println!(\"outer\")", "[]"),
+        ] {
+            assert_eq!(uses_in(body).as_deref(), Some(uses), "{body}");
+        }
     }
 
     #[test]
-    fn whatever_cannot_be_followed_is_a_use_with_no_steps() {
-        let bodies = [
-            parse_quote!({
-                fill(out);
-            }),
-            parse_quote!({
-                let list = &mut *out;
-            }),
-            parse_quote!({
-                (*out).push(1);
-            }),
-            parse_quote!({
-                Wrapper { out }.fill();
-            }),
-            parse_quote!({
-                dbg!(out.push(1));
-            }),
-            parse_quote!({ println!("{out:?}") }),
-            parse_quote!({
-                macro_rules! len {
-                    () => {
-                        out.len()
-                    };
-                }
-            }),
-        ];
-        bodies.into_iter().for_each(|body| assert_uses(body, &[&[]]));
+    fn a_gather_that_is_passed_on_cannot_be_followed() {
+        for body in [
+            "fill(out);",
+            "let list = &mut *out;",
+            "(*out).push(1);",
+            "Wrapper { out }.fill();",
+            "dbg!(out.push(1));",
+            "println!(\"{out:?}\")",
+            "macro_rules! len { () => { out.len() } }",
+        ] {
+            assert_eq!(uses_in(body), None, "{body}");
+        }
     }
 }

@@ -91,21 +91,19 @@ impl<G: Send> GatherSource<G> for &mut G {
 pub struct Gathering<S, G> {
     source: S,
     append: bool,
-    /// Whether the body's uses give the same value however the calls are grouped.
     is_exact: bool,
     _lends: Lends<G, Unique>,
 }
 
-/// `#[gather] out: &mut G`, or `#[gather(append)]`. `uses` are all that the body does with it, or
-/// none if that is not known.
+/// `#[gather] out: &mut G`, or `#[gather(append)]`. `is_exact` says that the body's uses of it
+/// give the same value however the calls are grouped.
 #[inline]
-pub fn gather<'a, 'env, G: Gather, A: Gathers<'a, 'env, G>>(
+pub fn gather<'a, 'env, G, A: Gathers<'a, 'env, G>>(
     argument: &'a mut A,
     append: bool,
-    uses: &[&[&str]],
+    is_exact: bool,
 ) -> Bound<A::Access, Gathering<A::Source, G>> {
     let (access, source) = Gathered::split(argument);
-    let is_exact = !uses.is_empty() && uses.iter().all(|steps| G::__is_exact(steps));
     // SAFETY: `Gathered` promises it.
     unsafe { Bound::new(access, Gathering { source, append, is_exact, _lends: PhantomData }) }
 }
@@ -237,7 +235,7 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
     #[inline]
     unsafe fn begin(view: &Self::View, batch: Batch) {
         // SAFETY: one thread at a time is in a group, and in a direct batch. Any other reads `whole`
-        // only under the lock of the turns, and then none is direct.
+        // only under the lock of the turns, and with turns no batch is lent the whole.
         unsafe {
             if let Some(mut whole) = view.whole_for(batch) {
                 if batch.group == 0 && !batch.follows && !view.append {
@@ -280,22 +278,22 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
     }
 
     #[inline]
-    unsafe fn close(view: &mut Self::View, mut direct: usize) {
-        let mut filled = direct.min(view.groups.end)..view.groups.end;
-        if let Some(turns) = view.turns.as_mut().filter(|_| G::__COMMUTES) {
-            let Turns { idle, stale } = turns.get_mut();
-            (direct, filled) = (view.groups.start, 0..idle.len());
-            let slots = view.parts.slots(idle.len() + stale.len());
-            let parts = idle.drain(..).chain(stale.drain(..));
-            slots.iter_mut().zip(parts).for_each(|(slot, part)| slot.0 = Some(part));
-        }
+    unsafe fn close(view: &mut Self::View, direct: usize) {
+        let (calls, Range { start, end }) = (view.calls, view.groups.clone());
+        let filled = match view.turns.as_mut().filter(|_| G::__COMMUTES) {
+            Some(turns) => {
+                let Turns { idle, stale } = turns.get_mut();
+                let filled = Filled { calls, groups_in_whole: start, slots: 0..idle.len() };
+                let slots = view.parts.slots(idle.len() + stale.len());
+                let parts = idle.drain(..).chain(stale.drain(..));
+                slots.iter_mut().zip(parts).for_each(|(slot, part)| slot.0 = Some(part));
+                filled
+            }
+            None => Filled { calls, groups_in_whole: direct, slots: direct.min(end)..end },
+        };
         // SAFETY: the source is open, and every batch has ended.
         let whole = unsafe { view.whole.as_mut() };
-        view.parts.merge_into(
-            whole,
-            Filled { calls: view.calls, direct, slots: filled },
-            view.append,
-        );
+        view.parts.merge_into(whole, filled, view.append);
         let parts = mem::take(&mut view.parts);
         match view.home {
             // SAFETY: the source is open.

@@ -5,7 +5,6 @@ use std::hash::{BuildHasher, Hash};
 use std::mem;
 
 use super::maps::hash_alike;
-use super::vacant::is_random;
 use super::{Gather, merge};
 use crate::gathering::{Footprint, Slot, SpareKey};
 
@@ -27,11 +26,6 @@ impl<T: Send> Gather for Vec<T> {
 
     fn __footprint(&self) -> Footprint {
         Footprint::of::<T>(self.len(), self.capacity())
-    }
-
-    #[inline]
-    fn __is_exact(steps: &[&str]) -> bool {
-        matches!(steps, ["push" | "extend" | "extend_from_slice", ..])
     }
 
     fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
@@ -60,11 +54,6 @@ impl Gather for String {
         Footprint::of::<u8>(self.len(), self.capacity())
     }
 
-    #[inline]
-    fn __is_exact(steps: &[&str]) -> bool {
-        matches!(steps, ["push" | "push_str" | "extend", ..])
-    }
-
     fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         self.reserve(parts.iter().map(|part| part.len()).sum());
         parts.iter_mut().for_each(|part| self.merge(part));
@@ -90,11 +79,6 @@ impl<T: Send> Gather for VecDeque<T> {
 
     fn __footprint(&self) -> Footprint {
         Footprint::of::<T>(self.len(), self.capacity())
-    }
-
-    #[inline]
-    fn __is_exact(steps: &[&str]) -> bool {
-        matches!(steps, ["push_back" | "extend", ..])
     }
 
     fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
@@ -150,11 +134,6 @@ impl<T: Hash + Eq + Send, S: BuildHasher + Clone + Send> Gather for HashSet<T, S
         Footprint::of::<T>(self.len(), self.capacity())
     }
 
-    #[inline]
-    fn __is_exact(steps: &[&str]) -> bool {
-        is_random::<S>() && matches!(steps, ["insert", ";"] | ["extend", ..])
-    }
-
     fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         merge::keyed(self, parts, HashSet::len);
     }
@@ -172,11 +151,6 @@ impl<T: Ord + Send> Gather for BTreeSet<T> {
         }
         // `append` rebuilds the whole tree, which over many parts takes quadratic time.
         self.extend(mem::take(later));
-    }
-
-    #[inline]
-    fn __is_exact(steps: &[&str]) -> bool {
-        matches!(steps, ["insert", ";"] | ["extend", ..])
     }
 
     fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {

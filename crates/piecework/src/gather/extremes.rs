@@ -1,12 +1,10 @@
 //! Gathers that keep one of the values offered.
 
-use std::any::TypeId;
-
 use super::Gather;
 
 /// Defines a gather that holds an `Option<T>`. `$wins` says whether a later value replaces it.
 macro_rules! keeps_one {
-    ($(#[$doc:meta])* $name:ident<T $(: $bound:path)?>, |$later:ident, $held:ident| $wins:expr, is_exact: $is_exact:expr) => {
+    ($(#[$doc:meta])* $name:ident<T $(: $bound:path)?>, |$later:ident, $held:ident| $wins:expr) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub struct $name<T>(
@@ -42,11 +40,6 @@ macro_rules! keeps_one {
                 }
             }
 
-            #[inline]
-            fn __is_exact(steps: &[&str]) -> bool {
-                $is_exact && matches!(steps, ["offer", ..])
-            }
-
             fn __part_bytes(&self) -> usize {
                 size_of::<Self>()
             }
@@ -56,12 +49,12 @@ macro_rules! keeps_one {
 
 keeps_one! {
     /// Keeps the value offered at the lowest index.
-    First<T>, |_later, _held| false, is_exact: true
+    First<T>, |_later, _held| false
 }
 
 keeps_one! {
     /// Keeps the value offered at the highest index.
-    Last<T>, |_later, _held| true, is_exact: true
+    Last<T>, |_later, _held| true
 }
 
 keeps_one! {
@@ -72,7 +65,7 @@ keeps_one! {
     ///
     /// Tuples and arrays are compared as wholes, from their first member on. This does not give the
     /// corner of a bounding box, which takes a `Min` for each axis.
-    Min<T: PartialOrd>, |later, held| wins(later, held, later < held), is_exact: is_number::<T>()
+    Min<T: PartialOrd>, |later, held| wins(later, held, later < held)
 }
 
 keeps_one! {
@@ -80,22 +73,7 @@ keeps_one! {
     ///
     /// Floats work: as in [`f32::max`], NaN loses to any number, and so does a value with a NaN
     /// in it.
-    Max<T: PartialOrd>, |later, held| wins(later, held, later > held), is_exact: is_number::<T>()
-}
-
-/// Whether `T` is a number, alone or with an index. Another type's order may be partial, and then which
-/// value wins depends on which ones meet.
-#[inline]
-fn is_number<T>() -> bool {
-    fn is_kind_of<T, N: 'static>() -> bool {
-        [TypeId::of::<N>(), TypeId::of::<(N, usize)>(), TypeId::of::<(N, u32)>()]
-            .contains(&typeid::of::<T>())
-    }
-
-    macro_rules! is_any_of {
-        ($($number:ty)*) => { $(is_kind_of::<T, $number>())||* };
-    }
-    is_any_of!(f32 f64 i32 i64 u32 u64 usize)
+    Max<T: PartialOrd>, |later, held| wins(later, held, later > held)
 }
 
 /// A value with a NaN in it may compare with some values and not with others. If it could win

@@ -134,11 +134,6 @@ impl Gather for Histogram {
 
     const __COMMUTES: bool = true;
 
-    #[inline]
-    fn __is_exact(steps: &[&str]) -> bool {
-        matches!(steps, ["add" | "add_many", ..])
-    }
-
     fn __conceal(&mut self, is_concealed: bool) {
         if is_concealed != self.blank.is_some() {
             self.blank = is_concealed.then(|| self.empty().counts);

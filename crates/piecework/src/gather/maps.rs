@@ -35,8 +35,6 @@ mod sealed {
         type Value;
         type Hasher;
 
-        /// Whether its order depends on how it was filled, and is not random anyway.
-        fn shows_history() -> bool;
         fn empty(&self) -> Self;
         fn reset_like(&mut self, whole: &Self);
         /// How many entries' memory `clear` keeps.
@@ -101,10 +99,6 @@ impl<K: Hash + Eq, V, S: BuildHasher + Clone> sealed::Map for HashMap<K, V, S> {
 
     shared_methods!(hash_map);
 
-    fn shows_history() -> bool {
-        !is_random::<S>()
-    }
-
     fn reset_like(&mut self, whole: &Self) {
         if hash_alike(self.hasher(), whole.hasher()) { self.clear() } else { *self = whole.empty() }
     }
@@ -137,10 +131,6 @@ impl<K: Ord, V> sealed::Map for BTreeMap<K, V> {
 
     shared_methods!(btree_map);
 
-    fn shows_history() -> bool {
-        false
-    }
-
     fn reset_like(&mut self, _: &Self) {
         self.clear();
     }
@@ -171,16 +161,11 @@ pub(super) fn hash_alike<S: BuildHasher>(first: &S, second: &S) -> bool {
     is_random::<S>() || first.hash_one(0_u64) == second.hash_one(0_u64)
 }
 
-#[inline]
-fn is_insertion(steps: &[&str]) -> bool {
-    matches!(steps, ["insert", ..])
-}
-
 /// Defines a wrapper. It lends its map only for reading, so every write goes by `$resolve`.
 macro_rules! map_with_rule {
     (
         $(#[$doc:meta])* $name:ident $(where Value: $bound:path)?,
-        $resolve:expr, is_exact: $is_exact:expr $(, finish: $finish:expr)?
+        $resolve:expr $(, finish: $finish:expr)?
     ) => {
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -239,11 +224,6 @@ macro_rules! map_with_rule {
                 Footprint::of::<(M::Key, M::Value)>(self.0.len(), self.0.capacity())
             }
 
-            #[inline]
-            fn __is_exact(steps: &[&str]) -> bool {
-                !M::shows_history() && $is_exact(steps)
-            }
-
             fn __spare_key() -> Option<SpareKey<Self>> {
                 SpareKey::new()
             }
@@ -258,15 +238,13 @@ macro_rules! map_with_rule {
 map_with_rule! {
     /// A map in which each key keeps the value inserted at the lowest index.
     KeepFirst,
-    |_, _| (),
-    is_exact: is_insertion
+    |_, _| ()
 }
 
 map_with_rule! {
     /// A map in which each key keeps the value inserted at the highest index.
     KeepLast,
-    |held, later| *held = later,
-    is_exact: is_insertion
+    |held, later| *held = later
 }
 
 map_with_rule! {
@@ -291,7 +269,6 @@ map_with_rule! {
     /// ```
     MergeValues where Value: Gather,
     |held, mut later| held.merge(&mut later),
-    is_exact: |steps: &[&str]| matches!(steps, ["value_mut", rest @ ..] if M::Value::__is_exact(rest)),
     finish: Gather::finish
 }
 

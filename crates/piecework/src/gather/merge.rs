@@ -2,7 +2,7 @@
 
 use std::ops::DerefMut;
 
-use piecework_core::tuning::{LEAST_PARALLEL_BYTES, LEAST_PARALLEL_ENTRIES};
+use piecework_core::tuning::{FEWEST_BATCHES, LEAST_PARALLEL_BYTES, LEAST_PARALLEL_ENTRIES};
 
 use super::Gather;
 use super::room::extend_by_rooms;
@@ -63,6 +63,10 @@ fn in_groups<G: Gather>(whole: &mut G, parts: &mut [Slot<G>], entries: usize) {
 /// Merges sets or maps. If the parts share few keys, every key must be inserted into `whole` by
 /// one thread anyway, and merging them with each other first would only add to that.
 pub(super) fn keyed<G: Gather>(whole: &mut G, parts: &mut [Slot<G>], len: impl Fn(&G) -> usize) {
+    // That is all a job has by default. Which of them it fills can vary, so none should have to grow.
+    if parts.len() <= FEWEST_BATCHES {
+        return parts.iter_mut().for_each(|part| whole.merge(part));
+    }
     let (sample, rest) = parts.split_at_mut(parts.len().min(parts.len().isqrt() / 2 + 2));
     let (before, offered) = (len(whole), sample.iter().map(|part| len(part)).sum::<usize>());
     sample.iter_mut().for_each(|part| whole.merge(part));

@@ -114,11 +114,6 @@ impl<V: Send> Gather for Mesh<V> {
         self.vertices.__footprint() + self.indices.__footprint()
     }
 
-    #[inline]
-    fn __is_exact(steps: &[&str]) -> bool {
-        matches!(steps, ["add", ..])
-    }
-
     fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         Temp::with(|temp| {
             let (mut vertices, mut indices, mut bases) = (temp.vec(), temp.vec(), temp.vec());

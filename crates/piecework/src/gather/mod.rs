@@ -23,6 +23,8 @@ macro_rules! list_hooks {
 }
 
 mod collections;
+#[allow(missing_debug_implementations, missing_docs, reason = "only generated code names these")]
+pub(crate) mod exact;
 mod extremes;
 mod filter;
 mod histogram;

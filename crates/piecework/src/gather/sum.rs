@@ -1,6 +1,5 @@
 //! Totals.
 
-use std::any::TypeId;
 use std::ops::AddAssign;
 
 use super::Gather;
@@ -31,12 +30,5 @@ impl<T: Default + AddAssign + Send> Gather for Sum<T> {
 
     fn merge(&mut self, later: &mut Self) {
         self.0 += std::mem::take(&mut later.0);
-    }
-
-    /// Floats round, and whether a total of signed numbers overflows depends on its grouping.
-    #[inline]
-    fn __is_exact(steps: &[&str]) -> bool {
-        let unsigned = [TypeId::of::<u32>(), TypeId::of::<u64>(), TypeId::of::<usize>()];
-        unsigned.contains(&typeid::of::<T>()) && matches!(steps, ["0", "+=", ..])
     }
 }

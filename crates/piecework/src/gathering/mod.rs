@@ -87,13 +87,6 @@ pub trait Gather: Send + Sized {
         if needs_drop::<Self>() { UNKNOWN_BYTES } else { size_of::<Self>() }
     }
 
-    /// Whether a use tells the body nothing, and gives the same value however the calls are grouped.
-    /// For `out.value_mut(key).0 += 1;` the steps are `value_mut`, `0`, `+=` and `;`.
-    #[doc(hidden)]
-    fn __is_exact(_steps: &[&str]) -> bool {
-        false
-    }
-
     /// Whether it makes no difference to the merged value which part a call adds to.
     #[doc(hidden)]
     const __COMMUTES: bool = false;

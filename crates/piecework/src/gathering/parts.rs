@@ -43,7 +43,7 @@ pub struct Parts<G> {
 pub(crate) struct Filled {
     pub(crate) calls: usize,
     /// How many groups have added to the whole itself.
-    pub(crate) direct: usize,
+    pub(crate) groups_in_whole: usize,
     /// Those of the others.
     pub(crate) slots: Range<usize>,
 }
@@ -102,15 +102,16 @@ impl<G: Gather> Parts<G> {
     /// much more memory than they have needed of late.
     #[inline]
     pub(crate) fn merge_into(&mut self, whole: &mut G, filled: Filled, append: bool) {
-        let Filled { calls, direct, slots } = filled;
-        // What parts would have needed. Those of a list hold its elements once between them.
-        let mut used = whole.__footprint().used
-            * if whole.__part_bytes() == 0 { direct.min(1) } else { direct };
-        if direct == 0 {
+        let Filled { calls, groups_in_whole, slots } = filled;
+        // What those groups' parts would have needed. A list's hold its elements once between them.
+        let copies =
+            if whole.__part_bytes() == 0 { groups_in_whole.min(1) } else { groups_in_whole };
+        let mut used = whole.__footprint().used.saturating_mul(copies);
+        if groups_in_whole == 0 {
             self.warm_for = calls.checked_ilog2();
         }
-        if direct == 0 || !slots.is_empty() {
-            used += self.merge(whole, slots, append || direct > 0);
+        if groups_in_whole == 0 || !slots.is_empty() {
+            used = used.saturating_add(self.merge(whole, slots, append || groups_in_whole > 0));
         }
         if !self.allowance.renew(Footprint { used, held: self.held }) {
             self.clear();
@@ -119,15 +120,20 @@ impl<G: Gather> Parts<G> {
 
     /// Returns the memory that the parts used.
     fn merge(&mut self, whole: &mut G, slots: Range<usize>, append: bool) -> usize {
-        let Footprint { used, held } = self.iter_mut().map(|part| part.__footprint()).sum();
-        self.held = held;
+        let used = self.footprint().used;
         let filled = &mut self.slots[slots];
         if append {
             whole.__merge_all(filled)
         } else {
             whole.__replace_by(filled)
         }
+        // A merge may have traded a part's memory for the whole's.
+        self.held = self.footprint().held;
         used
+    }
+
+    fn footprint(&mut self) -> Footprint {
+        self.iter_mut().map(|part| part.__footprint()).sum()
     }
 }
 

@@ -69,7 +69,8 @@ pub(super) unsafe fn run_calls<P: Concurrent, B: BatchBody<P>, const BATCHED: bo
                 if calls.allows_direct() {
                     P::prepare(calls.view, batching.grouping(), done);
                 }
-                calls.in_loop(units, weight, costs, &|work| work.run_shared(done).map(|()| 0))?;
+                calls
+                    .in_loop(units, weight, costs, &|work| work.run_shared(done).map(|()| units))?;
             }
         }
         P::close(calls.view, calls.direct_units.into_inner());
@@ -148,7 +149,7 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Calls<'_, P, B, BATCHE
         done
     }
 
-    /// Has `run` run some of the job's loop.
+    /// Has `run` run some of the job's loop, and say how far it got.
     ///
     /// # Safety
     ///

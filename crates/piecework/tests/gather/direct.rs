@@ -1,8 +1,8 @@
 //! Bodies that only add to their gather, whose first calls add to the whole itself.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{Hash, Hasher};
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use piecework::Gather;
@@ -50,10 +50,9 @@ macro_rules! matches_the_plain_loop {
 
 matches_the_plain_loop! {
     a_list: Vec::new(), |out: Vec<usize>, i| if i % 3 == 1 { out.push(i) };
-    a_queue: VecDeque::new(), |out: VecDeque<usize>, i| out.extend([i, 1]);
     a_text: String::new(), |out: String, i| out.push(char::from(i as u8));
     a_set: HashSet::new(), |out: HashSet<usize>, i| out.insert(i % 700);
-    a_total: Sum(0), |out: Sum<usize>, i| out.0 += i;
+    a_total: Sum(0), |out: Sum<usize>, i| out.0 += usize::from(i as u8);
     an_extreme: Max::default(), |out: Max<(u32, usize)>, i| out.offer((i as u32 % 11, i));
     a_histogram: Histogram::new(9), |out: Histogram, i| out.add(i % 9);
     a_mesh: Mesh::default(), |out: Mesh<usize>, i| out.add([i, i + 1], [1, 0, 1]);
@@ -126,5 +125,46 @@ fn a_body_that_could_notice_its_parts_always_has_them() {
         let first = run();
         assert!(first.0.len() > 5);
         (0..100).for_each(|_| assert_eq!(run(), first));
+    });
+}
+
+#[test]
+fn a_users_code_under_a_familiar_name_sees_only_parts() {
+    trait Sink {
+        fn push(&mut self, value: usize) -> usize;
+    }
+
+    impl Sink for Vec<usize> {
+        fn push(&mut self, value: usize) -> usize {
+            Vec::push(self, value);
+            self.len()
+        }
+    }
+
+    struct Doubling;
+
+    impl AddAssign<Doubling> for u64 {
+        fn add_assign(&mut self, _: Doubling) {
+            *self = *self * 2 + 1;
+        }
+    }
+
+    #[job]
+    fn note_places<S: Gather + Sink>(#[each] place: &mut usize, #[gather] out: &mut S) {
+        *place = out.push(1);
+    }
+
+    #[job]
+    fn double(#[each] _i: usize, #[gather] total: &mut Sum<u64>) {
+        total.0 += Doubling;
+    }
+
+    pool_of(0).enter(|| {
+        let (mut places, mut list, mut total) = (vec![0; 32], Vec::new(), Sum(0));
+        for _ in 0..3 {
+            note_places(&mut places, &mut list).run();
+            double(0..32, &mut total).run();
+            assert_eq!((places.iter().max(), total.0), (Some(&2), 16 * 3));
+        }
     });
 }

@@ -198,6 +198,40 @@ fn a_spike_is_given_back() {
 }
 
 #[test]
+fn parts_that_a_job_has_stopped_needing_are_given_back() {
+    #[job]
+    fn emit(#[each] i: usize, limit: usize, #[gather] out: &mut Vec<[u8; 1024]>) {
+        if i < limit {
+            out.push([0; 1024]);
+        }
+    }
+
+    alone(|| {
+        let mut tracked = Tracked::new(Vec::new());
+        let kept = megabytes_kept(|| {
+            emit(0..10_000, usize::MAX, &mut tracked).run();
+            *tracked.get_mut() = Vec::new();
+            (0..1000).for_each(|_| emit(0..10_000, 10, &mut tracked).run());
+        });
+        assert!(kept <= 4, "{kept} MB");
+    });
+}
+
+#[test]
+fn a_part_does_not_keep_a_large_table_that_it_took_from_the_whole() {
+    alone(|| {
+        let kept = megabytes_kept(|| {
+            let mut latest = KeepLast::new(HashMap::with_capacity(2_000_000));
+            gather_with(0..100, &mut latest, &|out: &mut KeepLast<HashMap<_, _>>, i| {
+                out.insert(i, i)
+            })
+            .run();
+        });
+        assert!(kept <= 4, "{kept} MB");
+    });
+}
+
+#[test]
 fn appending_to_a_multi_map_keeps_no_old_copies() {
     #[job]
     fn record(#[each] i: usize, #[gather(append)] events: &mut MultiMap<usize, usize>) {

@@ -1,8 +1,12 @@
-//! Choosing a program with cargo's own flags, and having cargo build it.
+//! Choosing programs with cargo's own flags, and having cargo build them.
 
-mod build;
+mod programs;
+mod project;
 mod selection;
+mod workspace;
 pub mod wrapper;
 
-pub use build::{Built, Library, Project};
-pub use selection::{Purpose, Selection};
+pub use programs::Purpose;
+pub use project::Project;
+pub use selection::Selection;
+pub use workspace::{Built, Library, Linked, Reach, Workspace};

@@ -1,9 +1,7 @@
-//! Cargo's selection flags, and the one program that they mean.
+//! Cargo's selection flags.
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use cargo_metadata::{Metadata, Package, PackageId, Target};
 use clap::Args;
 
 /// The flags that choose what cargo builds.
@@ -13,32 +11,41 @@ pub struct Selection {
     /// The package that holds the program; it may be repeated, and have `*` and `?`
     #[arg(short, long, value_name = "NAME")]
     pub package: Vec<String>,
-    /// Look in every package of the workspace
+    /// Every package of the workspace
     #[arg(long)]
     pub workspace: bool,
+    /// With `--workspace`, leave out this package
+    #[arg(long, value_name = "NAME", requires = "workspace")]
+    pub exclude: Vec<String>,
     /// This binary
-    #[arg(long, value_name = "NAME", group = "program")]
-    pub bin: Option<String>,
+    #[arg(long, value_name = "NAME")]
+    pub bin: Vec<String>,
     /// This example
-    #[arg(long, value_name = "NAME", group = "program")]
-    pub example: Option<String>,
+    #[arg(long, value_name = "NAME")]
+    pub example: Vec<String>,
     /// This benchmark
-    #[arg(long, value_name = "NAME", group = "program")]
-    pub bench: Option<String>,
+    #[arg(long, value_name = "NAME")]
+    pub bench: Vec<String>,
     /// This integration test
-    #[arg(long, value_name = "NAME", group = "program")]
-    pub test: Option<String>,
+    #[arg(long, value_name = "NAME")]
+    pub test: Vec<String>,
     /// The library if it is a dynamic one, or else its unit tests
-    #[arg(long, group = "program")]
+    #[arg(long)]
     pub lib: bool,
-    /// Any binary
-    #[arg(long, group = "program")]
+    /// Every binary
+    #[arg(long)]
     pub bins: bool,
-    /// Any example
-    #[arg(long, group = "program")]
+    /// Every example
+    #[arg(long)]
     pub examples: bool,
-    /// Any program, test or benchmark
-    #[arg(long, group = "program")]
+    /// Every benchmark
+    #[arg(long)]
+    pub benches: bool,
+    /// Every test
+    #[arg(long)]
+    pub tests: bool,
+    /// Every program, test and benchmark
+    #[arg(long)]
     pub all_targets: bool,
     /// Features to turn on, separated by commas or spaces
     #[arg(short = 'F', long, value_name = "FEATURES")]
@@ -84,183 +91,70 @@ pub struct Selection {
     pub quiet: bool,
 }
 
-/// What is to be done with a program.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Purpose {
-    Read,
-    Run,
-}
-
-/// The sorts of cargo target that are linked, and so have final machine code.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
-    Bin,
-    DynamicLibrary,
-    Example,
-    Bench,
-    Test,
-    UnitTests,
-}
-
-/// One thing that cargo can link.
-#[derive(Clone, Debug)]
-pub(super) struct Program {
-    pub package_id: PackageId,
-    pub package: String,
-    pub target: Target,
-    pub kind: Kind,
-    is_default_run: bool,
-}
-
-impl Program {
-    fn new(package: &Package, target: &Target) -> Option<Self> {
-        let kind = match () {
-            () if target.is_custom_build() || target.is_proc_macro() => return None,
-            () if target.is_bin() => Kind::Bin,
-            () if target.is_example() => Kind::Example,
-            () if target.is_bench() => Kind::Bench,
-            () if target.is_test() => Kind::Test,
-            () if target.is_cdylib() || target.is_dylib() => Kind::DynamicLibrary,
-            () => Kind::UnitTests,
-        };
-        Some(Self {
-            package_id: package.id.clone(),
-            package: package.name.to_string(),
-            target: target.clone(),
-            kind,
-            is_default_run: kind == Kind::Bin && package.default_run.as_ref() == Some(&target.name),
-        })
-    }
-
-    /// The flags that choose this program within its package.
-    pub fn flags(&self) -> Vec<&str> {
-        let flag = match self.kind {
-            Kind::DynamicLibrary | Kind::UnitTests => return vec!["--lib"],
-            Kind::Bin => "--bin",
-            Kind::Example => "--example",
-            Kind::Bench => "--bench",
-            Kind::Test => "--test",
-        };
-        vec![flag, &self.target.name]
-    }
-
-    /// When the user names no program, the lowest rank is the one they most likely mean.
-    fn rank(&self) -> u8 {
-        match self.kind {
-            Kind::Bin | Kind::DynamicLibrary => 0,
-            Kind::Example | Kind::Bench | Kind::Test => 1,
-            Kind::UnitTests => 2,
-        }
-    }
-}
-
 impl Selection {
     /// The name of the cargo profile to build with.
     pub fn profile(&self) -> &str {
         self.profile.as_deref().unwrap_or("release")
     }
 
+    /// Whether the flags are of those that ask for more than one program.
+    pub fn is_plural(&self) -> bool {
+        let mut names = self.named_targets().map(|(_, name)| name);
+        self.workspace
+            || self.package.len() > 1
+            || self.package.iter().any(|spec| is_pattern(spec))
+            || self.sets_of_targets().next().is_some()
+            || names.clone().count() + usize::from(self.lib) > 1
+            || names.any(is_pattern)
+    }
+
     pub(super) fn names_packages(&self) -> bool {
         self.workspace || !self.package.is_empty()
     }
 
-    /// The only program of the workspace that fits, or an error that lists the choices.
-    pub(super) fn choose(&self, workspace: &Metadata, purpose: Purpose) -> Result<Program> {
-        let mut fitting = self.fitting(workspace, purpose)?;
-        keep_least(&mut fitting, Program::rank);
-        if fitting.iter().all(|program| program.package_id == fitting[0].package_id) {
-            keep_least(&mut fitting, |program| !program.is_default_run);
-        }
-        if let [only] = &fitting[..] {
-            return Ok(only.clone());
-        }
-        bail!("several programs fit; pass one of:{}", choices(&fitting, workspace))
+    /// The flags that choose packages, as the user gave them.
+    pub(super) fn package_flags(&self) -> impl Iterator<Item = &str> {
+        let named = self.package.iter().flat_map(|spec| ["--package", spec]);
+        let excluded = self.exclude.iter().flat_map(|spec| ["--exclude", spec]);
+        named.chain(self.workspace.then_some("--workspace")).chain(excluded)
     }
 
-    /// At least one. Unless a flag asks for them, tests and examples count only where nothing ships.
-    pub(super) fn fitting(&self, workspace: &Metadata, purpose: Purpose) -> Result<Vec<Program>> {
-        let mut all = self.programs(workspace)?;
-        if purpose == Purpose::Run && !self.lib {
-            all.retain(|program| program.kind != Kind::DynamicLibrary);
-        }
-        let wanted = self.program_flags();
-        let fits = |program: &&Program| match wanted[..] {
-            [] => true,
-            ["--bins"] => program.kind == Kind::Bin,
-            ["--examples"] => program.kind == Kind::Example,
-            _ => program.flags() == wanted,
-        };
-        let mut fitting: Vec<_> = all.iter().filter(fits).cloned().collect();
-        if fitting.is_empty() {
-            if all.is_empty() {
-                bail!("nothing here is linked into a program; add a binary, an example or a test");
-            }
-            let wanted = wanted.join(" ");
-            bail!("there is no `{wanted}` here; pass one of:{}", choices(&all, workspace));
-        }
-
-        // As for cargo itself, the current folder's package goes before the rest of the workspace.
-        if !self.names_packages() {
-            let defaults = &workspace.workspace_default_members;
-            keep_least(&mut fitting, |program| !defaults.contains(&program.package_id));
-        }
-        if !self.all_targets {
-            keep_least(&mut fitting, |program| program.rank() > 0);
-        }
-        Ok(fitting)
+    /// The same for targets, with each flag and its value apart from the others.
+    pub(super) fn target_flags(&self) -> Vec<Vec<&str>> {
+        let lone = self.lib.then_some("--lib").into_iter().chain(self.sets_of_targets());
+        let named = self.named_targets().map(|(flag, name)| vec![flag, name]);
+        lone.map(|flag| vec![flag]).chain(named).collect()
     }
 
-    fn programs(&self, workspace: &Metadata) -> Result<Vec<Program>> {
-        let all = workspace.workspace_packages();
-        let mut packages =
-            if self.workspace || self.package.is_empty() { all.clone() } else { Vec::new() };
-        for spec in &self.package {
-            let name = spec.split_once('@').map_or(spec.as_str(), |(name, _version)| name);
-            let pattern = regex::escape(name).replace(r"\*", ".*").replace(r"\?", ".");
-            let pattern = regex::Regex::new(&format!("^{pattern}$"))?;
-            let named: Vec<_> =
-                all.iter().filter(|package| pattern.is_match(&package.name)).collect();
-            if named.is_empty() {
-                let others: String = all.iter().map(|it| format!("\n    -p {}", it.name)).collect();
-                bail!("the workspace has no package `{spec}`; pass one of:{others}");
-            }
-            packages.extend(named);
-        }
-        packages.sort_by_key(|package| &package.name);
-        packages.dedup_by_key(|package| &package.id);
-        let programs = packages.into_iter().flat_map(|package| {
-            package.targets.iter().filter_map(move |target| Program::new(package, target))
-        });
-        Ok(programs.collect())
+    /// The same for features.
+    pub(super) fn feature_flags(&self) -> impl Iterator<Item = &str> {
+        (self.features.iter().flat_map(|features| ["--features", features]))
+            .chain(self.all_features.then_some("--all-features"))
+            .chain(self.no_default_features.then_some("--no-default-features"))
     }
 
-    fn program_flags(&self) -> Vec<&str> {
+    fn named_targets(&self) -> impl Iterator<Item = (&'static str, &str)> + Clone {
         let named = [
             ("--bin", &self.bin),
             ("--example", &self.example),
             ("--bench", &self.bench),
             ("--test", &self.test),
         ];
-        match named.into_iter().find_map(|(flag, name)| Some(vec![flag, name.as_deref()?])) {
-            Some(flags) => flags,
-            None if self.lib => vec!["--lib"],
-            None if self.bins => vec!["--bins"],
-            None if self.examples => vec!["--examples"],
-            None => Vec::new(),
-        }
+        named.into_iter().flat_map(|(flag, names)| names.iter().map(move |name| (flag, &**name)))
+    }
+
+    fn sets_of_targets(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let sets = [
+            ("--bins", self.bins),
+            ("--examples", self.examples),
+            ("--benches", self.benches),
+            ("--tests", self.tests),
+            ("--all-targets", self.all_targets),
+        ];
+        sets.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag))
     }
 }
 
-fn keep_least<K: Ord>(programs: &mut Vec<Program>, key: impl Fn(&Program) -> K) {
-    let least = programs.iter().map(&key).min();
-    programs.retain(|program| Some(key(program)) == least);
-}
-
-/// One line per program, ready to paste.
-fn choices<'a>(programs: impl IntoIterator<Item = &'a Program>, workspace: &Metadata) -> String {
-    let line = |program: &Program| match workspace.workspace_members.len() {
-        1 => format!("\n    {}", program.flags().join(" ")),
-        _ => format!("\n    -p {} {}", program.package, program.flags().join(" ")),
-    };
-    programs.into_iter().map(line).collect()
+fn is_pattern(name: &str) -> bool {
+    name.contains(['*', '?', '['])
 }

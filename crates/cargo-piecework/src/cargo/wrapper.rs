@@ -66,20 +66,53 @@ pub fn run_if_wrapping() -> Option<Result<ExitCode>> {
     Some(status.map(|status| ExitCode::from(status.code().map_or(1, |code| code as u8))))
 }
 
-fn without_stripping(arguments: &[OsString]) -> Vec<&OsString> {
-    let strips = |argument: &OsString| {
-        let option = argument.to_str().map(|text| text.trim_start_matches("-C"));
-        let value =
-            option.and_then(|it| it.strip_prefix("link-arg=").or(it.strip_prefix("link-args=")));
-        value.is_some_and(|value| STRIPPING.contains(&value.trim_start_matches("-Wl,")))
-    };
+fn without_stripping(arguments: &[OsString]) -> Vec<OsString> {
     let mut kept = Vec::new();
     for argument in arguments {
-        if !strips(argument) {
-            kept.push(argument);
-        } else {
-            kept.pop_if(|last| *last == "-C");
+        match argument.to_str().and_then(linker_options) {
+            Some((flag, options)) if options.iter().flatten().any(|it| STRIPPING.contains(it)) => {
+                let rest = options.into_iter().filter_map(|mut parts| {
+                    parts.retain(|part| !STRIPPING.contains(part));
+                    (!matches!(parts[..], [] | ["-Wl"])).then(|| parts.join(","))
+                });
+                match rest.collect::<Vec<_>>().join(" ") {
+                    rest if rest.is_empty() => {
+                        drop(kept.pop_if(|it| it == "-C" || it == "--codegen"))
+                    }
+                    rest => kept.push(format!("{flag}={rest}").into()),
+                }
+            }
+            _ => kept.push(argument.clone()),
         }
     }
     kept
+}
+
+/// The flag that passes options to the linker, and those options, each split as `-Wl,` splits it.
+fn linker_options(argument: &str) -> Option<(&str, Vec<Vec<&str>>)> {
+    let (flag, value) = argument.split_once('=')?;
+    let options = match flag.trim_start_matches("-C") {
+        "link-arg" => vec![value],
+        "link-args" => value.split_whitespace().collect(),
+        _ => return None,
+    };
+    Some((flag, options.into_iter().map(|option| option.split(',').collect()).collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_options_that_strip_are_taken_out() {
+        for (given, kept) in [
+            ("-O|-C|link-arg=-s|-Clink-arg=-Wl,--strip-all", "-O"),
+            ("-C|link-args=-s -static", "-C|link-args=-static"),
+            ("-Clink-arg=-Wl,--gc-sections,-S", "-Clink-arg=-Wl,--gc-sections"),
+            ("-Clink-arg=-L/my -s|--cfg=link-arg=-s", "-Clink-arg=-L/my -s|--cfg=link-arg=-s"),
+        ] {
+            let given: Vec<_> = given.split('|').map(OsString::from).collect();
+            assert_eq!(without_stripping(&given), kept.split('|').collect::<Vec<_>>());
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use clap::ValueEnum;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::inspect::binary::{Binary, FunctionId};
 
@@ -17,7 +17,7 @@ const MARK: &str = "_expect_vectorized";
 const CLOSURE_ENTRY: &str = "::__piecework_closure_entry";
 
 /// A set of CPU features that a job is compiled for.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize, ValueEnum)]
 pub enum Level {
     #[serde(rename = "baseline")]
     Baseline,
@@ -187,12 +187,15 @@ impl Catalog {
 
     /// Every item whose name holds `filter`, in any case.
     pub fn containing(&self, filter: &str) -> Vec<&Item> {
-        let filter = filter.replace("r#", "").to_lowercase();
-        let holds = |name: &str| name.to_lowercase().contains(&filter);
-        let fits =
-            |item: &&Item| holds(&item.name) || as_written(&item.name).is_some_and(|it| holds(&it));
-        self.items.iter().filter(fits).collect()
+        self.items.iter().filter(|item| holds(&item.name, filter)).collect()
     }
+}
+
+/// Whether `name`, as it is or as a user would write it, holds `filter` in any case.
+pub fn holds(name: &str, filter: &str) -> bool {
+    let filter = filter.replace("r#", "").to_lowercase();
+    let holds = |name: &str| name.to_lowercase().contains(&filter);
+    holds(name) || as_written(name).is_some_and(|written| holds(&written))
 }
 
 fn prefer(items: &mut Vec<&Item>, test: impl Fn(&Item) -> bool) {

@@ -126,7 +126,7 @@ fn changed_sources_are_built_first() {
 
 #[test]
 fn a_crate_that_does_not_compile_gives_the_compilers_errors() {
-    let message = Package::with_main("fn main() { let _: u8 = \"\"; }").run("check").trouble();
+    let message = Package::with_main("fn main() { let _: u8 = \"\"; }").run("list").trouble();
     assert_has(&message, "error[E0308]: mismatched types");
     assert_has(&message, "cargo could not build `app`");
 }

@@ -51,6 +51,17 @@ fn several_programs_or_a_wrong_name_list_choices_ready_to_paste() {
 }
 
 #[test]
+fn list_goes_through_every_program_that_a_flag_asks_for() {
+    let root = workspace();
+    let listed = |flags| root.run(&format!("list double --format json {flags}")).json();
+    for flags in ["--workspace", "--bins", "-p client -p server", "--bin client --bin s*"] {
+        assert_eq!(names(&listed(flags)), ["client::double", "server::double"], "{flags}");
+    }
+    assert_eq!(names(&listed("--workspace --exclude cl*")), ["server::double"]);
+    assert_has(&root.run("list double --workspace").out, "\n\n-p server --bin server\nfunction");
+}
+
+#[test]
 fn default_run_settles_which_binary() {
     let package = Package::new("default-run = 'second'");
     package.write("src/bin/first.rs", DOUBLE);
@@ -124,30 +135,4 @@ fn a_member_has_the_features_that_cargo_would_give_it_from_there() {
     ] {
         assert_has(&root.run(&format!("list double {flags}")).success().out, width);
     }
-}
-
-#[test]
-fn check_goes_through_every_program_that_fits() {
-    let package = Package::new("");
-    package.write(
-        "src/lib.rs",
-        "pub mod total {
-            #[inline(never)]
-            pub fn __piecework_entry_baseline_expect_vectorized(all: &[f32]) -> f32 { all.iter().sum() }
-        }
-        #[test]
-        fn runs() {
-            use std::hint::black_box;
-            black_box(total::__piecework_entry_baseline_expect_vectorized(black_box(&[])));
-        }",
-    );
-    package.write("tests/smoke.rs", "");
-    assert_eq!(package.run("check").code, 1);
-    assert_has(&package.run("inspect total --lib --view ir").success().out, "fadd");
-
-    package.write("src/main.rs", "fn main() {}");
-    assert_has(&package.run("check --bins").success().err, "nothing was checked");
-    let outcome = package.run("check --all-targets --format json");
-    assert_eq!(outcome.code, 1);
-    assert_eq!(names(&serde_json::from_str(&outcome.out).unwrap()), ["app::total"]);
 }

@@ -13,9 +13,6 @@ fn on_binary(package: &Package, args: &str, program: &std::path::Path) -> Outcom
 fn a_program_without_jobs_says_so_and_still_shows_its_functions() {
     let package = Package::with_main(DOUBLE);
     assert_has(&package.run("list").success().err, "the program has no jobs");
-    let warning = package.run("check").success().err;
-    assert_has(&warning, "no job in this program is marked");
-    assert_has(&warning, "only in a program that runs it");
     assert_eq!(names(&package.run("inspect --format json").json()), ["app::double", "app::main"]);
     assert!(names(&package.run("list --functions fmt --format json").json()).len() > 10);
 }

@@ -3,11 +3,14 @@
 mod bad_input;
 mod building;
 mod choosing;
+mod comparing;
 mod corpus;
 mod decoding;
 mod finding;
 mod formats;
+mod gate;
 mod jobs;
+mod shipping;
 mod support;
 mod terminal;
 mod viewer;

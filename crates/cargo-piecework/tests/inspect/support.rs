@@ -22,6 +22,19 @@ fn main() {
 }
 ";
 
+/// A module with what the inspector takes for a marked job, which `run` runs. Piecework itself would
+/// take much longer to build. It adds up a slice of `element`, and so is scalar for floats.
+pub fn marked_job(name: &str, element: &str) -> String {
+    format!(
+        "pub mod {name} {{
+            use std::hint::black_box;
+            #[inline(never)]
+            fn __piecework_entry_baseline_expect_vectorized(all: &[{element}]) -> {element} {{ all.iter().sum() }}
+            pub fn run() {{ black_box(__piecework_entry_baseline_expect_vectorized(black_box(&[]))); }}
+        }}\n"
+    )
+}
+
 #[derive(Debug)]
 pub struct Outcome {
     pub code: i32,

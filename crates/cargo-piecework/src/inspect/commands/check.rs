@@ -1,16 +1,18 @@
 //! `cargo piecework check`.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 
 use super::{Format, Program};
+use crate::cargo::Reach;
 use crate::inspect::analysis::Verdict;
 use crate::inspect::catalog::{Entry, Item, Level};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::report::diagnostic;
-use crate::inspect::report::json::Report;
+use crate::inspect::report::json::{self, Report};
 use crate::inspect::style::Palette;
 use crate::output::{is_closed_pipe, stdout, tell};
 use crate::text::counted;
@@ -25,51 +27,57 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (mut marked, mut failed, mut report) = (0, 0, None::<Report>);
-    args.program.open_each(|inspector| {
+    // A library's job is in each program that runs it, and counts once.
+    let (mut marked, mut failed, mut told) = (HashSet::new(), HashSet::new(), HashSet::new());
+    let (mut programs, mut reports) = (0, Vec::new());
+    args.program.open_each(Reach::All, |inspector, choice| {
+        programs += 1;
         let jobs: Vec<_> = inspector.catalog.jobs().filter(|job| job.expects_vectorized).collect();
         args.program.warn_of_newer_sources(inspector, &jobs);
-        marked += jobs.len();
         for job in &jobs {
-            let failures = failures(inspector, job);
-            failed += usize::from(!failures.is_empty());
-            for (verdict, entries) in failures.iter().filter(|_| args.format == Format::Text) {
+            let place = inspector.location(job.entry(None).function);
+            let identity = (job.name.clone(), place.map(|at| inspector.sources.place(&at)));
+            for (verdict, entries) in failures(inspector, job) {
+                failed.insert(identity.clone());
                 let palette = Palette::for_stream(&io::stderr());
-                let error = diagnostic::render(inspector, job, entries, verdict, palette);
-                // The exit code must say that the check failed even if nobody reads why.
-                let _ = writeln!(io::stderr(), "{error}");
+                let render = |choice| {
+                    diagnostic::render(inspector, job, &entries, &verdict, choice, palette)
+                };
+                if args.format == Format::Text && told.insert(render("")) {
+                    // The exit code must say that the check failed even if nobody reads why.
+                    let _ = writeln!(io::stderr(), "{}", render(choice));
+                }
             }
+            marked.insert(identity);
         }
         if args.format == Format::Json {
-            let own = Report::new(inspector, &jobs, None, None);
-            match &mut report {
-                Some(report) => report.append(own),
-                None => report = Some(own),
-            }
+            reports.push(Report::new(inspector, &jobs, None, None));
         }
         Ok(())
     })?;
-    if let Some(mut report) = report {
-        report.passed = Some(failed == 0);
-        report
-            .write(stdout())
+
+    let has_passed = failed.is_empty() && !marked.is_empty();
+    if let Some(mut report) = Report::merged(reports) {
+        report.passed = Some(has_passed);
+        json::write(stdout(), &report)
             .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
     }
-
-    let jobs = counted(marked, "job");
-    match (marked, failed) {
+    let (jobs, programs) = (counted(marked.len(), "job"), counted(programs, "program"));
+    match (marked.len(), failed.len()) {
         (0, _) => tell(
-            "warning",
-            "no job in this program is marked `#[job(expect_vectorized)]`, so nothing was checked\n\
-             a job has code only in a program that runs it; choose one with `--bin`, `--example` or `--test`, or pass `--all-targets`",
+            "error",
+            format_args!(
+                "nothing was checked: no job in {programs} is marked `#[job(expect_vectorized)]`\n\
+                 a job has code only in a program that runs it; run it in a test, or choose other programs"
+            ),
         ),
         (_, 0) => tell("ok", format_args!("{jobs} marked `expect_vectorized`, all vectorised")),
-        _ => tell(
+        (_, failed) => tell(
             "error",
             format_args!("{failed} of {jobs} marked `expect_vectorized` failed the check"),
         ),
     }
-    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// The levels at which `job` fails, grouped where they fail alike. The baseline counts only where

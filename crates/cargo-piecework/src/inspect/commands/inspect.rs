@@ -14,7 +14,7 @@ use crate::inspect::inspector::Inspector;
 use crate::inspect::isa::Syntax;
 use crate::inspect::listing::{Listing, Options, View};
 use crate::inspect::llvm::{Compiler, NEEDS_CARGO};
-use crate::inspect::report::json::Report;
+use crate::inspect::report::json::{self, Report};
 use crate::inspect::report::{page, plain};
 use crate::inspect::style::Palette;
 use crate::inspect::viewer::{self, Start, Viewer};
@@ -108,7 +108,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let write = |mut out: &mut dyn Write, palette| match format {
-        Format::Json => Report::new(&inspector, &items, args.copy(), Some(args.syntax)).write(out),
+        Format::Json => {
+            json::write(out, &Report::new(&inspector, &items, args.copy(), Some(args.syntax)))
+        }
         Format::Html => page::write(out, &inspector, &items, args.copy(), args.options()),
         Format::Text => {
             for (index, item) in items.iter().enumerate() {

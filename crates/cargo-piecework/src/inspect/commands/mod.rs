@@ -7,14 +7,14 @@ pub mod list;
 use std::collections::BTreeSet;
 use std::env;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
-use crate::cargo::{Project, Purpose, Selection};
+use crate::cargo::{Built, Linked, Project, Purpose, Reach, Selection, Workspace};
 use crate::inspect::binary::Binary;
-use crate::inspect::catalog::Item;
+use crate::inspect::catalog::{Catalog, Item};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::llvm::Compiler;
 use crate::output::tell;
@@ -55,20 +55,29 @@ impl Program {
             return Ok((inspector, None));
         }
 
-        self.build(Project::locate(&self.selection, Purpose::Read)?)
-    }
-
-    /// The same for every program that fits, one at a time.
-    fn open_each(&self, mut visit: impl FnMut(&Inspector) -> Result<()>) -> Result<()> {
-        if self.binary.is_some() {
-            return visit(&self.open()?.0);
-        }
-        let mut projects = Project::locate_all(&self.selection)?.into_iter();
-        projects.try_for_each(|project| visit(&self.build(project)?.0))
-    }
-
-    fn build(&self, project: Project) -> Result<(Inspector, Option<Compiler>)> {
+        let project = Project::locate(&self.selection, Purpose::Read)?;
         let built = project.build(self.verbose)?;
+        let inspector = self.read(&built, project.name(), project.root())?;
+        Ok((inspector, Some(Compiler { project, built })))
+    }
+
+    /// The same for every program that the flags ask for, one at a time, each with the flags that
+    /// choose it. Those are empty where there can be only one.
+    fn open_each(
+        &self,
+        reach: Reach,
+        mut visit: impl FnMut(&Inspector, &str) -> Result<()>,
+    ) -> Result<()> {
+        if self.binary.is_some() || (reach == Reach::Shipped && !self.selection.is_plural()) {
+            return visit(&self.open()?.0, "");
+        }
+        let workspace = Workspace::read(&self.selection)?;
+        workspace.build_each(reach, self.verbose, |Linked { name, choice, built }| {
+            visit(&self.read(&built, &name, workspace.root())?, &choice)
+        })
+    }
+
+    fn read(&self, built: &Built, name: &str, root: &Path) -> Result<Inspector> {
         if self.verbose {
             tell("note", format_args!("rustflags: {:?}", built.flags));
             tell("note", format_args!("program: {}", built.path.display()));
@@ -82,8 +91,7 @@ impl Program {
                 ),
             );
         }
-        let inspector = Inspector::new(Binary::open(&built.path)?, project.name(), project.root());
-        Ok((inspector, Some(Compiler { project, built })))
+        Ok(Inspector::new(Binary::open(&built.path)?, name, root))
     }
 
     /// Cargo rebuilds after a change, but a finished program may be older than its sources.
@@ -105,18 +113,22 @@ impl Program {
     }
 }
 
-/// The items that `filter` means: at least one, or else an error that says what became of them.
+/// The items that `filter` means.
+fn matching<'a>(catalog: &'a Catalog, filter: Option<&str>, every_match: bool) -> Vec<&'a Item> {
+    match every_match {
+        true => catalog.containing(filter.unwrap_or_default()),
+        false => catalog.select(filter),
+    }
+}
+
+/// The same, but at least one, or else an error that says what became of them.
 fn select<'a>(
     inspector: &'a Inspector,
     filter: Option<&str>,
     every_match: bool,
 ) -> Result<Vec<&'a Item>> {
     let catalog = &inspector.catalog;
-    let items = if every_match {
-        catalog.containing(filter.unwrap_or_default())
-    } else {
-        catalog.select(filter)
-    };
+    let items = matching(catalog, filter, every_match);
     let Some(filter) = filter.filter(|_| items.is_empty()) else { return Ok(items) };
 
     let inlined = inspector.inlined(filter);

@@ -8,12 +8,14 @@ use crate::inspect::listing::Tone;
 use crate::inspect::style::Palette;
 use crate::text::{printable, width};
 
-/// The error for `entries` of `item`, which all have a verdict like `verdict`.
+/// The error for `entries` of `item`, which all have a verdict like `verdict`. `program` is the
+/// flags that choose their program, or empty.
 pub fn render(
     inspector: &Inspector,
     item: &Item,
     entries: &[Entry],
     verdict: &Verdict,
+    program: &str,
     palette: Palette,
 ) -> String {
     let levels: Vec<_> = entries.iter().filter_map(|entry| Some(entry.copy?.to_string())).collect();
@@ -44,6 +46,9 @@ pub fn render(
     for (reason, location) in verdict.reasons().iter().zip(&locations) {
         snippet.point_at(location.as_ref(), &printable(&reason.cause.to_string()));
         snippet.line("", " = ", Tone::Plain, &format!("help: {}", reason.cause.fix()));
+    }
+    if !program.is_empty() {
+        snippet.line("", " = ", Tone::Plain, &format!("note: found in `{}`", printable(program)));
     }
     snippet.out
 }

@@ -12,8 +12,8 @@ use crate::inspect::inspector::Inspector;
 use crate::inspect::isa::{Arch, Element, Printer, Syntax};
 use crate::inspect::listing::Printed;
 
-const FORMAT: &str = "piecework-inspection";
-const VERSION: u32 = 1;
+pub const FORMAT: &str = "piecework-inspection";
+pub const VERSION: u32 = 1;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -30,7 +30,7 @@ pub struct Report {
 #[derive(Debug, Serialize)]
 struct Item {
     name: String,
-    /// Only where it is not the report's own, as `check` may go through several.
+    /// Only where it is not the report's own, as a command may go through several.
     #[serde(skip_serializing_if = "Option::is_none")]
     program: Option<String>,
     kind: Kind,
@@ -127,17 +127,21 @@ impl Report {
         }
     }
 
-    /// Adds the items of another program.
-    pub fn append(&mut self, Self { program, items, .. }: Self) {
-        self.items
-            .extend(items.into_iter().map(|item| Item { program: Some(program.clone()), ..item }));
+    /// One report with the items of all. Its program is the first that has any.
+    pub fn merged(mut reports: Vec<Self>) -> Option<Self> {
+        reports.sort_by_key(|report| report.items.is_empty());
+        reports.into_iter().reduce(|mut all, Self { program, items, .. }| {
+            let items = items.into_iter();
+            all.items.extend(items.map(|item| Item { program: Some(program.clone()), ..item }));
+            all
+        })
     }
+}
 
-    pub fn write(&self, mut out: impl Write) -> Result<()> {
-        serde_json::to_writer_pretty(&mut out, self)?;
-        writeln!(out)?;
-        Ok(out.flush()?)
-    }
+pub fn write(mut out: impl Write, document: &impl Serialize) -> Result<()> {
+    serde_json::to_writer_pretty(&mut out, document)?;
+    writeln!(out)?;
+    Ok(out.flush()?)
 }
 
 struct Builder<'a> {

@@ -50,7 +50,7 @@ pub fn write_listing(out: &mut impl Write, listing: &Listing, palette: Palette) 
 }
 
 /// One row per item and another for its lanes, with a column for each level that any of them has.
-pub fn write_table(out: &mut impl Write, inspector: &Inspector, items: &[&Item]) -> io::Result<()> {
+pub fn table(inspector: &Inspector, items: &[&Item]) -> Vec<String> {
     let mut levels: Vec<_> =
         items.iter().flat_map(|item| &item.entries).map(|entry| entry.level()).collect();
     levels.sort();
@@ -86,7 +86,7 @@ pub fn write_table(out: &mut impl Write, inspector: &Inspector, items: &[&Item])
             );
         }
     }
-    text::table(&rows).iter().try_for_each(|line| writeln!(out, "{line}"))
+    text::table(&rows)
 }
 
 /// The verdict and the size of the item's entry at each level.

@@ -24,7 +24,7 @@ enum Command {
     List(list::Args),
     /// Show the machine code of jobs or other functions
     Inspect(inspect::Args),
-    /// Fail if a job marked `expect_vectorized` has a scalar hot loop
+    /// Fail if a job marked `expect_vectorized` has a scalar hot loop, or if none is marked
     Check(check::Args),
     /// Run a program, or open a trace, and show where each frame's time went
     Profile(profile::Args),

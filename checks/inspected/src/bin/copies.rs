@@ -61,16 +61,16 @@ fn holds_a_list(#[each] x: &mut f32) {
     drop(list);
 }
 
-#[job]
-fn select(#[each] i: usize, #[each] height: &f32, #[gather] out: &mut Vec<u32>) {
-    if *height > 0.5 {
-        out.push(i as u32);
-    }
+#[job(expect_vectorized)]
+fn scatters(#[each] e: &mut [f32; 12]) {
+    e[0] = (e[0] * e[1] + e[2]).sqrt() / (e[3] + 1.0);
+    e[7] = (e[0] * e[4] + e[2]).sqrt() / (e[5] + 1.0);
 }
 
-#[job]
-fn remember(#[each] previous: &mut [f32; 3], #[each] particle: &[[f32; 3]; 2]) {
-    *previous = particle[0];
+#[job(expect_vectorized)]
+fn beside_a_lookup(values: &mut [f32], scales: &std::collections::HashMap<u32, f32>) {
+    let scale = scales[&7];
+    values.iter_mut().for_each(|value| *value *= scale);
 }
 
 #[job(expect_vectorized)]
@@ -103,8 +103,8 @@ fn main() {
     escape(&*data(), data(), black_box(9)).run();
     cull(.., &*data(), &mut Vec::new()).run();
     holds_a_list(data()).run();
-    select(.., &*data(), &mut Vec::new()).run();
+    scatters(data()).run();
+    beside_a_lookup(data(), black_box(&std::collections::HashMap::new())).run();
     beside_std(data(), black_box(""), &mut std::collections::HashMap::new()).run();
-    remember(data(), &*data()).run();
     Gain(black_box(0.5_f32)).apply(data()).run();
 }

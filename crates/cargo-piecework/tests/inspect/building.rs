@@ -208,6 +208,15 @@ fn flags_that_depend_on_others_apply_and_the_linker_strips_nothing() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_fill_passes_with_the_c_library_linked_in() {
+    let package = Package::with_main(DOUBLE.replace("*= 2.0", "= 0.0"));
+    let mut list = package.command("list double --format json");
+    let report = Outcome::of(list.env("RUSTFLAGS", "-Ctarget-feature=+crt-static")).json();
+    assert_eq!(report["items"][0]["levels"][0]["verdict"]["kind"], "replaced");
+}
+
+#[test]
 fn a_folder_may_have_braces_in_its_name_and_the_target_folder_can_be_given() {
     let package = Package::new("");
     package.write("{a}/Cargo.toml", "[package]\nname = 'inner'\nedition = '2024'\n[workspace]");

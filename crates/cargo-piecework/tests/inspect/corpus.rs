@@ -82,7 +82,6 @@ fn a_call_is_named_with_the_fix_that_suits_it() {
     for (job, callee, fix) in [
         ("sine", "`sinf`", "piecework::math"),
         ("helper", "`corpus::falloff`", "#[inline(always)]"),
-        ("push", "grow_one", "allocate before the loop"),
     ] {
         let report = on_corpus(&format!("list corpus::{job} --format json")).json();
         for level in report["items"][0]["levels"].as_array().unwrap() {

@@ -34,6 +34,14 @@ fn a_function_without_code_says_what_became_of_it() {
 }
 
 #[test]
+fn a_function_of_stds_with_a_like_name_is_not_taken_for_the_users() {
+    let package = Package::with_main(
+        "pub fn scale() {}\nfn main() { std::hint::black_box(&mut [1_u32][..]).sort() }",
+    );
+    assert_has(&package.run("inspect scale").trouble(), "has no code for a function named");
+}
+
+#[test]
 fn the_source_shown_is_the_users_and_not_the_iterators() {
     let listing = Package::with_main(DOUBLE).run("inspect double").success().out;
     assert_has(&listing, "main.rs:3  values.iter_mut().for_each(|value| *value *= 2.0);");

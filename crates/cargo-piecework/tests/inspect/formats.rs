@@ -40,7 +40,11 @@ fn jobs_verdicts_callees_and_lines_are_read_from_every_format() {
                 .any(|reason| reason["kind"] == "match"),
             "{target}"
         );
-        assert_eq!(reason(1), ("it has a bounds check", 33), "{target}");
+        assert_eq!(
+            reason(1),
+            ("it reads or writes at an index that comes from the data", 33),
+            "{target}"
+        );
         assert_eq!(
             (&verdict(2)["kind"], &verdict(2)["lanes"]),
             (&"vectorized".into(), &4.into()),
@@ -119,12 +123,19 @@ fn text_has_arrows_labels_source_and_either_syntax_but_no_colour() {
     assert_lacks(&att, "*i = v");
 }
 
-/// Whether `new` has everything that `old` has.
+/// Whether `new` has everything that `old` has. Reasons may be weighed anew, and their fixes reworded.
 fn extends(new: &Value, old: &Value) -> bool {
+    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
     match (new, old) {
-        (Value::Object(new), Value::Object(old)) => {
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| extends(new, old)))
-        }
+        (Value::Object(new), Value::Object(old)) => old.iter().all(|(key, old)| {
+            new.get(key).is_some_and(|new| match &**key {
+                "fix" => new.is_string(),
+                "reasons" => {
+                    items(old).iter().all(|old| items(new).iter().any(|it| extends(it, old)))
+                }
+                _ => extends(new, old),
+            })
+        }),
         (Value::Array(new), Value::Array(old)) => {
             new.len() == old.len() && new.iter().zip(old).all(|(new, old)| extends(new, old))
         }

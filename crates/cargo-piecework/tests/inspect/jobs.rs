@@ -85,23 +85,72 @@ fn laned_copies_are_judged_by_the_bodys_own_work() {
 }
 
 #[test]
-fn a_push_is_named_as_the_obstacle_and_the_librarys_own_jobs_are_not_listed() {
-    let reasons = &with_copies("copies::select")["levels"][1]["verdict"]["reasons"];
-    assert_has(&reasons.to_string(), r#""kind":"push""#);
-    assert_lacks(&reasons.to_string(), "bounds-check");
-    assert_lacks(&run("list --bin copies").success().out, "piecework::");
+fn the_first_fix_vectorises_the_loop_or_says_that_none_is_known() {
+    let report = run("list --bin advice --format json").json();
+    let cases = [
+        ("branch", "branch", "write `#[job(lanes)]`"),
+        ("division", "division", "write `#[job(lanes)]`"),
+        ("extreme", "extreme", "no fix is known"),
+        ("hidden_loop", "hidden-loop", "write that loop as a `for`"),
+        ("histogram", "table", "no fix is known"),
+        ("in_order", "in-order", "work out what the gather needs in a `let`"),
+        ("lanes_lose", "lanes-lose", "leave out `lanes`"),
+        ("lookup", "lookup", "no fix is known"),
+        ("own_loop", "own-loop", "write `#[job(lanes)]`, with that loop as a `for`"),
+        ("push", "push", "write `#[job(lanes)]`"),
+        ("push_for_each", "push", "size the output first"),
+        ("saturating_cast", "saturating-cast", "write `#[job(lanes)]`"),
+        ("short_rows", "short-rows", "take arrays"),
+        ("stride", "stride", "no fix is known"),
+        ("struct_copy", "struct-copy", "write `#[job(lanes)]`"),
+        ("table", "table", "no fix is known"),
+        ("tree", "table", "no fix is known"),
+    ];
+    // The stages that merge a gather are jobs too, and are not listed.
+    let mut jobs = report["items"].as_array().unwrap().clone();
+    jobs.retain(|job| job["expect_vectorized"] == false);
+    assert_eq!(jobs.len(), cases.len(), "{:?}", names(&report));
+    for (job, (name, kind, fix)) in jobs.iter().zip(cases) {
+        assert_eq!(job["name"], format!("advice::{name}"));
+        let levels = job["levels"].as_array().unwrap();
+        let reasons =
+            &levels.iter().rfind(|it| it["level"] == "x86-64-v3").unwrap()["verdict"]["reasons"];
+        assert_eq!(reasons[0]["kind"], kind, "{name}: {reasons}");
+        assert!(reasons[0]["fix"].as_str().unwrap().starts_with(fix), "{name}: {reasons}");
+    }
+    assert_has(&run("check --bin advice").success().err, "10 jobs marked");
 }
 
 #[test]
-fn a_copy_of_a_struct_is_named_as_the_obstacle() {
-    let verdict = &with_copies("copies::remember")["levels"][1]["verdict"];
-    assert_eq!(verdict["reasons"][0]["kind"], "struct-copy", "{verdict}");
+fn a_listing_gives_the_same_reasons_as_the_check() {
+    let listing = run("inspect advice::push --bin advice").success().out;
+    let source = include_str!("../../../../checks/inspected/src/bin/advice.rs");
+    let line = source.lines().position(|line| line.contains("dead.push")).unwrap() + 1;
+    assert_has(
+        &listing,
+        &format!(
+            "why: it pushes to a list, one element at a time (checks/inspected/src/bin/advice.rs:{line})"
+        ),
+    );
+    assert_lacks(&listing, "why: it calls");
+    assert_eq!(
+        names(&run("inspect --bin advice --format json").json()),
+        names(&run("list --bin advice --format json").json())
+    );
+    // `math::sin` has a branch only because the loop is scalar.
+    assert_lacks(&run("inspect lookup --bin advice").success().out, "it branches");
+}
+
+#[test]
+fn scatters_and_the_loops_of_std_pass_but_scatters_are_pointed_out() {
+    let messages = run("check --bin copies").success().err;
+    assert_has(&messages, "job `copies::scatters` at x86-64-v4: it has scatters");
+    assert_has(&run("list scatters --bin copies").success().out, "16 × f32 with scatters");
 }
 
 #[test]
 fn a_method_is_found_by_the_name_that_it_is_called_by() {
     assert_has(&run("inspect Gain::apply --bin copies").success().out, "vectorised, 8 × f32");
-    assert_has(&run("check --bin copies").success().err, "all vectorised");
 }
 
 #[test]

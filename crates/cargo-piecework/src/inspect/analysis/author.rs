@@ -39,14 +39,15 @@ fn is_runtime(name: &str) -> bool {
     let is_of_runtime = |path| match crate_of(path) {
         Some(name) => STD.contains(&name) || PIECEWORK.contains(&name),
         // A method of a primitive type, or a routine of the compiler's or the C library's.
-        None => path.starts_with(['<', '_']) || super::verdict::is_math_routine(path),
+        None => path.starts_with(['<', '_']) || super::fixes::is_math_routine(path),
     };
     is_of_runtime(name) && implemented_trait(name).is_none_or(is_of_runtime)
 }
 
-/// The crate of a path, or of the type in `<Type>::method`.
+/// The crate of a path, or of the type in `<Type>::method` or behind a reference.
 fn crate_of(name: &str) -> Option<&str> {
-    let (first, _) = name.trim_start_matches('<').split_once("::")?;
+    let path = name.trim_start_matches(['<', '&']).trim_start_matches("mut ");
+    let (first, _) = path.trim_start_matches('<').split_once("::")?;
     first.chars().all(|character| character.is_alphanumeric() || character == '_').then_some(first)
 }
 
@@ -91,6 +92,7 @@ mod tests {
             ("<[f32]>::sort_by::<&mut <game::Grid>::step::{closure#0}>", StdForUser),
             ("compiler_builtins::float::pow::__powisf2", Runtime),
             ("fmodf", Runtime),
+            ("&<piecework::gather::Index>::build::{closure#0}", Runtime),
             ("exported_by_the_user", User),
             (
                 "<hashbrown::Table<game::Id>>::grow::<hashbrown::hasher<game::Id>::{closure#0}>",

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::body::{Body, Node, VECTOR_BYTES};
-use super::verdict::{Cause, Reason, Verdict, Width};
+use super::cause::Cause;
+use super::verdict::{Reason, Verdict, Width};
 use crate::inspect::isa::{Element, Memory, Op, Register, Work};
 
 /// A vector loop may spend one scalar instruction per this many packed ones: on a value that it
@@ -35,6 +36,7 @@ pub fn judge(body: &Body, forks: usize, mut reasons: Vec<Reason>) -> Verdict {
     }
     let is_mere_pair = |node: &Node| node.lanes() <= 2 && node.used_bytes < VECTOR_BYTES;
     if body.nodes.iter().filter(|node| node.lanes() > 1).all(is_mere_pair) {
+        reasons.extend(struct_copy(body).filter(|_| reasons.is_empty()));
         reasons.push(Reason { cause: Cause::SmallVectors, at: None });
         return Verdict::Partly(width, reasons);
     }
@@ -46,7 +48,10 @@ pub fn judge(body: &Body, forks: usize, mut reasons: Vec<Reason>) -> Verdict {
 
 /// A struct that fills no register is copied by moves of different sizes.
 fn struct_copy(body: &Body) -> Option<Reason> {
-    let mut stores = (body.nodes.iter().filter(|node| node.is_data))
+    let is_moved = |node: &Node| node.stream.is_some() && node.values().next().is_none();
+    let is_copy =
+        |node: &&Node| node.is_data && node.values().all(|from| is_moved(&body.nodes[from]));
+    let mut stores = (body.nodes.iter().filter(is_copy))
         .filter_map(|node| Some((node, node.stream.filter(|memory| memory.stores)?.bytes)));
     let (first, size) = stores.next()?;
     (stores.any(|(_, other)| other != size))

@@ -10,9 +10,11 @@ use crate::inspect::binary::{Lines, Origin};
 use crate::inspect::isa::{Flow, Instruction, Op, Work};
 
 /// The iterator of the loop in which calls take their turns at a gather.
-const IN_ORDER: &str = "InOrder";
+pub const IN_ORDER: &str = "InOrder";
 /// Parts of mangled paths: the library's modules that stand in for `[]`, `/` and `as`.
 const STAND_INS: [&str; 2] = ["5lanes6tables", "5lanes10arithmetic"];
+/// The function among those that reads a shared value once for all lanes.
+const PRELOAD: &str = "6tables7preload";
 
 /// Takes the loops that only keep the books out of the verdict.
 pub fn excuse_bookkeeping(lines: &Lines, graph: &Graph, cycles: &[Cycle], roles: &mut [Role]) {
@@ -45,5 +47,9 @@ fn is_users_work(lines: &Lines, instruction: &Instruction) -> bool {
         let mut own = stack.iter().filter(|at| at.origin == Origin::User && at.line != 0);
         stack.last().is_some_and(|job| own.any(|at| (&at.file, at.line) != (&job.file, job.line)))
     };
-    (computes && is_on_users_line()) || STAND_INS.iter().any(|path| lines.is_within(address, path))
+    let stands_in = || {
+        STAND_INS.iter().any(|path| lines.is_within(address, path))
+            && !lines.is_within(address, PRELOAD)
+    };
+    (computes && is_on_users_line()) || stands_in()
 }

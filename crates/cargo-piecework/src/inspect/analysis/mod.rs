@@ -5,8 +5,10 @@
 mod author;
 mod body;
 mod callee;
-mod causes;
+mod cause;
 mod components;
+mod evidence;
+mod fixes;
 mod graph;
 mod judge;
 mod laned;
@@ -20,8 +22,10 @@ use std::ops::Range;
 
 pub use author::{Author, is_pieceworks};
 pub use callee::{Callee, Returns};
+pub use cause::Cause;
 pub use graph::Graph;
-pub use verdict::{Cause, Reason, Verdict, Width};
+pub use laned::IN_ORDER;
+pub use verdict::{Reason, Verdict, Width};
 
 use crate::inspect::binary::{Binary, FunctionId, Lines, Location};
 use crate::inspect::catalog;
@@ -34,7 +38,7 @@ pub enum Role {
     Main(Verdict),
     /// It handles what the loop with this index leaves over.
     Remainder(usize),
-    /// It takes only a few turns, beside a vector loop.
+    /// It takes only a few turns, or is std's own, beside a vector loop.
     Leftover,
     /// It is in a laned entry, and moves variables or lanes, or pushes to a gather.
     Bookkeeping,

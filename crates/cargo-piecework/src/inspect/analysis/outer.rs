@@ -6,10 +6,11 @@
 use std::collections::HashSet;
 
 use super::body::{Body, Node, VECTOR_BYTES};
+use super::cause::Cause;
 use super::graph::Graph;
 use super::nest::Cycle;
-use super::verdict::{Cause, Reason, Verdict};
-use super::{Role, causes, is_memory_routine, judge};
+use super::verdict::{Reason, Verdict};
+use super::{Role, evidence, is_memory_routine, judge};
 use crate::inspect::binary::{Binary, Lines, Location};
 
 /// An inner loop of unknown length is trusted to take this many turns, when it is set against
@@ -122,7 +123,7 @@ impl Nest<'_> {
     }
 
     fn call_at(&self, body: &Body, node: &Node) -> Option<Cause> {
-        causes::of_instruction(self.binary, self.graph, body, node).filter(|cause| match cause {
+        evidence::of_instruction(self.binary, self.graph, body, node).filter(|cause| match cause {
             Cause::Call(name) => {
                 !is_memory_routine(name) && !UPKEEP.iter().any(|part| name.contains(part))
             }

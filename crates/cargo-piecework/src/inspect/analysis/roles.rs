@@ -5,12 +5,14 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
+use std::iter;
 
 use super::body::Body;
+use super::cause::Cause;
 use super::graph::Graph;
 use super::nest::Cycle;
-use super::verdict::{Cause, Reason, Verdict, Width};
-use super::{Loop, Role, causes, judge, laned, outer};
+use super::verdict::{Reason, Verdict, Width};
+use super::{Loop, Role, evidence, judge, laned, outer};
 use crate::inspect::binary::{Binary, Lines, Location};
 use crate::inspect::isa::{Flow, Instruction, Op, Work};
 
@@ -20,6 +22,17 @@ const MAX_LEFTOVER_TURNS: u64 = 64;
 
 /// The type from which a job's entry takes its rows.
 const ROWS: &str = "RowBatch";
+
+/// Parts of mangled paths. Iterators are not among them, as those are how a user writes a loop.
+const STDS_OWN_LOOPS: [&str; 7] = [
+    "13RawTableInner",
+    "4core4hash",
+    "11collections5btree6search",
+    "4core3str7pattern",
+    "4core3num",
+    "4core3fmt",
+    "4core7unicode",
+];
 
 /// An innermost loop, with what tells it from others.
 struct Candidate {
@@ -74,7 +87,7 @@ pub fn assign(
     if has_lanes {
         laned::excuse_bookkeeping(lines, graph, cycles, &mut roles);
     } else {
-        excuse_leftovers(graph, cycles, &mut roles);
+        excuse_leftovers(lines, graph, cycles, &mut roles);
     }
 
     let mut inner_sources = vec![None; cycles.len()];
@@ -106,7 +119,7 @@ impl Candidate {
         let cycle = &cycles[index];
         let body = Body::of_loop(graph, &cycle.blocks);
         let forks = cycle.forks(graph).count();
-        let verdict = judge::judge(&body, forks, causes::of_loop(binary, graph, cycle, &body));
+        let verdict = judge::judge(&body, forks, evidence::of_loop(binary, graph, cycle, &body));
 
         let telling = body.nodes.iter().filter(|node| {
             let is_arithmetic = matches!(node.instruction.work, Work::Packed(_) | Work::Scalar(_));
@@ -168,30 +181,46 @@ fn excuse_copies_of_remainders(candidates: &[Candidate], roles: &mut [Role]) {
     }
 }
 
-/// A loop of a few turns beside a long vector loop is not where the time goes.
-fn excuse_leftovers(graph: &Graph, cycles: &[Cycle], roles: &mut [Role]) {
+/// A loop of a few turns beside a long vector loop is not where the time goes, and one that is std's
+/// own is not the user's to mend.
+fn excuse_leftovers(lines: &Lines, graph: &Graph, cycles: &[Cycle], roles: &mut [Role]) {
     let is_short = |index: usize| {
         cycles[index].max_turns(graph).is_some_and(|turns| turns <= MAX_LEFTOVER_TURNS)
     };
+    let is_stds = |index: usize| is_stds_own(lines, graph, &cycles[index]);
     for index in 0..cycles.len() {
-        let is_beside = |&other: &usize| {
-            cycles[index]
-                .parent
-                .is_none_or(|parent| cycles[parent].contains(cycles[other].blocks[0]))
-        };
+        if !matches!(&roles[index], Role::Main(verdict) if !verdict.passes())
+            || !roles.iter().any(Role::passes)
+        {
+            continue;
+        }
         let is_long_vector_loop = |other: usize| {
             roles[other].passes() && (!is_short(other) || cycles[other].depth > cycles[index].depth)
         };
+        let has_vector_loop_beside = |own: usize| {
+            let is_beside = |&other: &usize| {
+                cycles[own].parent.is_none_or(|it| cycles[it].contains(cycles[other].blocks[0]))
+            };
+            (0..cycles.len()).filter(is_beside).any(is_long_vector_loop)
+        };
         let mut remainders =
             (0..cycles.len()).filter(|&other| roles[other] == Role::Remainder(index));
-        if matches!(&roles[index], Role::Main(verdict) if !verdict.passes())
-            && (0..cycles.len()).filter(is_beside).any(is_long_vector_loop)
-            && is_short(index)
-            && remainders.all(is_short)
+        let around = iter::successors(Some(index), |&inner| cycles[inner].parent);
+        if (has_vector_loop_beside(index) && is_short(index) && remainders.all(is_short))
+            || around.take_while(|&it| is_stds(it)).last().is_some_and(has_vector_loop_beside)
         {
             roles[index] = Role::Leftover;
         }
     }
+}
+
+/// Whether the loop is wholly inside a look-up, or the like, that was inlined from std.
+fn is_stds_own(lines: &Lines, graph: &Graph, cycle: &Cycle) -> bool {
+    let all = cycle.blocks.iter().flat_map(|&block| graph.blocks[block].instructions.clone());
+    let addresses = all.map(|at| graph.instructions[at].address);
+    let mut placed = addresses.filter(|&at| lines.user_location(at).is_some()).peekable();
+    placed.peek().is_some()
+        && placed.all(|at| STDS_OWN_LOOPS.iter().any(|path| lines.is_within(at, path)))
 }
 
 fn is_over_rows(lines: &Lines, graph: &Graph, cycle: &Cycle) -> bool {

@@ -10,7 +10,7 @@ use super::{Format, Program};
 use crate::cargo::Reach;
 use crate::inspect::analysis::Verdict;
 use crate::inspect::catalog::{Entry, Item, Level};
-use crate::inspect::inspector::Inspector;
+use crate::inspect::inspector::{Inspector, SCATTERS};
 use crate::inspect::report::diagnostic;
 use crate::inspect::report::json::{self, Report};
 use crate::inspect::style::Palette;
@@ -48,7 +48,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
                     let _ = writeln!(io::stderr(), "{}", render(choice));
                 }
             }
-            marked.insert(identity);
+            let scattering = judged(job).find(|&entry| inspector.has_scatters(entry));
+            if let (true, Some(Entry { copy: Some(copy), .. })) =
+                (marked.insert(identity), scattering)
+            {
+                tell("note", format_args!("job `{}` at {copy}: {SCATTERS}", job.name));
+            }
         }
         if args.format == Format::Json {
             reports.push(Report::new(inspector, &jobs, None, None));
@@ -80,8 +85,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// The levels at which `job` fails, grouped where they fail alike. The baseline counts only where
-/// there is no other level, and a job that has lanes is judged by those.
+/// The baseline counts only where there is no other level, and a job that has lanes is judged by those.
+fn judged(job: &Item) -> impl Iterator<Item = Entry> {
+    let has_wider = job.entries.iter().any(|entry| entry.level() > Some(Level::Baseline));
+    job.entries.iter().copied().filter(move |entry| {
+        entry.has_lanes() == job.has_lanes()
+            && (!has_wider || entry.level() > Some(Level::Baseline))
+    })
+}
+
+/// The levels at which `job` fails, grouped where they fail alike.
 fn failures(inspector: &Inspector, job: &Item) -> Vec<(Verdict, Vec<Entry>)> {
     let is_alike = |a: &Verdict, b: &Verdict| {
         a.code() == b.code()
@@ -91,12 +104,7 @@ fn failures(inspector: &Inspector, job: &Item) -> Vec<(Verdict, Vec<Entry>)> {
                 .eq(b.reasons().iter().map(|reason| &reason.cause))
     };
     let mut failures: Vec<(Verdict, Vec<Entry>)> = Vec::new();
-    let has_wider = job.entries.iter().any(|entry| entry.level() > Some(Level::Baseline));
-    let counts = |entry: &&Entry| {
-        entry.has_lanes() == job.has_lanes()
-            && (!has_wider || entry.level() > Some(Level::Baseline))
-    };
-    for &entry in job.entries.iter().filter(counts) {
+    for entry in judged(job) {
         let verdict = inspector.verdict(entry);
         match failures.iter_mut().find(|(known, _)| is_alike(known, &verdict)) {
             Some((_, entries)) => entries.push(entry),

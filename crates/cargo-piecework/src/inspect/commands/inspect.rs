@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use super::{Program, select};
+use crate::inspect::analysis::is_pieceworks;
 use crate::inspect::catalog::{CopyId, Item, Level};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::isa::Syntax;
@@ -92,7 +93,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     );
     ensure!(args.view == View::Asm || args.program.binary.is_none(), NEEDS_CARGO);
     let (inspector, compiler) = args.program.open()?;
-    let items = select(&inspector, args.filter.as_deref(), args.functions)?;
+    let mut items = select(&inspector, args.filter.as_deref(), args.functions)?;
+    let is_wanted = |item: &&Item| args.functions || !is_pieceworks(&item.name);
+    if items.iter().any(is_wanted) {
+        items.retain(is_wanted);
+    }
     args.program.warn_of_newer_sources(&inspector, &items);
 
     let Some(format) = format else {

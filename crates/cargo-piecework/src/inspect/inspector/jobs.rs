@@ -3,14 +3,12 @@
 use std::collections::HashSet;
 
 use super::Inspector;
-use crate::inspect::analysis::{Analysis, Author, Callee, Cause, Loop, Reason, Verdict};
-use crate::inspect::binary::{FunctionId, demangle};
-use crate::inspect::catalog::{Entry, Kind};
-use crate::inspect::isa::Flow;
+use crate::inspect::analysis::{Analysis, Author, Callee, Cause, Reason, Verdict};
+use crate::inspect::binary::FunctionId;
+use crate::inspect::catalog::Entry;
+use crate::inspect::isa::Register;
 
-/// The function that the macro puts the user's body in.
-const BODY: &str = "__piecework_body";
-const MATH: &str = "piecework_math";
+pub const SCATTERS: &str = "it has scatters, so a narrower copy may well be faster";
 
 impl Inspector {
     /// The verdict on an entry. A job also answers for the loops of the functions that it calls.
@@ -29,14 +27,10 @@ impl Inspector {
             };
         }
 
-        let mut reasons = verdict.reasons().to_vec();
-        // Those functions have no branch until something else makes the loop scalar.
-        let is_in_math = |it: &Reason| it.at.is_some_and(|at| self.lines.is_within(at, MATH));
-        reasons.retain(|reason| reason.cause != Cause::Branch || !is_in_math(reason));
-        if let Some(push) = self.push(&analysis) {
-            reasons.retain(|reason| reason.cause.is_call() || reason.cause.is_serial());
-            reasons.push(push);
-        }
+        let mut reasons = match analysis.hot_loop {
+            Some(hot) => self.explain(entry, &analysis, hot, verdict),
+            None => verdict.reasons().to_vec(),
+        };
         if let (Verdict::NoLoop(_), true) = (verdict, is_job)
             && let Some((function, call)) =
                 self.callee_that(entry, &analysis, |callee| callee.hot_loop.is_some())
@@ -44,11 +38,6 @@ impl Inspector {
             reasons =
                 vec![Reason { cause: Cause::LoopInCallee(self.name_of(function)), at: Some(call) }];
         }
-        if let Some(own_loop) = self.own_loop(entry, &analysis) {
-            reasons.retain(|reason| !reason.cause.is_lifted_by_lanes());
-            reasons.push(own_loop);
-        }
-        reasons.extend(self.scalar_pieces(entry));
         verdict.because(reasons)
     }
 
@@ -56,40 +45,22 @@ impl Inspector {
         self.binary.functions[function].name().to_owned()
     }
 
-    /// A `Vec::push` in the hot loop. Its own call is on a cold path, so the loop does not show it.
-    fn push(&self, analysis: &Analysis) -> Option<Reason> {
-        let is_in_push = |at: &u64| {
-            let mut is_in_push = false;
-            self.lines.for_each_function(*at, |mangled| {
-                is_in_push |=
-                    mangled.contains("push") && demangle(mangled).starts_with("<alloc::vec::Vec<");
-            });
-            is_in_push
-        };
-        let ranges = analysis.loops[analysis.hot_loop?].instructions.iter().cloned();
-        let mut all = ranges.flatten().map(|at| analysis.graph.instructions[at].address);
-        all.find(is_in_push).map(|at| Reason { cause: Cause::Push, at: Some(at) })
+    /// The verdict on one of the loops in the entry's `analysis`, if it has one.
+    pub fn loop_verdict(&self, entry: Entry, analysis: &Analysis, index: usize) -> Option<Verdict> {
+        let verdict = analysis.loops[index].role.verdict()?;
+        // Explaining every loop of a whole program would take long.
+        let matters = entry.copy.is_some() || analysis.hot_loop == Some(index);
+        Some(match matters && !verdict.passes() {
+            true => verdict.because(self.explain(entry, analysis, index, verdict)),
+            false => verdict.clone(),
+        })
     }
 
-    /// The reason to try `lanes`, if the loop at fault is the body's, in a job that could have them.
-    fn own_loop(&self, entry: Entry, analysis: &Analysis) -> Option<Reason> {
-        let hot = &analysis.loops[analysis.hot_loop.filter(|_| !analysis.verdict.passes())?];
-        let job = self.catalog.jobs().find(|job| job.entries.contains(&entry))?;
-        let outermost = analysis.loops.iter().find(|it| it.depth == 1 && it.contains(hot))?;
-        let inner = analysis.loops.iter().filter(|it| it.depth == 2 && outermost.contains(it));
-        let inner = inner.max_by_key(|it| (it.contains(hot), it.size()))?;
-        let branches = |found: &Loop| {
-            let all =
-                found.instructions.iter().flat_map(|it| &analysis.graph.instructions[it.clone()]);
-            all.filter(|it| matches!(it.flow, Flow::Branch(_)))
-                .map(|it| it.address)
-                .collect::<Vec<_>>()
-        };
-        let is_in_body = |at: &u64| self.lines.is_within(*at, BODY);
-        let at = branches(inner).into_iter().rfind(is_in_body)?;
-        let is_over_calls = !branches(outermost).iter().all(is_in_body);
-        (job.kind == Kind::Job && !job.has_lanes() && is_over_calls && !outermost.is_over_rows)
-            .then_some(Reason { cause: Cause::OwnLoop, at: Some(at) })
+    /// Whether the entry has scatters, which can be slower than scalar code.
+    pub fn has_scatters(&self, entry: Entry) -> bool {
+        let analysis = self.analysis(entry.function);
+        let mut accesses = analysis.graph.instructions.iter().filter_map(|it| it.memory);
+        accesses.any(|memory| memory.stores && memory.index.is_some_and(Register::is_vector))
     }
 
     /// The pieces of a laned entry that the macro left scalar, each with the reason that it gave.

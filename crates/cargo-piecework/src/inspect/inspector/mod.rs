@@ -1,5 +1,6 @@
 //! One program, open for questions. Each function is analysed when it is first asked about.
 
+mod advice;
 mod jobs;
 
 use std::cell::RefCell;
@@ -13,6 +14,8 @@ use crate::inspect::binary::{Binary, FunctionId, Lines, Location, demangle};
 use crate::inspect::catalog::{Catalog, Entry, Item, split_arguments};
 use crate::inspect::isa::{Effect, Flow, Instruction};
 use crate::inspect::sources::Sources;
+
+pub use jobs::SCATTERS;
 
 #[derive(Debug)]
 pub struct Inspector {

@@ -6,10 +6,8 @@ use super::{Link, Listing, Row, RowKind, Section, Tone, arrows};
 use crate::inspect::analysis::{Analysis, Callee, Graph, Loop, Role, Verdict};
 use crate::inspect::binary::{Binary, Location};
 use crate::inspect::catalog::{Entry, Item};
-use crate::inspect::inspector::Inspector;
-use crate::inspect::isa::{
-    Effect, Element, Flow, Instruction, Printer, Register, Syntax, Target, Work,
-};
+use crate::inspect::inspector::{Inspector, SCATTERS};
+use crate::inspect::isa::{Effect, Element, Flow, Instruction, Printer, Syntax, Target, Work};
 use crate::text::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,14 +28,12 @@ impl Listing {
         listing.push_title(inspector, item, entry);
         let verdict = inspector.verdict(entry);
         listing.push_text(Tone::of(&verdict), &summary(&verdict));
-        let scatters = |it: &Instruction| {
-            it.memory.is_some_and(|memory| {
-                memory.stores && memory.index.is_some_and(Register::is_vector)
-            })
-        };
-        if inspector.analysis(entry.function).graph.instructions.iter().any(scatters) {
+        if let Some(reason) = verdict.reasons().first() {
             listing
-                .push_text(Tone::Scalar, "it has scatters, so a narrower copy may well be faster");
+                .push_text(Tone::Faint, &format!("  fix: {}", inspector.fix(entry, &reason.cause)));
+        }
+        if inspector.has_scatters(entry) {
+            listing.push_text(Tone::Scalar, SCATTERS);
         }
         for piece in inspector.scalar_pieces(entry) {
             let location = inspector.location_of(&piece, entry.function);
@@ -110,6 +106,7 @@ impl Listing {
         let mut writer = Writer {
             listing: self,
             inspector,
+            entry,
             analysis,
             options,
             printer,
@@ -143,6 +140,7 @@ fn summary(verdict: &Verdict) -> String {
 struct Writer<'a> {
     listing: &'a mut Listing,
     inspector: &'a Inspector,
+    entry: Entry,
     analysis: &'a Analysis,
     options: Options,
     printer: Printer,
@@ -223,7 +221,9 @@ impl Writer<'_> {
         let (tone, role) = match &found.role {
             Role::Main(verdict) => (Tone::of(verdict), verdict.to_string()),
             Role::Remainder(main) => (Tone::Faint, format!("the remainder of loop {}", main + 1)),
-            Role::Leftover => (Tone::Faint, "a few turns beside a vector loop".to_owned()),
+            Role::Leftover => {
+                (Tone::Faint, "a few turns, or std's own, beside a vector loop".to_owned())
+            }
             Role::Bookkeeping => (Tone::Faint, "bookkeeping for the lanes".to_owned()),
             Role::Outer(Some(verdict)) => (Tone::of(verdict), format!("an outer loop, {verdict}")),
             Role::Outer(None) => (Tone::Faint, "an outer loop".to_owned()),
@@ -237,11 +237,15 @@ impl Writer<'_> {
             RowKind::Loop(tone),
             format!("loop {}: {role}{}", index + 1, place(found.location.clone())),
         )];
-        for reason in found.role.verdict().map_or(&[][..], Verdict::reasons) {
+        let verdict = self.inspector.loop_verdict(self.entry, self.analysis, index);
+        for reason in verdict.as_ref().map_or(&[][..], Verdict::reasons) {
             let location =
                 reason.at.and_then(|address| self.inspector.lines.user_location(address));
             rows.push((RowKind::Text(tone), format!("  why: {}{}", reason.cause, place(location))));
-            rows.push((RowKind::Text(Tone::Faint), format!("  fix: {}", reason.cause.fix())));
+            rows.push((
+                RowKind::Text(Tone::Faint),
+                format!("  fix: {}", self.inspector.fix(self.entry, &reason.cause)),
+            ));
         }
         self.head = None;
         rows.into_iter().for_each(|(kind, text)| self.push(kind, address, None, &text));

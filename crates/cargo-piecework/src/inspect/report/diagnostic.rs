@@ -45,7 +45,12 @@ pub fn render(
     let mut snippet = Snippet { out, inspector, palette, digits };
     for (reason, location) in verdict.reasons().iter().zip(&locations) {
         snippet.point_at(location.as_ref(), &printable(&reason.cause.to_string()));
-        snippet.line("", " = ", Tone::Plain, &format!("help: {}", reason.cause.fix()));
+        snippet.line(
+            "",
+            " = ",
+            Tone::Plain,
+            &format!("help: {}", inspector.fix(entries[0], &reason.cause)),
+        );
     }
     if !program.is_empty() {
         snippet.line("", " = ", Tone::Plain, &format!("note: found in `{}`", printable(program)));

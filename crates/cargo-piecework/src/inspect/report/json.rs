@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::inspect::analysis::{self, Role, Width};
-use crate::inspect::binary::{self, FunctionId};
+use crate::inspect::binary::{self};
 use crate::inspect::catalog::{self, CopyId, Kind, Level};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::isa::{Arch, Element, Printer, Syntax};
@@ -48,6 +48,7 @@ struct Entry {
     size: u64,
     shares_code_with: Vec<String>,
     verdict: Verdict,
+    has_scatters: bool,
     scalar_pieces: Vec<Reason>,
     loops: Vec<Loop>,
     /// Only from `inspect`.
@@ -154,7 +155,7 @@ impl Builder<'_> {
         let Self { inspector, syntax } = *self;
         let (function, analysis) =
             (&inspector.binary.functions[entry.function], inspector.analysis(entry.function));
-        let describe = |found: &analysis::Loop| Loop {
+        let describe = |(index, found): (usize, &analysis::Loop)| Loop {
             address: analysis.graph.instructions[found.first_instruction()].address,
             depth: found.depth,
             role: match found.role {
@@ -165,7 +166,9 @@ impl Builder<'_> {
                 Role::Outer(_) => "outer",
             },
             location: self.location(found.location.clone()),
-            verdict: found.role.verdict().map(|verdict| self.verdict(verdict, entry.function)),
+            verdict: inspector
+                .loop_verdict(entry, &analysis, index)
+                .map(|verdict| self.verdict(&verdict, entry)),
         };
         Entry {
             level: entry.level(),
@@ -178,14 +181,15 @@ impl Builder<'_> {
                 .into_iter()
                 .map(String::from)
                 .collect(),
-            verdict: self.verdict(&inspector.verdict(entry), entry.function),
-            scalar_pieces: self.reasons(&inspector.scalar_pieces(entry), entry.function),
-            loops: analysis.loops.iter().map(describe).collect(),
+            verdict: self.verdict(&inspector.verdict(entry), entry),
+            has_scatters: inspector.has_scatters(entry),
+            scalar_pieces: self.reasons(&inspector.scalar_pieces(entry), entry),
+            loops: analysis.loops.iter().enumerate().map(describe).collect(),
             instructions: syntax.map(|syntax| self.instructions(&analysis.graph, syntax)),
         }
     }
 
-    fn verdict(&self, verdict: &analysis::Verdict, function: FunctionId) -> Verdict {
+    fn verdict(&self, verdict: &analysis::Verdict, entry: catalog::Entry) -> Verdict {
         let (lanes, element) = match verdict.width() {
             Some(Width::Lanes(lanes, element)) => (Some(lanes), Some(element)),
             _ => (None, None),
@@ -196,16 +200,16 @@ impl Builder<'_> {
             bits,
             lanes,
             element,
-            reasons: self.reasons(verdict.reasons(), function),
+            reasons: self.reasons(verdict.reasons(), entry),
         }
     }
 
-    fn reasons(&self, reasons: &[analysis::Reason], function: FunctionId) -> Vec<Reason> {
+    fn reasons(&self, reasons: &[analysis::Reason], entry: catalog::Entry) -> Vec<Reason> {
         let reason = |reason: &analysis::Reason| Reason {
             kind: reason.cause.code(),
             message: reason.cause.to_string(),
-            fix: reason.cause.fix(),
-            location: self.location(self.inspector.location_of(reason, function)),
+            fix: self.inspector.fix(entry, &reason.cause),
+            location: self.location(self.inspector.location_of(reason, entry.function)),
         };
         reasons.iter().map(reason).collect()
     }

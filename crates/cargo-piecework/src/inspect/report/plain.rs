@@ -100,7 +100,8 @@ fn cells(
         let entry =
             *item.entries.iter().find(|it| (it.level(), it.has_lanes()) == (level, has_lanes))?;
         let size = inspector.binary.functions[entry.function].size();
-        Some(format!("{}, {size} B", inspector.verdict(entry).brief()))
+        let scatters = if inspector.has_scatters(entry) { " with scatters" } else { "" };
+        Some(format!("{}{scatters}, {size} B", inspector.verdict(entry).brief()))
     };
     levels.iter().map(|level| cell(level).unwrap_or_else(|| "-".to_owned())).collect()
 }

@@ -1,13 +1,14 @@
 //! What, in a loop's machine code, stands in the way of vectors.
 
 use super::body::{Body, Node, Usage};
+use super::cause::Cause;
 use super::components::cycles;
 use super::graph::Graph;
 use super::judge::is_scalar;
 use super::nest::Cycle;
-use super::verdict::{Cause, Reason};
+use super::verdict::Reason;
 use crate::inspect::binary::Binary;
-use crate::inspect::isa::{Flow, Op, Work};
+use crate::inspect::isa::{Effect, Flow, Op, Work};
 
 /// The first instance of each cause in a loop, the weightiest first.
 pub fn of_loop(binary: &Binary, graph: &Graph, cycle: &Cycle, body: &Body) -> Vec<Reason> {
@@ -53,8 +54,21 @@ pub fn of_instruction(binary: &Binary, graph: &Graph, body: &Body, node: &Node) 
             Cause::WideCast
         }
         _ if body.is_lookup(node) => Cause::Lookup,
+        _ if has_unknown_stride(body, node) => Cause::Stride,
         _ => return None,
     })
+}
+
+/// Whether `node` reaches memory through a register to which each turn adds an unchanging other.
+fn has_unknown_stride(body: &Body, node: &Node) -> bool {
+    let steps_itself = |index: usize| {
+        let Node { instruction, inputs, .. } = &body.nodes[index];
+        matches!(instruction.effect, Effect::Sum { base: Some(_), index: Some(_), .. })
+            && !inputs.is_empty()
+            && inputs.iter().all(|input| input.node == index)
+    };
+    let mut addresses = node.inputs.iter().filter(|input| input.usage == Usage::Address);
+    node.stream.is_some() && addresses.any(|input| steps_itself(input.node))
 }
 
 fn of_exit(binary: &Binary, graph: &Graph, body: &Body, branch: usize, to: usize) -> Option<Cause> {
@@ -63,7 +77,13 @@ fn of_exit(binary: &Binary, graph: &Graph, body: &Body, branch: usize, to: usize
     }
     let name = graph.dead_end_after(to).and_then(|callee| callee.name(binary)).unwrap_or_default();
     let is_bounds_check = name.ends_with("panic_bounds_check") || name.starts_with("core::slice::");
-    Some(if is_bounds_check { Cause::BoundsCheck } else { Cause::MayPanic })
+    Some(match is_bounds_check {
+        true => Cause::BoundsCheck,
+        false if name.contains("panic_const_div") || name.contains("panic_const_rem") => {
+            Cause::Division
+        }
+        false => Cause::MayPanic,
+    })
 }
 
 /// Values that each turn needs from the one before.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::text::printable;
 
 /// Forbids the page to load or send anything, whatever its data holds.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data: blob:";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; worker-src blob:; img-src data: blob:";
 
 /// The parts of a page. Only the title may hold users' text; the rest of that goes in the data.
 #[derive(Debug)]

@@ -21,7 +21,23 @@ const corpusPage = writePage("corpus", [], {
 
 const currentRow = (page) => page.locator("#code .row.current").textContent();
 const codeText = (page) => page.locator("#code").textContent();
-const count = (page) => page.locator("#count").textContent();
+const count = (page) => page.locator("#count", { hasNotText: "searching" }).textContent();
+const currentItem = (page) => page.textContent("#items .current .name");
+const level = (page) => page.textContent("#levels [aria-pressed=true]");
+const waitForRow = (page, hasText) => page.locator("#code .row.current", { hasText }).waitFor();
+const onX86 = { skip: process.arch !== "x64" };
+
+async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+/** What the browser's own command to copy would put on the clipboard. */
+const copied = (page) =>
+  page.evaluate(() => {
+    const event = new ClipboardEvent("copy", { clipboardData: new DataTransfer() });
+    document.dispatchEvent(event);
+    return event.clipboardData.getData("text/plain");
+  });
 const pick = (page, name) => page.locator("#items .name").getByText(name, { exact: true }).click();
 
 test("a job opens at its hot loop, with source, arrows and colours", () =>
@@ -49,12 +65,13 @@ test("jumps and calls are followed into a folded panic path, and retraced", () =
     await pick(page, "formats::pick");
     assert.doesNotMatch(await codeText(page), /panic_bounds_check/);
     await page.locator("#code .row", { hasText: "jbe" }).locator(".label").click();
-    await page.getByText("<core::panicking::panic_bounds_check>").click();
-    assert.match(await page.locator("#code .title").textContent(), /^core::panicking::panic_bounds_check$/);
+    await page.locator("#code").getByText("<core::panicking::panic_bounds_check>").click();
+    assert.match(await page.textContent("#name"), /^core::panicking::panic_bounds_check$/);
 
     await page.keyboard.press("Backspace");
+    await waitForRow(page, "panic_bounds_check");
     await page.locator("#back").click();
-    assert.match(await currentRow(page), /jbe/);
+    await waitForRow(page, "jbe");
     await page.locator("#code").press(" ");
     assert.doesNotMatch(await codeText(page), /jbe/);
   }));
@@ -86,7 +103,7 @@ test("search counts, marks and steps in each mode", () =>
     assert.match((await page.locator("mark.current").allTextContents()).join(""), /^mulpd +xmm\d$/);
   }));
 
-test("the list filters, levels switch, and only the rows in view exist", { skip: process.arch !== "x64" }, () =>
+test("the list filters, levels switch, and only the rows in view exist", onX86, () =>
   withPage(corpusPage, async (page) => {
     assert.ok((await page.locator("#items .row").count()) < 45);
     await page.locator("#code").click();
@@ -100,7 +117,7 @@ test("the list filters, levels switch, and only the rows in view exist", { skip:
     await page.locator("#code").evaluate((box) => box.scrollTo(0, box.scrollHeight));
     await page.locator(`#code .row[data-row="${lines - 1}"]`).waitFor();
 
-    await page.fill("#filter", "");
+    await page.fill("#filter", "b");
     await pick(page, "corpus::bytes_to_floats");
     await page.getByRole("button", { name: "x86-64-v3" }).click();
     assert.match(await currentRow(page), /8 × f32/);
@@ -118,7 +135,7 @@ test("markup and escape codes in the source stay text", () => {
   });
 });
 
-test("search sees addresses, ignores padding, keeps its place and refuses what would never end", () =>
+test("search sees addresses, ignores padding, keeps its place and gives up on what would never end", () =>
   withPage(samplePage, async (page) => {
     await pick(page, "formats::scale<f32>");
     const start = await currentRow(page);
@@ -134,27 +151,81 @@ test("search sees addresses, ignores padding, keeps its place and refuses what w
     assert.match(await page.textContent("#context"), /\*x \*= k;/);
 
     await page.check("#is-regex");
+    assert.equal(await count(page), "1 of 1 found");
     await page.keyboard.press(".");
     assert.equal(await currentRow(page), start);
-    await page.fill("#query", "(\\w+ ?)+;");
-    assert.match(await count(page), /^bad regex: a repeat inside/);
+    await page.fill("#query", "(.|.|.)+!");
+    assert.equal(await count(page), "this regex takes too long");
+    await page.fill("#query", "mul.s");
+    assert.equal(await count(page), "1 of 3 found");
   }));
 
-test("a job is chosen by keyboard, and a reload and Back keep the place", () =>
-  withPage(samplePage, async (page) => {
-    const item = () => page.textContent("#items .current .name");
-    for (const key of ["f", ..."scale<", "Enter", "J", "j"]) await page.keyboard.press(key);
-    const row = await currentRow(page);
-    assert.equal(await item(), "formats::scale<f64>");
-    await page.reload();
-    await pick(page, "formats::pick");
-    await page.goBack();
-    assert.deepEqual([await item(), await currentRow(page)], ["formats::scale<f64>", row]);
-    await page.keyboard.press("?");
+test("every view is reached by keys, which work after a click on a control", onX86, () =>
+  withPage(corpusPage, async (page) => {
+    await press(page, "f", ..."saxpy", "Enter");
+    assert.equal(await currentItem(page), "corpus::saxpy");
+    await press(page, "c", "]");
+    assert.match(await level(page), /^x86-64-v4 16 × f32/);
+    assert.match(await currentRow(page), /loop 2: the remainder/);
+    await press(page, ".");
+    assert.match(await currentRow(page), /loop 1: vectorised/);
+
+    await press(page, "/", ..."zmm", "Escape", "r");
+    assert.ok((await page.locator(".register.lit").count()) > 0);
+    await page.click("#ignores-case");
+    const hit = parseInt(await count(page));
+    await press(page, "n");
+    assert.equal(parseInt(await count(page)), hit + 1);
+    await page.getByRole("button", { name: "baseline" }).press("Enter");
+    await press(page, "Tab", "Enter");
+    assert.match(await level(page), /^x86-64-v3/);
+
+    await page.fill("#filter", "");
+    await page.locator("#items").press("Home");
+    await press(page, "ArrowDown", "J", "?");
+    assert.equal(await currentItem(page), "corpus::add_u128");
     assert.ok(await page.isVisible("#help"));
   }));
 
-test("a selection outlasts scrolling, and is copied as lines", { skip: process.arch !== "x64" }, () =>
+test("a reload, Back and a shared link keep the place, and the list shows that level", onX86, () =>
+  withPage(corpusPage, async (page) => {
+    const place = async () => [await currentItem(page), await level(page), await currentRow(page), await page.textContent("#items")];
+    await pick(page, "corpus::add_i32");
+    await page.getByRole("button", { name: "baseline" }).click();
+    await press(page, "j", "j", "j");
+    const start = await place();
+    await page.reload();
+    assert.deepEqual(await place(), start);
+    const link = await page.evaluate(() => location.href);
+
+    await page.getByRole("button", { name: "x86-64-v4" }).click();
+    await pick(page, "corpus::clamp");
+    await page.evaluate(() => history.go(-2));
+    await waitForRow(page, start[2]);
+    assert.deepEqual(await place(), start);
+
+    await page.check("#everywhere");
+    await page.fill("#query", "zmm");
+    assert.equal(await page.textContent("#caption"), "Verdicts at x86-64-v4");
+    assert.match(await page.textContent("#items"), /corpus::clamp16 × f32/);
+
+    await page.goto("about:blank");
+    await page.goto(link);
+    assert.deepEqual(await place(), start);
+  }));
+
+test("in a narrow window the reason, the fix and the row's source line are whole", onX86, () =>
+  withPage(corpusPage, async (page) => {
+    await press(page, "f", ..."look_up_and", "Enter", "PageDown", "PageDown", "/", ..."vaddss", "Escape");
+    assert.match(await page.textContent("#why"), /index that comes from the data \(src.main\.rs:\d+\)$/);
+    assert.match(await page.textContent("#fix"), /^no fix is known/);
+    assert.match(await page.textContent("#context"), /^main\.rs:\d+ /);
+    const isWhole = (box) => box.scrollWidth <= box.clientWidth && box.getBoundingClientRect().right <= innerWidth && box.getBoundingClientRect().bottom <= innerHeight;
+    for (const id of ["#why", "#fix", "#context", "#keys", "body"]) assert.ok(await page.locator(id).evaluate(isWhole), id);
+    await screenshot(page, "inspector-narrow");
+  }, { width: 960, height: 600 }));
+
+test("a selection outlasts scrolling and is copied as lines, and so is a whole listing", onX86, () =>
   withPage(corpusPage, async (page) => {
     await page.fill("#filter", "to_int");
     await pick(page, "corpus::to_int");
@@ -168,10 +239,9 @@ test("a selection outlasts scrolling, and is copied as lines", { skip: process.a
       document.getElementById("code").scrollTo(0, 4000);
     });
     await row(210).waitFor();
-    const copied = await page.evaluate(() => {
-      const clipboardData = new DataTransfer();
-      document.dispatchEvent(new ClipboardEvent("copy", { clipboardData }));
-      return clipboardData.getData("text/plain");
-    });
-    assert.match(copied, /^corpus::to_int.*\n.*\n.*\n$/);
+    assert.match(await copied(page), /^corpus::to_int.*\n.*\n.*\n$/);
+
+    await press(page, "Control+a");
+    const all = await copied(page);
+    assert.ok(all.startsWith("corpus::to_int") && all.split("\n").length > 500);
   }));

@@ -37,6 +37,9 @@ struct PageListing {
     function: FunctionId,
     verdict: String,
     tone: Tone,
+    /// The weightiest reason, if it does not pass.
+    why: Option<String>,
+    fix: Option<&'static str>,
     hot_row: usize,
     arrows: Vec<Arrow>,
     rows: Vec<PageRow>,
@@ -58,6 +61,8 @@ struct PageRow {
     to_function: Option<u32>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_cold: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_loop: bool,
 }
 
 /// Writes a page with `items` in every copy, and the functions that they call outside panic paths.
@@ -85,8 +90,10 @@ pub fn write(
         style: include_str!("page/style.css"),
         body: include_str!("page/body.html"),
         scripts: &[
-            include_str!("page/search.js"),
+            include_str!("page/finder.js"),
             include_str!("page/code.js"),
+            include_str!("page/place.js"),
+            include_str!("page/search.js"),
             include_str!("page/main.js"),
         ],
     };
@@ -131,7 +138,16 @@ impl Builder<'_> {
     fn listing(&mut self, item: &Item, entry: Entry) -> PageListing {
         let listing = Listing::of_entry(self.inspector, item, entry, self.options);
         let verdict = self.inspector.verdict(entry);
+        let reason = verdict.reasons().first().filter(|_| {
+            entry.copy.is_some() || self.inspector.analysis(entry.function).hot_loop.is_some()
+        });
+        let why = reason.map(|reason| match self.inspector.location_of(reason, entry.function) {
+            Some(at) => format!("{} ({})", reason.cause, self.inspector.sources.place(&at)),
+            None => reason.cause.to_string(),
+        });
         PageListing {
+            why: why.map(|why| printable(&why).into_owned()),
+            fix: reason.map(|reason| self.inspector.fix(entry, &reason.cause)),
             copy: entry.copy.map(|copy| copy.to_string()),
             function: entry.function,
             verdict: verdict.brief(),
@@ -153,6 +169,7 @@ impl Builder<'_> {
                 .collect(),
             head: row.head,
             is_cold: row.kind == RowKind::ColdPath,
+            is_loop: matches!(row.kind, RowKind::Loop(_)),
             ..PageRow::default()
         };
         match row.link {

@@ -18,7 +18,7 @@ class Scroller {
     this.sheet = box.appendChild(element("div", "sheet"));
     this.count = 0;
     box.addEventListener("scroll", () => this.draw(true));
-    new ResizeObserver(() => this.draw()).observe(box);
+    new ResizeObserver(() => this.draw(true)).observe(box);
   }
 
   get pageLines() {
@@ -70,7 +70,8 @@ class Scroller {
 }
 
 class CodeView {
-  pattern = null;
+  /** The hits in the listing, by their row. */
+  marks = new Map();
   currentHit = null;
   litRegister = null;
 
@@ -83,6 +84,8 @@ class CodeView {
 
   show(listing) {
     this.listing = listing;
+    this.marks = new Map();
+    if (this.#isAllSelected) getSelection().removeAllRanges();
     this.folded = new Set(listing.rows.flatMap((row, index) => (row.isCold ? [index] : [])));
     this.lanes = listing.arrows.reduce((lanes, arrow) => Math.max(lanes, (arrow.lane ?? 0) + 1), 0);
     this.addressWidth = (listing.rows.at(-1).address ?? "").length + 2;
@@ -116,6 +119,23 @@ class CodeView {
     this.goTo(this.visible[line], true);
   }
 
+  stepLoop(direction) {
+    const starts = [...this.listing.rows.keys()].filter((row) => this.listing.rows[row].isLoop);
+    const row = direction > 0 ? starts.find((row) => row > this.cursor) : starts.findLast((row) => row < this.cursor);
+    if (row !== undefined) this.goTo(row);
+  }
+
+  lightNextRegister() {
+    const registers = [...new Set(this.listing.rows[this.cursor].tokens.flatMap(([, , register]) => register ?? []))];
+    this.litRegister = registers[registers.indexOf(this.litRegister) + 1] ?? null;
+    this.scroller.draw();
+  }
+
+  mark(hits) {
+    this.marks = Map.groupBy(hits.filter((hit) => hit.listing === this.listing.index), (hit) => hit.row);
+    this.scroller.draw();
+  }
+
   isHead(row) {
     return this.listing.rows[row + 1]?.head === row;
   }
@@ -130,9 +150,7 @@ class CodeView {
 
   drawRow(box, index) {
     const row = this.listing.rows[index];
-    const matches = matchesIn(row, this.pattern);
-    const hit = this.currentHit;
-    const currentStart = hit?.listing === this.listing && hit.row === index ? hit.start : -1;
+    const hits = this.marks.get(index) ?? [];
     const isLink = row.toRow !== undefined || row.toFunction !== undefined;
     box.dataset.row = index;
     box.classList.toggle("current", index === this.cursor);
@@ -146,11 +164,11 @@ class CodeView {
       if (register !== null) span.dataset.register = register;
 
       let done = 0;
-      for (const { start, end } of matches.filter(({ start, end }) => start < offset + text.length && end > offset)) {
-        const from = Math.max(start - offset, 0);
+      for (const hit of hits.filter(({ start, end }) => start < offset + text.length && end > offset)) {
+        const from = Math.max(hit.start - offset, 0);
         span.append(text.slice(done, from));
-        done = end - offset;
-        span.append(element("mark", start === currentStart ? "current" : "", text.slice(from, done)));
+        done = hit.end - offset;
+        span.append(element("mark", hit === this.currentHit ? "current" : "", text.slice(from, done)));
       }
       span.append(text.slice(done));
       offset += text.length;
@@ -160,6 +178,21 @@ class CodeView {
   /** The rows from `first` to `last`, as lines of text. */
   text(first = 0, last = Infinity) {
     return this.listing.rows.slice(first, last + 1).map((row) => `${textOf(row)}\n`).join("");
+  }
+
+  selectAll() {
+    getSelection().selectAllChildren(this.scroller.box);
+  }
+
+  get #isAllSelected() {
+    return !getSelection().isCollapsed && getSelection().anchorNode === this.scroller.box;
+  }
+
+  /** The whole lines that are selected, with those out of view. Null for none, or a part of one. */
+  get selectedText() {
+    if (this.#isAllSelected) return this.text();
+    const [first, last] = this.scroller.selectedRows.map((row) => Number(row.dataset.row));
+    return first === last ? null : this.text(first, last);
   }
 
   drawArrows(first, end) {

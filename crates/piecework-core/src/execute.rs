@@ -9,11 +9,14 @@ use crate::record::{
 };
 use crate::route::Route;
 
+/// Whether a thread wants to run a job next, given its route.
+type Wants<'a> = dyn Fn(&JobRef, Route) -> bool + 'a;
+
 /// Starts the record, if that was its last hold.
 #[inline]
 pub(crate) fn start(released: Released) {
     if let Released::Ready(ready) = released {
-        start_each(Some(ready), pooled_vec(), &|_, _| false);
+        start_rest(None, Some(ready), None, &|_, _| false);
     }
 }
 
@@ -43,7 +46,7 @@ pub fn cancel(record: &JobRef) {
 
 /// Finishes a claimed record. Of the jobs that become ready, the first that the caller `wants` is
 /// claimed for it to run next, which saves its trip through a queue.
-pub(crate) fn execute(claim: Claim<'_>, wants: &dyn Fn(&JobRef, Route) -> bool) -> Option<Claimed> {
+pub(crate) fn execute(claim: Claim<'_>, wants: &Wants<'_>) -> Option<Claimed> {
     let record = claim.record();
     let participant = (record.kind() == Kind::Job)
         .then(|| Participant::of(record).expect("a pool outlives its jobs"));
@@ -57,83 +60,85 @@ pub(crate) fn execute_as(
     claim: Claim<'_>,
     wants: impl Fn(&JobRef, Route) -> bool,
 ) -> Option<Claimed> {
-    let record = claim.record();
-    let mut finished = Context::of_job(record).enter(
+    let mut finished = Context::of_job(claim.record()).enter(
         #[inline(always)]
         || claim.finish(),
     );
     participant.inspect(|participant| participant.activity().finished.increment());
-    let mut later = None;
-    let next =
-        release(&mut finished, &wants, |ready| later.get_or_insert_with(pooled_vec).push(ready));
-    if later.is_none() && !finished.is_awaited() {
-        return next;
-    }
-    let next = next.map(Claimed::give_up);
-    tell_of_finish(record, &finished);
-    let mut later = later.unwrap_or_else(pooled_vec);
-    let other = start_each(later.pop(), later, &|job, route| next.is_none() && wants(job, route));
-    next.or(other)?.into_claimed()
-}
-
-/// Starts the dependents that a finish makes ready, but for the first job that the caller `wants`.
-///
-/// A task's waker is user code, which may wait for one of these dependents. So none is called until
-/// all are released and unclaimed, and a record whose start could call one is put off.
-#[inline(always)]
-fn release(
-    finished: &mut Finished<'_>,
-    wants: &impl Fn(&JobRef, Route) -> bool,
-    mut put_off: impl FnMut(JobRef),
-) -> Option<Claimed> {
     let mut next = None;
-    loop {
+    let put_off = loop {
         match finished.next(|job, route| next.is_none() && wants(job, route)) {
-            None => return next,
             Some(Unblocked::Claimed(job)) => next = Some(job),
-            Some(Unblocked::Ready(ready)) => match ready.state().watchers() {
-                watchers
-                    if ready.kind() != Kind::Job || watchers.contains(Watchers::HELPING_TASKS) =>
-                {
-                    put_off(ready)
-                }
-                watchers => share_with(ready, watchers),
+            Some(Unblocked::Ready(ready)) => match share_quietly(ready) {
+                Ok(()) => {}
+                Err(ready) => break Some(ready),
             },
+            None if finished.is_awaited() => break None,
+            None => return next,
         }
-    }
+    };
+    start_rest(Some(finished), put_off, next.map(Claimed::give_up), &wants)?.into_claimed()
 }
 
-fn tell_of_finish(record: &JobRef, finished: &Finished<'_>) {
-    if finished.is_awaited() {
-        notify(record.state().watchers(), record.address(), News::Finished);
+/// Shares a ready record, unless it is no job or that would call a task's waker.
+fn share_quietly(ready: JobRef) -> Result<(), JobRef> {
+    let watchers = ready.state().watchers();
+    if ready.kind() != Kind::Job || watchers.contains(Watchers::HELPING_TASKS) {
+        return Err(ready);
     }
+    share_with(ready, watchers);
+    Ok(())
 }
 
-/// Starts ready records, but for the first job that the caller `wants`. Those with no work of their
-/// own are finished here, in a loop, however long a chain they form.
+/// Releases the rest of a `finished` record's dependents, and starts them and a `ready` record. One
+/// job is `kept` for the caller, if it wants any. Records with no work of their own are finished
+/// here, in a loop, however long a chain they form.
+///
+/// A task's waker is user code, which may wait for one of the dependents. So none is called while
+/// one of them is unreleased or claimed.
 #[inline(never)]
-fn start_each(
-    mut next: Option<JobRef>,
-    mut rest: PooledVec<JobRef>,
-    wants: &dyn Fn(&JobRef, Route) -> bool,
+fn start_rest(
+    finished: Option<Finished<'_>>,
+    mut ready: Option<JobRef>,
+    mut kept: Option<JobRef>,
+    wants: &Wants<'_>,
 ) -> Option<JobRef> {
-    let mut kept = None;
-    while let Some(ready) = next {
-        if ready.kind() != Kind::Job {
-            if let Some(mut finished) = ready.claim().map(Claim::finish_empty) {
-                let wants = |job: &JobRef, route| kept.is_none() && wants(job, route);
-                let job = release(&mut finished, &wants, |later| rest.push(later));
-                kept = kept.or(job.map(Claimed::give_up));
-                tell_of_finish(&ready, &finished);
-            }
-        } else if kept.is_none() && wants(&ready, ready.route()) {
-            kept = Some(ready);
-        } else {
-            share(ready);
+    let mut keep = |record: JobRef| {
+        if kept.is_some() || record.kind() != Kind::Job || !wants(&record, record.route()) {
+            return Some(record);
         }
-        next = rest.pop();
+        kept = Some(record);
+        None
+    };
+    let mut put_off = pooled_vec();
+    if let Some(finished) = finished {
+        release(finished, &mut keep, &mut put_off);
+    }
+    while let Some(record) = ready.take().or_else(|| put_off.pop()) {
+        if record.kind() == Kind::Job {
+            keep(record).into_iter().for_each(share);
+        } else if let Some(claim) = record.claim() {
+            release(claim.finish_any(), &mut keep, &mut put_off);
+        }
     }
     kept
+}
+
+/// Shares the dependents that become ready and that `keep` gives back, and tells of the finish.
+fn release(
+    mut finished: Finished<'_>,
+    keep: &mut impl FnMut(JobRef) -> Option<JobRef>,
+    put_off: &mut PooledVec<JobRef>,
+) {
+    while let Some(Unblocked::Ready(ready)) = finished.next(|_, _| false) {
+        if let Some(Err(ready)) = keep(ready).map(share_quietly) {
+            put_off.push(ready);
+        }
+    }
+    if finished.is_awaited() {
+        let record = finished.record();
+        notify(record.state().watchers(), record.address(), News::Finished);
+    }
 }
 
 /// Offers a ready job, or a region, to its pool and to the waiters that need it.

@@ -5,6 +5,7 @@ use crate::events::{self, Span};
 use crate::failure::{Cancelled, Failure};
 use crate::label::Label;
 use crate::lift::lift;
+use crate::pool::Participant;
 use crate::record::{JobRef, Prerequisites, Published, Released, Unpublished};
 use crate::route::{Priority, Route};
 use crate::{runtime, wait};
@@ -12,49 +13,54 @@ use crate::{runtime, wait};
 /// Schedules a job in the current pool. With no `priority` it inherits one. This does not unwind.
 pub fn schedule(job: Unpublished<'_>, priority: Option<Priority>) -> JobRef {
     Context::with(|context| {
-        let record = publish(job, priority.unwrap_or_else(|| context.priority()), context);
+        let participant = runtime::participant(context);
+        participant.activity().scheduled.increment();
+        let priority = priority.unwrap_or_else(|| context.priority());
+        let usual = Route { pool: Some(participant.pool_id()), ..Route::default() };
+        let is_usual = priority == usual.priority
+            && participant.pool().workers() > 0
+            && !job.is_bound()
+            && job.prerequisites().iter().all(|prerequisite| prerequisite.is_on(usual));
+        let record = if is_usual {
+            let Published { record, released } = job.publish(usual);
+            // Nobody else knows of the record yet, so it has no watchers to tell.
+            if let Released::Ready(ready) = released {
+                participant.push_to_own_queue(ready);
+            }
+            record
+        } else {
+            publish_on_any_route(job, priority, &participant)
+        };
         context.group.inspect(|add| add(&record));
         record
     })
 }
 
-#[inline(always)]
-fn publish(mut job: Unpublished<'_>, priority: Priority, context: &Context<'_>) -> JobRef {
+#[inline(never)]
+fn publish_on_any_route(
+    mut job: Unpublished<'_>,
+    priority: Priority,
+    participant: &Participant,
+) -> JobRef {
     if priority == Priority::Background {
         events::in_background(job.label_mut());
     }
-    let participant = runtime::participant(context);
-    participant.activity().scheduled.increment();
-    let pool = participant.pool();
-    let needs_poller = pool.workers() == 0;
-    let mut route =
-        Route { pool: Some(participant.pool_id()), thread: None, priority, needs_poller };
-    let mut waits_elsewhere = job.is_bound();
-    if !job.prerequisites().iter().all(|prerequisite| prerequisite.is_on(route)) {
-        (route, waits_elsewhere) = follow_other_routes(&job, route);
-    }
+    lift(job.prerequisites(), priority);
+    let (pool, routes) = (participant.pool(), || job.prerequisites().iter().map(JobRef::route));
+    let needs_poller = pool.workers() == 0 || routes().any(|route| route.needs_poller);
+    let route = Route { pool: Some(pool.id()), thread: None, priority, needs_poller };
+    let waits_elsewhere = job.is_bound() || routes().any(|other| other.pool != route.pool);
     let Published { record, released } = job.publish(route);
     if waits_elsewhere {
         pool.note_waits_elsewhere(&record);
     }
-    // Nobody else knows of the record yet, so it has no watchers to tell.
     if let Released::Ready(ready) = released {
         participant.push(ready);
     }
-    if route.needs_poller {
+    if needs_poller {
         runtime::stand_in_for_workers(pool);
     }
     record
-}
-
-/// Lifts the job's prerequisites. Returns its route, and whether more than its own pool's workers
-/// may have to act before it can run.
-#[cold]
-fn follow_other_routes(job: &Unpublished<'_>, mut route: Route) -> (Route, bool) {
-    let routes = || job.prerequisites().iter().map(JobRef::route);
-    route.needs_poller |= routes().any(|other| other.needs_poller);
-    lift(job.prerequisites(), route.priority);
-    (route, job.is_bound() || routes().any(|other| other.pool != route.pool))
 }
 
 /// What [`run`] asks of a job.
@@ -92,14 +98,11 @@ pub fn run(
     job: &mut dyn FnMut(Step) -> Result<(), Cancelled>,
 ) -> Result<Ran, Failure> {
     Context::with(|outer| {
-        let mut outcome = Ok(());
         let least_priority = priority.unwrap_or(Priority::Background).max(outer.least_priority);
-        if let Some(prerequisite) = prerequisites.take_as_one() {
-            let targets = std::slice::from_ref(&prerequisite);
-            let _span = wait::span("run()", targets, label.location);
-            let wait = || wait::wait_for(&prerequisite).map_err(Failure::clone);
-            outcome = Context { least_priority, ..*outer }.enter(wait);
-        }
+        let mut outcome = match prerequisites.records() {
+            [] => Ok(()),
+            _ => Context { least_priority, ..*outer }.enter(|| wait_before(label, prerequisites)),
+        };
         let cancellable = outer.scheduled.filter(|_| on_cancel == OnCancel::Stop);
         if outcome.is_ok() && cancellable.is_some_and(JobRef::tell_if_cancelled) {
             outcome = Err(Failure::cancellation(label));
@@ -127,4 +130,11 @@ pub fn run(
             }
         })
     })
+}
+
+#[inline(never)]
+fn wait_before(job: &Label, prerequisites: &mut Prerequisites) -> Result<(), Failure> {
+    let Some(prerequisite) = prerequisites.take_as_one() else { return Ok(()) };
+    let _span = wait::span("run()", std::slice::from_ref(&prerequisite), job.location);
+    wait::wait_for(&prerequisite).map_err(Failure::clone)
 }

@@ -22,23 +22,9 @@ pub use prefetch::prefetch;
 /// A `Vec` in pooled memory.
 pub type PooledVec<T> = allocator_api2::vec::Vec<T, Pooled>;
 
-/// A `Box` in pooled memory.
-pub type PooledBox<T> = allocator_api2::boxed::Box<T, Pooled>;
-
 /// An empty list, which takes no memory until it is pushed to.
 pub const fn pooled_vec<T>() -> PooledVec<T> {
     PooledVec::new_in(Pooled)
-}
-
-/// Unlike `PooledBox::new_in`, this needs no call while the thread has a block at hand.
-#[inline(always)]
-pub fn pooled_box<T>(make: impl FnOnce() -> T) -> PooledBox<T> {
-    let class = const { Class::of(Layout::new::<T>()) };
-    let block = try_take(class.filter(|_| size_of::<T>() > 0));
-    // SAFETY: `allocate` would take a block of the same class.
-    let at_hand =
-        block.map(|block| unsafe { PooledBox::from_raw_in(block.cast().as_ptr(), Pooled) });
-    PooledBox::write(at_hand.unwrap_or_else(|| PooledBox::new_uninit_in(Pooled)), make())
 }
 
 /// Takes a block of a layout's class, if this thread has one at hand.

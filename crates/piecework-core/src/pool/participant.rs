@@ -155,25 +155,8 @@ impl Participant {
     }
 
     /// Queues a ready job, or an invitation to a region, and sees that a worker will look at it.
-    #[inline(always)]
     pub(crate) fn push(&self, record: JobRef) {
         match record.route().destination() {
-            Destination::OwnQueue => self.push_to_own_queue(record),
-            elsewhere => self.push_to(elsewhere, record),
-        }
-    }
-
-    #[inline(always)]
-    fn push_to_own_queue(&self, record: JobRef) {
-        let pushed = self.queue().push(record);
-        if pushed == Pushed::First {
-            self.announce_first_entry();
-        }
-    }
-
-    #[inline(never)]
-    fn push_to(&self, destination: Destination, record: JobRef) {
-        match destination {
             Destination::OwnQueue => self.push_to_own_queue(record),
             Destination::BackgroundQueue => {
                 self.pool().background.push(record);
@@ -185,6 +168,15 @@ impl Participant {
             }
             // A thread closes its inbox only after it has finished the jobs that were ready.
             Destination::Inbox(thread) => _ = Inbox::of(thread).map(|inbox| inbox.push(record)),
+        }
+    }
+
+    /// As [`Self::push`], for a record whose destination is known.
+    #[inline(always)]
+    pub(crate) fn push_to_own_queue(&self, record: JobRef) {
+        let pushed = self.queue().push(record);
+        if pushed == Pushed::First {
+            self.announce_first_entry();
         }
     }
 

@@ -190,20 +190,20 @@ impl<'a> Claim<'a> {
     /// Runs or skips the job, drops its arguments, and marks it finished.
     #[inline(always)]
     pub(crate) fn finish(self) -> Finished<'a> {
-        if self.record.kind() != Kind::Job {
-            return self.finish_empty();
+        if self.record.kind() != Kind::Job || !self.state.is_plain() {
+            return self.finish_any();
         }
-        let outcome = match self.take_prerequisites() {
-            Ok(()) if !self.state.is_cancelled() => self.run(),
-            inherited => Err(self.skip(inherited.err())),
-        };
+        let outcome = self.run();
         self.close(outcome)
     }
 
-    /// Finishes a record that is no job.
-    pub(crate) fn finish_empty(self) -> Finished<'a> {
+    /// As [`Self::finish`], with no path of its own for the usual job.
+    #[inline(never)]
+    pub(crate) fn finish_any(self) -> Finished<'a> {
+        let inherited = self.take_prerequisites();
         let outcome = match self.record.kind() {
-            Kind::Job => unreachable!("a job has work to do"),
+            Kind::Job if inherited.is_ok() && !self.state.is_cancelled() => self.run(),
+            Kind::Job => Err(self.skip(inherited.err())),
             Kind::Signal if self.state.is_cancelled() => {
                 Err(Failure::cancellation(self.record.label()))
             }
@@ -212,10 +212,8 @@ impl<'a> Claim<'a> {
                 let _span = events::enter(|| Span::Job(self.record.label()));
                 Ok(())
             }
-            Kind::Junction | Kind::Region => {
-                // SAFETY: rule 4. Only jobs are evicted.
-                self.take_prerequisites().and(unsafe { self.record.drop_payload() })
-            }
+            // SAFETY: rule 4. Only jobs are evicted.
+            Kind::Junction | Kind::Region => inherited.and(unsafe { self.record.drop_payload() }),
         };
         self.close(outcome)
     }
@@ -256,13 +254,7 @@ impl<'a> Claim<'a> {
 
     /// Lets go of the prerequisites of the kept edges, and returns the first failure among those
     /// whose result is needed.
-    #[inline(always)]
     fn take_prerequisites(&self) -> Result<(), Failure> {
-        if self.state.kept_edges() == 0 { Ok(()) } else { self.take_kept() }
-    }
-
-    #[cold]
-    fn take_kept(&self) -> Result<(), Failure> {
         let mut outcome = Ok(());
         for (bit, edge) in self.record.edges_in(self.state.kept_edges()) {
             // SAFETY: rule 1, and this is called once, by what consumes the claim.

@@ -9,9 +9,11 @@ use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
+use allocator_api2::boxed::Box;
+
 use super::header::{Header, JobRef};
 use crate::failure::Failure;
-use crate::memory::{Pooled, PooledBox, pooled_box};
+use crate::memory::Pooled;
 use crate::sync::{AtomicPtr, UnsafeCell};
 
 /// Set in the word when a watcher must be told of the finish.
@@ -139,7 +141,7 @@ impl Dependents {
     pub(super) unsafe fn close(&self, outcome: Result<(), Failure>) -> (Option<EdgePtr>, bool) {
         #[cold]
         fn boxed(failure: Failure) -> *mut Header {
-            PooledBox::into_raw(pooled_box(|| Failed(failure))).cast()
+            Box::into_raw(Box::new_in(Failed(failure), Pooled)).cast()
         }
 
         let failed = outcome.map_or_else(boxed, |()| ptr::null_mut());
@@ -160,7 +162,7 @@ impl Dependents {
         if let Some(Err(_)) = self.outcome() {
             let failed = self.0.load(Relaxed).map_addr(|address| address & !FINISHED);
             // SAFETY: `close` made this box, and nobody will look at it again.
-            drop(unsafe { PooledBox::from_raw_in(failed.cast::<Failed>(), Pooled) });
+            drop(unsafe { Box::from_raw_in(failed.cast::<Failed>(), Pooled) });
         }
     }
 }

@@ -30,6 +30,10 @@ pub(crate) struct Finished<'a> {
 }
 
 impl Finished<'_> {
+    pub(crate) fn record(&self) -> &JobRef {
+        self.record
+    }
+
     #[inline]
     pub(crate) fn is_awaited(&self) -> bool {
         self.is_awaited

@@ -31,7 +31,7 @@ impl JobRef {
         if let Released::Ready(ready) = released
             && let Some(claim) = ready.claim()
         {
-            claim.finish_empty().expect_nobody();
+            claim.finish_any().expect_nobody();
         }
         record
     }

@@ -7,13 +7,12 @@
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 use super::header::Header;
 use super::{Claim, Claimed, JobRef};
-use crate::memory::{Pooled, PooledVec};
 use crate::sync::{AtomicPtr, AtomicU64};
 use crate::tuning::SHOWN_RECORDS;
 
@@ -26,13 +25,17 @@ pub struct RunningSlot {
 /// The records that a worker has shown, and not yet let go of.
 pub struct Shown<'a> {
     slot: &'a RunningSlot,
-    /// Each with the count of the references to it that the worker owns.
-    records: PooledVec<(ManuallyDrop<JobRef>, Cell<u32>)>,
+    /// The first `len` are shown.
+    records: [MaybeUninit<Owned>; SHOWN_RECORDS],
+    len: usize,
 }
+
+/// A record, with the count of the references to it that the worker owns.
+type Owned = (ManuallyDrop<JobRef>, Cell<u32>);
 
 impl RunningSlot {
     pub fn begin(&self) -> Shown<'_> {
-        Shown { slot: self, records: PooledVec::with_capacity_in(SHOWN_RECORDS, Pooled) }
+        Shown { slot: self, records: [const { MaybeUninit::uninit() }; _], len: 0 }
     }
 
     /// The record that was shown last. No record that is shown from now on is ever freed.
@@ -56,30 +59,37 @@ impl Shown<'_> {
     }
 
     #[inline(always)]
-    fn push(&mut self, record: JobRef) -> &(ManuallyDrop<JobRef>, Cell<u32>) {
-        if self.records.len() == SHOWN_RECORDS {
-            self.let_go();
+    fn push(&mut self, record: JobRef) -> &Owned {
+        if self.len >= SHOWN_RECORDS {
+            // SAFETY: they are forgotten on the next line.
+            unsafe { self.let_go() };
+            self.len = 0;
         }
         self.slot.record.store(record.as_ptr().as_ptr(), Release);
-        self.records.push((ManuallyDrop::new(record), Cell::new(1)));
-        &self.records[self.records.len() - 1]
+        self.len += 1;
+        self.records[self.len - 1].write((ManuallyDrop::new(record), Cell::new(1)))
     }
 
+    /// # Safety
+    ///
+    /// The records are forgotten next.
     #[inline(never)]
-    fn let_go(&mut self) {
+    unsafe fn let_go(&self) {
         self.slot.record.store(ptr::null_mut(), Release);
         if self.slot.is_frozen.fetch_or(0, AcqRel) == 0 {
-            for (record, owned) in &self.records {
-                // SAFETY: we own that many, and forget them next.
-                unsafe { JobRef::drop_references(record.as_ptr(), owned.get()) };
+            // SAFETY: the first `len` were written, and are not used again.
+            unsafe {
+                for (record, owned) in self.records[..self.len].assume_init_ref() {
+                    JobRef::drop_references(record.as_ptr(), owned.get());
+                }
             }
         }
-        self.records.clear();
     }
 }
 
 impl Drop for Shown<'_> {
     fn drop(&mut self) {
-        self.let_go();
+        // SAFETY: this is their last use.
+        unsafe { self.let_go() };
     }
 }

@@ -164,9 +164,7 @@ impl ScopeJobs {
     fn sweep(&self, jobs: &mut PooledVec<JobRef>) {
         let interval = (2 * jobs.len()).clamp(FIRST_SWEEP, USUAL_SWEEP);
         let (mut roots, mut is_decided) = (HashTable::new_in(Pooled), false);
-        jobs.retain(|job| {
-            let outcome = job.outcome();
-            let Some(Err(failure)) = outcome else { return outcome.is_none() };
+        let matters: &mut dyn FnMut(&JobRef, &Failure) -> bool = &mut |job, failure| {
             // In this order, since a program may ask about a failure and then drop its handle.
             let is_out_of_reach = job.has_references(1) && failure.is_unique();
             let root = failure.address();
@@ -178,7 +176,8 @@ impl ScopeJobs {
                 is_decided = is_out_of_reach;
             }
             matters
-        });
+        };
+        jobs.retain(|job| job.outcome().is_none_or(|end| end.is_err_and(|it| matters(job, it))));
         // At least half is free afterwards, which spreads the sweep over as many jobs.
         jobs.reserve(jobs.len().max(interval));
     }

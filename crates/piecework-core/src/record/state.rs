@@ -95,7 +95,12 @@ impl Snapshot {
         (self.0 & EDGES) as u8
     }
 
+    /// Whether it is not cancelled, and has no kept edges.
     #[inline]
+    pub(super) fn is_plain(self) -> bool {
+        self.0 & (CANCELLED | EDGES << KEPT_SHIFT) == 0
+    }
+
     pub(super) fn kept_edges(self) -> u8 {
         (self.0 >> KEPT_SHIFT & EDGES) as u8
     }

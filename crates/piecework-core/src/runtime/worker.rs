@@ -95,7 +95,8 @@ struct Worker {
     stolen: PooledVec<JobRef>,
     spin_budget: SpinBudget,
     throttle: Throttle,
-    jobs_taken: u32,
+    /// How many more entries it may take from its own queue before it looks at the others first.
+    until_fair_turn: u32,
     /// Whether the last entry came from the high queue, so that a loop may have paused for it.
     took_high: bool,
 }
@@ -107,7 +108,7 @@ impl Worker {
             stolen: PooledVec::with_capacity_in(MOST_STOLEN as usize, Pooled),
             spin_budget: SpinBudget::default(),
             throttle: Throttle::default(),
-            jobs_taken: 0,
+            until_fair_turn: FAIRNESS_INTERVAL,
             took_high: false,
         }
     }
@@ -154,13 +155,26 @@ impl Worker {
                     job = run_job(&participant, shown.show_claimed(claimed));
                 }
             }
-            let goes_on = is_foreground && !participant.must_retire();
-            next = goes_on.then(|| self.take_foreground()).flatten();
+            next = if is_foreground { self.take_next(&participant) } else { None };
         }
         participant.queue().trim();
     }
 
-    #[inline]
+    /// The usual case of [`Self::take_foreground`], which a spare that must retire skips.
+    #[inline(always)]
+    fn take_next(&mut self, participant: &Participant) -> Option<JobRef> {
+        if participant.role() == Some(Role::Worker)
+            && !(self.took_high || participant.pool().high.has_entries())
+            && self.until_fair_turn > 0
+            && let Some(record) = participant.queue().pop()
+        {
+            self.until_fair_turn -= 1;
+            return Some(record);
+        }
+        if participant.must_retire() { None } else { self.take_foreground() }
+    }
+
+    #[inline(never)]
     fn take_foreground(&mut self) -> Option<JobRef> {
         if let Some(high) = self.participant.pool().high.pop() {
             self.took_high = true;
@@ -172,8 +186,8 @@ impl Worker {
         if self.must_leave_other_work() {
             return None;
         }
-        self.jobs_taken = self.jobs_taken.wrapping_add(1);
-        let others_first = self.jobs_taken.is_multiple_of(FAIRNESS_INTERVAL);
+        let others_first = self.until_fair_turn == 0;
+        self.until_fair_turn = self.until_fair_turn.checked_sub(1).unwrap_or(FAIRNESS_INTERVAL);
         (others_first.then(|| self.steal()).flatten())
             .or_else(|| self.participant.queue().pop())
             .or_else(|| self.steal())

@@ -55,11 +55,9 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
         // As in `after`.
         let (priority, work) = (options.priority, ManuallyDrop::new(work));
         let mut access = (access, extra);
-        let (mut options, mut inferred) = (options, None);
-        let name = ManuallyDrop::new(options.take_name());
-        let prerequisites =
-            options.prerequisites().unwrap_or_else(|| inferred.insert(Prerequisites::default()));
-        access.follow(prerequisites);
+        let mut prerequisites = Prerequisites::default();
+        let name = ManuallyDrop::new(options.move_into(&mut prerequisites));
+        access.follow(&mut prerequisites);
         let (name, work) = (ManuallyDrop::into_inner(name), ManuallyDrop::into_inner(work));
         let label = Label { name, location: Location::caller(), trace: prerequisites.trace };
         // Unwinding from here on would end borrows that the job relies on.
@@ -68,7 +66,7 @@ impl<'env, A: Access, W: Work + 'env> Declared<'env, A, W> {
         // and its plain ones by the caller's promise: a scope outlasts the jobs that it adopts.
         let job = unsafe {
             let payload = Scheduled { work: adapt(work), _uses: access.uses() };
-            Unpublished::job(label, prerequisites, payload)
+            Unpublished::job(label, &mut prerequisites, payload)
         };
         let mut record = ManuallyDrop::new(job.weighted(|job| schedule(job, priority)));
         // SAFETY: the job follows what the access named, and has its uses. It may be running already,

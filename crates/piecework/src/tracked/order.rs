@@ -272,7 +272,7 @@ macro_rules! access_for_tuple {
         unsafe impl<$($name: Access),*> Access for ($($name,)*) {
             type Uses = ($($name::Uses,)*);
 
-            #[inline]
+            #[inline(always)]
             fn follow(&mut self, prerequisites: &mut Prerequisites) {
                 $(self.$index.follow(prerequisites);)*
             }
@@ -283,7 +283,7 @@ macro_rules! access_for_tuple {
                 unsafe { ($(self.$index.uses(),)*) }
             }
 
-            #[inline]
+            #[inline(always)]
             unsafe fn register(self, job: &mut WeightedRef) {
                 // SAFETY: the caller's promise.
                 unsafe { $(self.$index.register(job);)* }

@@ -44,6 +44,8 @@ pub const LONGEST_STEAL_PAUSE: Time = Time::from_micros(64);
 pub const JOBS_PER_DISTANCE_CHECK: u64 = 256;
 /// With this many jobs between them, two threads rarely want the same record.
 pub const SAFE_DISTANCE: u64 = 1024;
+/// A searcher with no core of its own leaves a stream alone for this long: fifty wake-ups' time.
+pub const STAND_BY: Duration = Duration::from_micros(250);
 
 // Queues
 

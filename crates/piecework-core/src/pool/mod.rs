@@ -112,8 +112,16 @@ impl Pool {
     /// A job is counted as scheduled before it, or the job that scheduled it, is counted as finished.
     /// So if the finishes are read first, the result is zero only when no job is left.
     pub(crate) fn unfinished_jobs(&self) -> u64 {
-        let finished: u64 = self.remotes().map(|remote| remote.activity.finished.get()).sum();
-        self.remotes().map(|remote| remote.activity.scheduled.get()).sum::<u64>() - finished
+        let finished = self.finished_jobs();
+        self.scheduled_jobs() - finished
+    }
+
+    pub(crate) fn scheduled_jobs(&self) -> u64 {
+        self.remotes().map(|remote| remote.activity.scheduled.get()).sum()
+    }
+
+    pub(crate) fn finished_jobs(&self) -> u64 {
+        self.remotes().map(|remote| remote.activity.finished.get()).sum()
     }
 
     /// A number that grows while any job finishes or any loop advances.

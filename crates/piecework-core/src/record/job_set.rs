@@ -52,8 +52,20 @@ impl JobSet {
         self.entries.iter().map(|(record, _)| record)
     }
 
+    /// Has a job follow them all, without needing their results.
+    #[inline]
+    pub fn precede(&self, prerequisites: &mut Prerequisites) {
+        fn add_each(set: &JobSet, prerequisites: &mut Prerequisites) {
+            set.iter().for_each(|record| prerequisites.add(record, Link::Order));
+        }
+
+        if !self.entries.is_empty() {
+            add_each(self, prerequisites);
+        }
+    }
+
     #[inline]
     pub fn clear(&mut self) {
-        self.entries.clear();
+        while self.entries.pop().is_some() {}
     }
 }

@@ -6,11 +6,13 @@
 //!
 //! Where jobs depend on earlier ones, the worker may never run dry: the closer it comes, the slower
 //! both get. So it also checks from time to time, and pauses if the other is only just ahead.
+//!
+//! In a pool with more threads than cores, each that is woken for a stream takes a core from it.
 
 use std::mem;
 
 use crate::clock::{self, Spin, Time};
-use crate::pool::Pool;
+use crate::pool::{Pool, Remote};
 use crate::tuning::{
     JOBS_PER_DISTANCE_CHECK, LONGEST_STEAL_PAUSE, SAFE_DISTANCE, SHORTEST_STEAL_PAUSE,
     STREAM_PERIOD,
@@ -39,6 +41,8 @@ pub(super) struct Throttle {
     last_check: Mark,
     /// The position among the pool's participants of the one that was stolen from last.
     victim: usize,
+    /// How many jobs that one had scheduled by then.
+    victim_scheduled: u64,
     /// How many more jobs that one had scheduled than finished, at the last check.
     victim_surplus: u64,
 }
@@ -53,15 +57,17 @@ impl Throttle {
         Some(self.next_steal - Time::now()).filter(|&left| left <= self.pause).unwrap_or(Time::ZERO)
     }
 
-    /// A steal that left a full batch behind needs no pause.
-    pub(super) fn note_steal(&mut self, victim: usize, left_a_batch: bool) {
-        let now = self.mark();
+    /// A steal needs no pause if it left a full batch behind, or if the victim has stopped scheduling.
+    pub(super) fn note_steal(&mut self, victim: &Remote, left_a_batch: bool) {
+        let (now, scheduled) = (self.mark(), victim.activity.scheduled.get());
+        let has_stopped = mem::replace(&mut self.victim_scheduled, scheduled) == scheduled;
         self.pause = match mem::replace(&mut self.last_steal, now).was_stream_until(now) {
             true => (self.pause + self.pause).clamp(SHORTEST_STEAL_PAUSE, LONGEST_STEAL_PAUSE),
             false => SHORTEST_STEAL_PAUSE,
         };
-        let pause = if left_a_batch || clock::STOPPED { Time::ZERO } else { self.pause };
-        (self.next_steal, self.victim) = (now.time + pause, victim);
+        let pause =
+            if left_a_batch || has_stopped || clock::STOPPED { Time::ZERO } else { self.pause };
+        (self.next_steal, self.victim) = (now.time + pause, victim.position);
     }
 
     /// Comes before each job, and may pause.
@@ -93,6 +99,20 @@ impl Throttle {
             let growth = surplus.wrapping_sub(mem::replace(&mut self.victim_surplus, surplus));
             (JOBS_PER_DISTANCE_CHECK / 2..SAFE_DISTANCE * 2).contains(&growth)
         })
+    }
+}
+
+/// Comes before a search. A thread that could only take a core from a stream sleeps for a while.
+pub(super) fn give_way_to_stream(pool: &Pool) {
+    if clock::STOPPED || !pool.is_oversubscribed() {
+        return;
+    }
+    // It may have the core of the thread that schedules, or of the one that runs.
+    let mark = || Mark { time: Time::now(), jobs: pool.scheduled_jobs() + pool.finished_jobs() };
+    let (before, mut spin) = (mark(), Spin::at_most(SHORTEST_STEAL_PAUSE));
+    while spin.pause() {}
+    if before.was_stream_until(mark()) && !pool.high.has_entries() {
+        pool.stand_by();
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use piecework_temp::Lease;
 
-use super::throttle::Throttle;
+use super::throttle::{self, Throttle};
 use crate::clock::{Spin, Time};
 use crate::context::Context;
 use crate::execute;
@@ -114,6 +114,7 @@ impl Worker {
     }
 
     fn search(&mut self) -> Option<JobRef> {
+        throttle::give_way_to_stream(self.participant.pool());
         let mut spin = Spin::at_most(self.throttle.remaining_pause() + self.spin_budget.time());
         loop {
             if self.participant.must_retire() {
@@ -128,7 +129,7 @@ impl Worker {
                 return None;
             }
             // The more threads search, the less often each looks, so few race for one job.
-            let searching = self.participant.pool().searching();
+            let searching = self.participant.pool().awake_searchers();
             if searching >= hardware_threads().max(2) || !(0..searching).all(|_| spin.pause()) {
                 self.spin_budget.found_nothing();
                 self.throttle = Throttle::default();
@@ -223,7 +224,7 @@ impl Worker {
             .iter()
             .take(PREFETCH_DISTANCE + 1)
             .for_each(|record| prefetch(record.address()));
-        self.throttle.note_steal(victim.position, self.stolen.len() == MOST_STOLEN as usize);
+        self.throttle.note_steal(victim, self.stolen.len() == MOST_STOLEN as usize);
         if self.stolen.is_empty() {
             count(Event::FailedSteal);
             return None;

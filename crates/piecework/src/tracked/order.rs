@@ -191,9 +191,7 @@ unsafe impl Access for Writing<'_> {
         if let Some(writer) = &self.order.writer {
             prerequisites.add_weighted(writer, self.link);
         }
-        for reader in self.order.users.get_mut().readers_since_write.iter() {
-            prerequisites.add(reader, Link::Order);
-        }
+        self.order.users.get_mut().readers_since_write.precede(prerequisites);
     }
 
     #[inline]

@@ -22,13 +22,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 pub(crate) use self::lending::{Awaiting, Pause};
-use super::{Pool, Role, Start, threads};
+use super::{Pool, Role, Start, hardware_threads, threads};
 use crate::events::{self, Span};
 use crate::sync::thread::{self, JoinHandle, Thread};
 use crate::sync::{
     AtomicBool, AtomicIsize, AtomicUsize, Condvar, Event, Mutex, MutexGuard, Padded, count, fence,
 };
-use crate::tuning::{LEAST_SPARE_CAP, SPARES_PER_WORKER};
+use crate::tuning::{LEAST_SPARE_CAP, SPARES_PER_WORKER, STAND_BY};
 
 /// A thread's own word to sleep on.
 pub(crate) struct Sleeper {
@@ -74,6 +74,8 @@ struct Threads {
 #[derive(Default)]
 struct Counts {
     searching: AtomicUsize,
+    /// How many of those are in a timed sleep.
+    standing_by: AtomicUsize,
     /// Written only under the lock.
     vacant: AtomicIsize,
     /// How many cores are lent for high work alone.
@@ -126,6 +128,25 @@ impl Pool {
     #[inline]
     pub(crate) fn would_wake(&self) -> bool {
         self.searching() == 0 && self.vacant() > 0
+    }
+
+    /// Whether the pool has more threads than cores, and those at work fill them with one from outside.
+    pub(crate) fn is_oversubscribed(&self) -> bool {
+        let (cores, workers) = (hardware_threads().max(2), self.workers());
+        workers >= cores
+            && (workers + 1) as isize - self.vacant() - self.searching() as isize >= cores as isize
+    }
+
+    /// Puts a searcher to sleep for a while. It still counts, and so no other is woken in its place.
+    pub(crate) fn stand_by(&self) {
+        self.sleep.counts.standing_by.fetch_add(1, Relaxed);
+        thread::sleep(STAND_BY);
+        self.sleep.counts.standing_by.fetch_sub(1, Relaxed);
+    }
+
+    /// For a searcher, which so is one of them.
+    pub(crate) fn awake_searchers(&self) -> usize {
+        self.searching().saturating_sub(self.sleep.counts.standing_by.load(Relaxed)).max(1)
     }
 
     pub(super) fn has_threads(&self) -> bool {

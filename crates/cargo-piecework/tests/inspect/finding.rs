@@ -42,6 +42,21 @@ fn a_function_of_stds_with_a_like_name_is_not_taken_for_the_users() {
 }
 
 #[test]
+fn a_users_loop_is_not_excused_for_working_on_a_type_of_stds() {
+    let package = Package::with_main(
+        "#[inline(never)]
+        fn both<T: Copy + std::ops::Add<Output = T>>(doubled: &mut [T], running: &mut [T]) {
+            doubled.iter_mut().for_each(|x| *x = *x + *x);
+            (1..running.len()).for_each(|i| running[i] = running[i] + running[i - 1]);
+        }
+        fn main() {
+            both::<std::num::Wrapping<u32>>(std::hint::black_box(&mut []), std::hint::black_box(&mut []));
+        }",
+    );
+    assert_has(&package.run("inspect both").success().out, "scalar: each iteration needs a value");
+}
+
+#[test]
 fn the_source_shown_is_the_users_and_not_the_iterators() {
     let listing = Package::with_main(DOUBLE).run("inspect double").success().out;
     assert_has(&listing, "main.rs:3  values.iter_mut().for_each(|value| *value *= 2.0);");

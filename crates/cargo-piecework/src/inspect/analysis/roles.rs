@@ -23,16 +23,17 @@ const MAX_LEFTOVER_TURNS: u64 = 64;
 /// The type from which a job's entry takes its rows.
 const ROWS: &str = "RowBatch";
 
-/// Parts of mangled paths. Iterators are not among them, as those are how a user writes a loop.
-const STDS_OWN_LOOPS: [&str; 7] = [
-    "13RawTableInner",
-    "4core4hash",
-    "11collections5btree6search",
-    "4core3str7pattern",
-    "4core3num",
-    "4core3fmt",
-    "4core7unicode",
+/// Where std has loops of its own. Its iterators are not here, as those are how a user writes one.
+const STDS_OWN_FILES: &[&str] = &[
+    "collections/btree/search",
+    "core/src/fmt/",
+    "core/src/hash/",
+    "core/src/num/",
+    "core/src/str/pattern",
+    "core/src/unicode/",
 ];
+/// The type that probes a hash table, which shares its file with the table's iterators.
+const HASH_PROBE: &str = "13RawTableInner";
 
 /// An innermost loop, with what tells it from others.
 struct Candidate {
@@ -220,7 +221,8 @@ fn is_stds_own(lines: &Lines, graph: &Graph, cycle: &Cycle) -> bool {
     let addresses = all.map(|at| graph.instructions[at].address);
     let mut placed = addresses.filter(|&at| lines.user_location(at).is_some()).peekable();
     placed.peek().is_some()
-        && placed.all(|at| STDS_OWN_LOOPS.iter().any(|path| lines.is_within(at, path)))
+        && placed
+            .all(|at| lines.is_from_library(at, STDS_OWN_FILES) || lines.is_within(at, HASH_PROBE))
 }
 
 fn is_over_rows(lines: &Lines, graph: &Graph, cycle: &Cycle) -> bool {

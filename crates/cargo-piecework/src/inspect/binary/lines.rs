@@ -104,6 +104,14 @@ impl Lines {
         is_within
     }
 
+    /// The same for a file that is not the user's, and has one of `parts` in its path.
+    pub fn is_from_library(&self, address: u64, parts: &[&str]) -> bool {
+        self.stack(address).iter().filter(|frame| frame.origin != Origin::User).any(|frame| {
+            let path = frame.file.replace('\\', "/");
+            parts.iter().any(|part| path.contains(part))
+        })
+    }
+
     fn for_each_frame(&self, address: u64, mut visit: impl FnMut(Frame)) {
         match &self.tables {
             Tables::Dwarf(loader) => {

@@ -114,13 +114,6 @@ impl<'a> Site<'a> {
         self.inspector.lines.is_within(at, BODY)
     }
 
-    fn is_from(&self, at: u64, files: &[&str]) -> bool {
-        self.inspector.lines.stack(at).iter().any(|frame| {
-            let path = frame.file.replace('\\', "/");
-            frame.origin != Origin::User && files.iter().any(|file| path.contains(file))
-        })
-    }
-
     fn could_have_lanes(&self) -> bool {
         // Only the loop over an `#[each]` job's calls is outside its body.
         self.job.is_some_and(|job| !job.has_lanes())
@@ -149,10 +142,14 @@ impl<'a> Site<'a> {
         let table = calls(|name| {
             name.starts_with("<hashbrown::") || name.starts_with("<alloc::collections::btree::")
         });
-        if let Some(at) = table.or_else(|| find(&|at| self.is_from(at, TABLES))) {
+        if let Some(at) =
+            table.or_else(|| find(&|at| self.inspector.lines.is_from_library(at, TABLES)))
+        {
             return Some(Reason { cause: Cause::Table, at: Some(at) });
         }
-        if let Some(at) = self.branches(self.own).find(|&at| self.is_from(at, EXTREMES)) {
+        if let Some(at) =
+            self.branches(self.own).find(|&at| self.inspector.lines.is_from_library(at, EXTREMES))
+        {
             return Some(Reason { cause: Cause::Extreme, at: Some(at) });
         }
         let at = Some(calls(grows_list).or_else(|| find(&is_in_push))?);

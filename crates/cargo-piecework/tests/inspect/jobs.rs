@@ -113,8 +113,9 @@ fn the_first_fix_vectorises_the_loop_or_says_that_none_is_known() {
     for (job, (name, kind, fix)) in jobs.iter().zip(cases) {
         assert_eq!(job["name"], format!("advice::{name}"));
         let levels = job["levels"].as_array().unwrap();
-        let reasons =
-            &levels.iter().rfind(|it| it["level"] == "x86-64-v3").unwrap()["verdict"]["reasons"];
+        let verdict = &levels.iter().rfind(|it| it["level"] == "x86-64-v3").unwrap()["verdict"];
+        let reasons = &verdict["reasons"];
+        assert!(verdict["kind"] == "scalar" || verdict["kind"] == "partly", "{name}: {verdict}");
         assert_eq!(reasons[0]["kind"], kind, "{name}: {reasons}");
         assert!(reasons[0]["fix"].as_str().unwrap().starts_with(fix), "{name}: {reasons}");
     }

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 use std::iter;
 
-use super::body::Body;
+use super::body::{Body, Node};
 use super::cause::Cause;
 use super::graph::Graph;
 use super::nest::Cycle;
@@ -34,6 +34,9 @@ const STDS_OWN_FILES: &[&str] = &[
 ];
 /// The type that probes a hash table, which shares its file with the table's iterators.
 const HASH_PROBE: &str = "13RawTableInner";
+
+/// Where a hash table compares its slots in vectors, which is all work for one element.
+const HASH_GROUPS: &[&str] = &["src/control/group/"];
 
 /// An innermost loop, with what tells it from others.
 struct Candidate {
@@ -120,7 +123,13 @@ impl Candidate {
         let cycle = &cycles[index];
         let body = Body::of_loop(graph, &cycle.blocks);
         let forks = cycle.forks(graph).count();
-        let verdict = judge::judge(&body, forks, evidence::of_loop(binary, graph, cycle, &body));
+        let mut verdict =
+            judge::judge(&body, forks, evidence::of_loop(binary, graph, cycle, &body));
+        let scans_table =
+            |node: &Node| lines.is_from_library(node.instruction.address, HASH_GROUPS);
+        if verdict.passes() && body.nodes.iter().any(scans_table) {
+            verdict = Verdict::Scalar(vec![Reason { cause: Cause::Table, at: None }]);
+        }
 
         let telling = body.nodes.iter().filter(|node| {
             let is_arithmetic = matches!(node.instruction.work, Work::Packed(_) | Work::Scalar(_));

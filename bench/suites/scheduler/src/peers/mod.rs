@@ -54,7 +54,7 @@ pub fn add_all<'a>(row: Row<'a>, sides: &impl Sides<'a>) -> Row<'a> {
     #[cfg(feature = "newest-peers")]
     let row = sides.add::<micropool::Micropool>(sides.add::<forte::Forte>(row));
     #[cfg(not(feature = "newest-peers"))]
-    let row = row.missing("forte and micropool", "need Rust 1.96");
+    let row = row.missing("forte and micropool", "need Rust 1.95");
     row
 }
 

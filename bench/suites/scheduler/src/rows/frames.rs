@@ -65,8 +65,14 @@ fn nearly_idle(suite: &Suite) {
     let mut work = Loop::<Light>::new(1000, Pace::Sparse);
     work.grains.truncate(1);
     // Scheduled, because `run` might finish so small a job without the pool.
-    let row = row.unit("ms/s").budget(3, 0.0).target(Target::times(1.0, "rayon"));
-    work.add_peers(work.add_plain(row.ours(our_frames(Pace::Sparse, 1, 1000, 1)))).run();
+    let row = row
+        .unit("ms/s")
+        .budget(3, 0.0)
+        .target(Target::times(1.0, "forte"))
+        .target(Target::times(1.0, "rayon"))
+        .ours(our_frames(Pace::Sparse, 1, 1000, 1))
+        .reference("piecework with run", |timer| work.sample(timer, ours::run_loops));
+    work.add_peers(work.add_plain(row)).run();
 }
 
 fn beside_background(suite: &Suite) {

@@ -120,8 +120,10 @@ impl Worker {
             if self.participant.must_retire() {
                 return None;
             }
+            // Before the look, which itself is slow on a core that has just woken.
+            let waited = spin.elapsed();
             if let Some(record) = self.take_foreground().or_else(|| self.take_background()) {
-                self.spin_budget.found_work(spin.elapsed());
+                self.spin_budget.found_work(waited);
                 return Some(record);
             }
             // A spin could keep the paused thread off its own core.

@@ -35,10 +35,22 @@ fn a_thief_robs_a_queue_that_is_being_filled() {
 
 /// Here the scheduling thread does help. An entry that both took would be freed twice.
 #[test]
+fn a_waiter_takes_its_entry_back_as_a_thief_comes() {
+    model(1, 2, || {
+        let probe = Probe::default();
+        job(probe.step(0)).schedule().complete();
+        job(probe.step(1)).schedule().complete();
+        assert_eq!(probe.count(), 2);
+    });
+}
+
+#[test]
 fn a_waiter_retracts_entries_as_a_thief_takes_them() {
     model(1, 2, || {
         let (probe, ran) = (Probe::default(), Latch::new());
-        job(probe.step(0)).schedule().complete();
+        let first = job(probe.step(0)).schedule();
+        job(ran.raiser()).schedule();
+        first.complete();
         job(ran.raiser()).schedule();
         ran.take();
     });

@@ -186,6 +186,15 @@ impl Participant {
         self.queue().trim();
     }
 
+    /// For a thread that has just run `record`, which is most likely what it queued last.
+    #[inline]
+    pub(crate) fn retract(record: &JobRef) {
+        let entry = participants::last_used().and_then(|own| own.queue().take_back(record));
+        if entry.is_none() {
+            Self::retract_stale_entries();
+        }
+    }
+
     /// For a thread that has just run, or waited for, records that it had queued.
     pub(crate) fn retract_stale_entries() {
         if let Some(participant) = participants::last_used() {

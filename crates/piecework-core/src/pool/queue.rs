@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::ring::{Ends, Ring};
-use crate::memory::PooledVec;
+use crate::memory::{PooledVec, prefetch};
 use crate::record::JobRef;
 use crate::sync::{AtomicBool, AtomicU64, Mutex, Padded};
 use crate::tuning::{KEPT_QUEUE_CAPACITY, PREFETCH_DISTANCE, QUEUE_CAPACITY};
@@ -149,10 +149,26 @@ impl Owner {
         // SAFETY: the first entry is ours (rule 1), and no other thread writes a slot (rule 2).
         unsafe {
             if ends.len() > PREFETCH_DISTANCE as u32 {
-                self.ring.prefetch_record(ends.head.wrapping_add(PREFETCH_DISTANCE as u32));
+                prefetch(self.ring.address_at(ends.head.wrapping_add(PREFETCH_DISTANCE as u32)));
             }
             Some(self.ring.take(ends.head))
         }
+    }
+
+    /// Takes the newest entry, if it is `record`'s.
+    #[inline]
+    pub(crate) fn take_back(&mut self, record: &JobRef) -> Option<JobRef> {
+        let (tail, ring) = (self.tail.wrapping_sub(1), &self.ring);
+        let retreat = |word| {
+            let ends = Ends::unpack(word);
+            // SAFETY: the slot has held an entry, and no other thread writes it (rule 2).
+            let is_there = ends.len() > 0 && unsafe { ring.address_at(tail) } == record.address();
+            is_there.then(|| Ends { tail, ..ends }.pack())
+        };
+        self.queue.ends.fetch_update(Relaxed, Relaxed, retreat).ok()?;
+        self.tail = tail;
+        // SAFETY: the entry is ours (rule 1).
+        Some(unsafe { self.ring.take(tail) })
     }
 
     /// Drops stale entries from both ends, so that their records are reused while still in cache.
@@ -302,7 +318,11 @@ mod tests {
                     let stale = expected.remove(random.usize(..=expected.len()));
                     stale.inspect(|record| record.claim().unwrap().finish().expect_nobody());
                 }
-                10 => owner.retract_stale(),
+                10 if random.bool() => owner.retract_stale(),
+                10 => {
+                    let taken = expected.back().and_then(|newest| owner.take_back(newest));
+                    assert!(taken.is_none() || taken == expected.pop_back());
+                }
                 _ => {
                     assert!(queue.try_own().is_none());
                     drop(owner);

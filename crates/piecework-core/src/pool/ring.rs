@@ -4,7 +4,6 @@
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::Arc;
 
-use crate::memory::prefetch;
 use crate::record::JobRef;
 use crate::sync::UnsafeCell;
 
@@ -148,8 +147,8 @@ impl Ring {
     ///
     /// As for [`Self::peek`]. The entry may have been stolen since: only its address is used.
     #[inline]
-    pub(super) unsafe fn prefetch_record(&self, position: u32) {
+    pub(super) unsafe fn address_at(&self, position: u32) -> usize {
         // SAFETY: the caller's promise.
-        prefetch(unsafe { self.peek(position) }.address());
+        unsafe { self.peek(position) }.address()
     }
 }

@@ -117,7 +117,7 @@ fn wait(targets: &[JobRef], context: &Context<'_>, mode: Mode) -> Result<(), Stu
         && let Some(claim) = target.claim()
     {
         execute::execute(claim, &|_, _| false);
-        Participant::retract_stale_entries();
+        Participant::retract(target);
         return Ok(());
     }
     Search::new(targets, context, mode).run()

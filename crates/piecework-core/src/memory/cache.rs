@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use super::central::CentralList;
 use super::class::Class;
-use super::prefetch::prefetch_block;
+use super::prefetch::prefetch;
 use super::slab::Place;
 use crate::tuning::{PREFETCH_DISTANCE, THREAD_CACHE_BYTES};
 
@@ -40,10 +40,10 @@ impl Cache {
     }
 
     #[inline(always)]
-    fn pop(&self, class: Class) -> Option<NonNull<u8>> {
+    fn pop(&self) -> Option<NonNull<u8>> {
         let len = self.len.get().checked_sub(1)?;
         self.len.set(len);
-        prefetch_block(self.place(len.saturating_sub(PREFETCH_DISTANCE as u8)).get(), class);
+        prefetch(self.place(len.saturating_sub(PREFETCH_DISTANCE as u8)).get().addr().get());
         Some(self.place(len).get())
     }
 
@@ -70,7 +70,7 @@ impl Cache {
         let filled = &self.places[..CentralList::of(class).take(&self.places[..len.into()])];
         self.len.set(filled.len() as u8);
         let first = filled.iter().rev().take(PREFETCH_DISTANCE);
-        first.for_each(|block| prefetch_block(block.get(), class));
+        first.for_each(|block| prefetch(block.get().addr().get()));
     }
 
     fn shrink_to(&self, len: u8, class: Class) {
@@ -106,7 +106,7 @@ fn with_cache<R>(class: Class, f: impl FnOnce(&Cache) -> Option<R>) -> Option<R>
 /// Takes a block, if this thread has one at hand.
 #[inline(always)]
 pub(super) fn take(class: Class) -> Option<NonNull<u8>> {
-    with_cache(class, |cache| cache.pop(class))
+    with_cache(class, Cache::pop)
 }
 
 /// For a thread that has no block at hand. It stocks up, if it has a cache.
@@ -114,7 +114,7 @@ pub(super) fn take(class: Class) -> Option<NonNull<u8>> {
 pub(super) fn take_from_central(class: Class) -> NonNull<u8> {
     let restocked = with_cache(class, |cache| {
         cache.refill(cache.open(class)?, class);
-        cache.pop(class)
+        cache.pop()
     });
     restocked.unwrap_or_else(|| {
         let place = [Cell::new(NonNull::dangling())];

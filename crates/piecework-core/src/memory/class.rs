@@ -55,11 +55,6 @@ impl Class {
         self.0.get() as usize - 1
     }
 
-    #[inline]
-    pub(super) const fn is_longer_than_two_lines(self) -> bool {
-        self.index() > CLASS_BY_LINES[2] as usize
-    }
-
     pub(super) const fn size(self) -> usize {
         match self.index().checked_sub(SMALL_SIZES.len()) {
             None => SMALL_SIZES[self.index()],

@@ -1,9 +1,7 @@
 //! Asking for a block ahead of its use.
 #![allow(unsafe_code)]
 
-use std::ptr::NonNull;
-
-use super::class::{Class, LINE};
+use super::class::LINE;
 
 /// Starts to bring two cache lines to this core, ready to be written.
 ///
@@ -13,15 +11,6 @@ use super::class::{Class, LINE};
 pub fn prefetch(address: usize) {
     prefetch_line(address);
     prefetch_line(address.wrapping_add(LINE));
-}
-
-/// Brings as much of a block as a usual record fills.
-#[inline(always)]
-pub(super) fn prefetch_block(block: NonNull<u8>, class: Class) {
-    prefetch(block.addr().get());
-    if class.is_longer_than_two_lines() {
-        prefetch_line(block.addr().get().wrapping_add(2 * LINE));
-    }
 }
 
 #[inline(always)]

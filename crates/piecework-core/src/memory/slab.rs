@@ -91,7 +91,7 @@ impl Slab {
     }
 
     /// Takes back the first of `blocks`, and those after it that share its word of the bitmap.
-    /// Pooled that were taken together mostly come back together. Returns how many it took.
+    /// Blocks that were taken together mostly come back together. Returns how many it took.
     pub(super) fn give(&mut self, blocks: &[Place]) -> usize {
         let size = self.block_size;
         // Exact for the start of a block, and far cheaper than dividing.

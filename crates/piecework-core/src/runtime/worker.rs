@@ -10,14 +10,13 @@ use crate::clock::{Spin, Time};
 use crate::context::Context;
 use crate::execute;
 use crate::failure::contain;
-use crate::memory::{Pooled, PooledVec, prefetch};
+use crate::memory::{Pooled, PooledVec};
 use crate::pool::{Participant, Pushed, Role, Sleeper, Start, hardware_threads, thread_index};
 use crate::record::{Claim, Claimed, JobRef, Kind};
 use crate::route::{Destination, Priority};
 use crate::sync::{Event, count};
 use crate::tuning::{
-    FAIRNESS_INTERVAL, LONG_SEARCH, MOST_SHORT_SEARCHES, MOST_STOLEN, PREFETCH_DISTANCE,
-    SHORT_SEARCH,
+    FAIRNESS_INTERVAL, LONG_SEARCH, MOST_SHORT_SEARCHES, MOST_STOLEN, SHORT_SEARCH,
 };
 
 pub(crate) fn run(participant: Participant, start: Start) {
@@ -222,10 +221,6 @@ impl Worker {
         let earlier = pool.remotes().take_while(|remote| remote.position < own.position);
         let victim = later.chain(earlier).find(|remote| remote.queue.has_entries())?;
         victim.queue.steal(MOST_STOLEN, |record| self.stolen.push(record));
-        self.stolen
-            .iter()
-            .take(PREFETCH_DISTANCE + 1)
-            .for_each(|record| prefetch(record.address()));
         self.throttle.note_steal(victim, self.stolen.len() == MOST_STOLEN as usize);
         if self.stolen.is_empty() {
             count(Event::FailedSteal);

@@ -28,7 +28,8 @@ pub(crate) fn cpus() -> u64 {
     thread::available_parallelism().map_or(1, |cpus| cpus.get() as u64)
 }
 
-pub(crate) fn write(history: &History, run: Run, out: &mut impl Write) -> io::Result<()> {
+/// `out` is `dyn`, or its code would be compiled again into each of the many writes.
+pub(crate) fn write(history: &History, run: Run, out: &mut dyn Write) -> io::Result<()> {
     let sites = history.sites.iter().map(SiteText::new).collect();
     let mut writer = Writer { history, sites, out };
     writer.header(run)?;
@@ -62,13 +63,13 @@ fn without_paths(type_name: &str) -> String {
     paths.split("::").map(|piece| piece.trim_end_matches(is_in_word)).chain([last]).collect()
 }
 
-struct Writer<'a, W> {
+struct Writer<'a> {
     history: &'a History,
     sites: Vec<SiteText>,
-    out: &'a mut W,
+    out: &'a mut dyn Write,
 }
 
-impl<W: Write> Writer<'_, W> {
+impl Writer<'_> {
     fn header(&mut self, Run { cpus, cpu_wait, is_cut_short }: Run) -> io::Result<()> {
         let Self { history, out, .. } = self;
         let program = Quoted(&history.program);

@@ -1,7 +1,7 @@
 //! The one map and the one sort that saving a trace uses. Each further instantiation of std's would
 //! add a few tenths of a second to every user's clean build.
 
-use std::collections::HashMap;
+use std::collections::{BinaryHeap, HashMap};
 use std::hash::BuildHasherDefault;
 
 use crate::site::WordHasher;
@@ -28,6 +28,9 @@ impl Index {
 /// The positions of `keys` in the order of a stable sort.
 pub(crate) fn sorted_by(keys: impl Iterator<Item = u64>) -> Vec<usize> {
     let mut pairs = Vec::from_iter(keys.zip(0_usize..));
-    pairs.sort_unstable();
+    if !pairs.is_sorted() {
+        // Far less code than `sort_unstable`, and most lists come in order.
+        pairs = BinaryHeap::from(pairs).into_sorted_vec();
+    }
     pairs.into_iter().map(|(_, position)| position).collect()
 }

@@ -1,8 +1,9 @@
 //! The cost of the hooks, with tracing off and on.
 
 use std::cell::RefCell;
-use std::env;
-use std::process::Command;
+use std::path::PathBuf;
+use std::process::{self, Command};
+use std::{env, fs};
 
 use harness::{Suite, Target, Timer};
 use piecework::trace::{self, Capture};
@@ -17,16 +18,11 @@ const NOISE: f64 = 1.05;
 pub fn rows(suite: &Suite) {
     for (name, shape) in SHAPES {
         if let Some(row) = suite.row(&format!("tracing off: 100,000 {name} jobs")) {
-            let server = |program| {
-                let mut command = Command::new(program);
-                command.args(["--serve", name]).env_remove("PIECEWORK_TRACE");
-                command
-            };
             let row =
                 row.per(JOBS, "job").budget(15, 1.5).target(Target::within(NOISE, "no hooks"));
-            let row = row.ours_process(&mut server(env::current_exe().expect("it has a path")));
+            let row = row.ours_process(&mut server(own_path(), name));
             match crate::built("no-hooks/release/bench-tracing") {
-                Some(twin) => row.peer_process("no hooks", &[], &mut server(twin)).run(),
+                Some(twin) => row.peer_process("no hooks", &[], &mut server(twin, name)).run(),
                 None => row.missing("no hooks", "bench/run builds it").run(),
             }
         }
@@ -38,8 +34,33 @@ pub fn rows(suite: &Suite) {
                 .reference("tracing off", shape)
                 .run();
         }
+        into_a_file(suite, name);
     }
     boids(suite);
+}
+
+/// `PIECEWORK_TRACE` records into a mapped file, whose pages cost more than a capture's.
+fn into_a_file(suite: &Suite, shape: &str) {
+    let Some(row) = suite.row(&format!("tracing to a file: 100,000 {shape} jobs")) else { return };
+    let path = env::temp_dir().join(format!("piecework-bench-{}.json", process::id()));
+    row.per(JOBS, "job")
+        // So few that the cap is not reached: each sample pays for fresh pages.
+        .budget(9, 0.0)
+        .target(Target::within(1.0, "tracing off").or_behind_by(100.0))
+        .ours_process(server(own_path(), shape).env("PIECEWORK_TRACE", &path))
+        .peer_process("tracing off", &[], &mut server(own_path(), shape))
+        .run();
+    let _ = fs::remove_file(path);
+}
+
+fn own_path() -> PathBuf {
+    env::current_exe().expect("the program has a path")
+}
+
+fn server(program: PathBuf, shape: &str) -> Command {
+    let mut command = Command::new(program);
+    command.args(["--serve", shape]).env_remove("PIECEWORK_TRACE");
+    command
 }
 
 pub fn serve(wanted: &str) {

@@ -23,7 +23,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{ExitCode, ExitStatus};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
@@ -33,6 +33,7 @@ use crate::output;
 use analysis::Analysis;
 use analysis::spread::Spread;
 use comparison::Comparison;
+use program::Run;
 use report::Report;
 use trace::Trace;
 
@@ -86,9 +87,10 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         // First, because the run may replace this very file.
         let old = self.compare.as_deref().map(analyse).transpose()?;
-        let (path, code) = self.obtain_trace()?;
+        let Run { trace: path, others, status } = self.obtain_trace()?;
         let analysis = analyse(&path)?;
         let mut report = Report::new(&analysis, self.frame.resolve(&analysis)?);
+        report.omissions.extend(others.iter().map(|other| omissions::other_recorder(other)));
         report.comparison = old.map(|old| Comparison::new(&old, &analysis));
 
         if let Some(page) = &self.html {
@@ -113,20 +115,23 @@ impl Args {
             Format::Dot => dot::write(&report.frame, &mut out)?,
         }
         out.flush()?;
-        Ok(code)
+        Ok(ExitCode::from(u8::from(!status.success())))
     }
 
-    fn obtain_trace(&self) -> Result<(PathBuf, ExitCode)> {
+    fn obtain_trace(&self) -> Result<Run> {
         if let Some(path) = &self.trace {
             ensure!(
                 self.selection == Selection::default(),
                 "pass either a saved trace or the flags that choose a program; \
                  a program's own arguments go after `--`"
             );
-            return Ok((path.clone(), ExitCode::SUCCESS));
+            return Ok(Run {
+                trace: path.clone(),
+                others: Vec::new(),
+                status: ExitStatus::default(),
+            });
         }
-        let run = program::record(&self.selection, &self.arguments, self.save.as_deref())?;
-        Ok((run.trace, ExitCode::from(u8::from(!run.status.success()))))
+        program::record(&self.selection, &self.arguments, self.save.as_deref())
     }
 }
 

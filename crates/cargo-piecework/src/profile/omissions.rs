@@ -1,6 +1,7 @@
 //! What a trace lacks, in words. Nothing may be missing in silence.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 
 use super::trace::Trace;
 use super::units::{count, time};
@@ -24,6 +25,14 @@ pub fn list(trace: &Trace) -> Vec<String> {
         format!("Too many spans cross each other at once, so {lost} of their time is left out.")
     });
     [dropped, cut_short, unfinished(trace), cut_spans].into_iter().flatten().collect()
+}
+
+pub fn other_recorder(trace: &Path) -> String {
+    format!(
+        "Another process or dynamic library recorded its jobs apart; \
+         `cargo piecework profile {}` shows them.",
+        trace.display()
+    )
 }
 
 fn unfinished(trace: &Trace) -> Option<String> {

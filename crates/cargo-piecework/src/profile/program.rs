@@ -15,6 +15,8 @@ use crate::output;
 
 pub struct Run {
     pub trace: PathBuf,
+    /// The traces of the run's other recorders.
+    pub others: Vec<PathBuf>,
     pub status: ExitStatus,
 }
 
@@ -59,13 +61,12 @@ pub fn record(selection: &Selection, arguments: &[OsString], save: Option<&Path>
         output::tell("warning", format_args!("`{name}` did not end normally ({status})"));
     }
     output::tell("note", format_args!("the trace is in {}", trace.display()));
-    keep_others(&fresh, &trace)?;
-    Ok(Run { trace, status })
+    Ok(Run { others: keep_others(&fresh, &trace)?, trace, status })
 }
 
 /// Each process records by itself, and so does each dynamic library with a copy of Piecework. All but
 /// the first have put a number in the file's name.
-fn keep_others(fresh: &Path, trace: &Path) -> Result<()> {
+fn keep_others(fresh: &Path, trace: &Path) -> Result<Vec<PathBuf>> {
     let numbered = |path: &Path| {
         let path = path.to_owned();
         (1_u32..).map(move |number| {
@@ -74,15 +75,10 @@ fn keep_others(fresh: &Path, trace: &Path) -> Result<()> {
         })
     };
     let free = numbered(trace).filter(|path| !path.exists());
-    for (other, kept) in numbered(fresh).take_while(|path| path.exists()).zip(free) {
-        fs::rename(other, &kept)?;
-        let advice = format!("`cargo piecework profile {}` has them", kept.display());
-        output::tell(
-            "warning",
-            format!("this report lacks the jobs of another process or dynamic library; {advice}"),
-        );
-    }
-    Ok(())
+    let others = numbered(fresh).take_while(|path| path.exists()).zip(free);
+    Ok(others
+        .map(|(other, kept)| fs::rename(other, &kept).map(|()| kept))
+        .collect::<Result<_, _>>()?)
 }
 
 /// Ctrl-C reaches this process as well as the program. It should end the run, and not the report.

@@ -3,6 +3,7 @@
 //! Every table has its figures first and the user's text last, so no name can push a column aside.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::analysis::breakdown::MINOR_DIVISOR;
@@ -130,20 +131,17 @@ impl<W: Write> Summary<'_, W> {
         let parts = in_words(frame.parts.to_array().map(time));
         let title = format!("Frame {} took {whole}: {parts}", frame.index);
         self.table(&title, ["from", "time", "share"], rows.into_iter())?;
-        self.pulled_into(frame.index)?;
+        for pulled in self.report.pulled.iter().filter(|pulled| pulled.frame == frame.index) {
+            writeln!(self.out, "  {}", printable(&pulled.text))?;
+        }
         let speed_up = frame.best_speed_up.map_or(String::new(), |best| {
             format!(": more cores could make it at most {} as fast", factor(Some(best)))
         });
         writeln!(self.out, "  Critical path {path}, work {work}, span {span}{speed_up}.")
     }
 
-    fn pulled_into(&mut self, frame: usize) -> io::Result<()> {
-        let mut pulled = self.report.pulled.iter().filter(|pulled| pulled.frame == frame);
-        pulled.try_for_each(|pulled| writeln!(self.out, "  {}", printable(&pulled.text)))
-    }
-
     fn slow_frames(&mut self) -> io::Result<()> {
-        let Report { slow_frames: all, frame: chosen, .. } = self.report;
+        let Report { slow_frames: all, frame: chosen, pulled, .. } = self.report;
         let shown = &all[..all.len().min(SLOW_FRAME_LIMIT)];
         let rows = shown.iter().map(|frame| {
             let [jobs, queued, waiting, main] = frame.parts.to_array().map(time);
@@ -158,8 +156,12 @@ impl<W: Write> Summary<'_, W> {
             if shown.len() < all.len() { ", and these are the slowest" } else { "" },
         );
         self.table(&title, ["frame", "time", "jobs", "queued", "waiting", "main"], rows)?;
-        let mut others = shown.iter().filter(|frame| frame.index != chosen.index);
-        others.try_for_each(|frame| self.pulled_into(frame.index))
+        // Once for each job, and not again if the chosen frame has told it.
+        let pulled_into = |frame| pulled.iter().filter(move |pulled| pulled.frame == frame);
+        let mut told: HashSet<_> = pulled_into(chosen.index).map(|pulled| pulled.at).collect();
+        let pulled = shown.iter().flat_map(|frame| pulled_into(frame.index));
+        let mut untold = pulled.filter(|pulled| told.insert(pulled.at));
+        untold.try_for_each(|pulled| writeln!(self.out, "  {}", printable(&pulled.text)))
     }
 
     fn failures(&mut self, title: &str, cause: Cause) -> io::Result<()> {

@@ -179,6 +179,9 @@ test("a trace of version 1 opens whole", () => {
     await openTab(page, "Failures");
     await page.getByText("dependent skipped").click();
     assert.match(await selection(page), /^dependent .* skipped Follows faulty/);
+    await openTab(page, "Jobs");
+    await page.getByText("main.rs:66:36").click();
+    assert.match(await selection(page), /^fill .* Started by outer/);
     await page.evaluate("for (let slice = 0; slice < slices.count; slice++) app.goTo(slice)");
   });
 });

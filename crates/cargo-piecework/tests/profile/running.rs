@@ -101,10 +101,9 @@ fn a_program_runs_as_cargo_would_run_it() {
         let output = run(program);
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(said.lines().any(|line| line == expected), "{said}");
-        let second =
-            said.split_once("another process or dynamic library; `cargo piecework profile ");
-        assert!(fs::exists(second.unwrap().1.split_once('`').unwrap().0).unwrap(), "{said}");
-        serde_json::from_str::<Value>(&printed(output)).unwrap();
+        let report: Value = serde_json::from_str(&printed(output)).unwrap();
+        let second = report["omissions"][0].as_str().unwrap().split('`').nth(1).unwrap();
+        assert!(fs::exists(second.strip_prefix("cargo piecework profile ").unwrap()).unwrap());
     }
     assert!(refusal(run("--lib")).contains("is a dynamic library"));
 }

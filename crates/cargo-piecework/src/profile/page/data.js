@@ -83,6 +83,8 @@ const endOf = (table, row) => table.start[row] + table.length[row];
 const kindOf = (slice) => labels[slices.label[slice]].kind;
 const frameBounds = (frame) => [frameTable.start[frame], frameTable.start[frame] + frameTimes[frame]];
 const isBeforeCutoff = (frame) => frameBounds(frame)[1] < cutoff;
+/** The report's frame, if the timeline reaches back to it. */
+const openingFrame = isBeforeCutoff(report.frame.index) ? frameTimes.length - 1 : report.frame.index;
 const frameAt = (time) => Math.max(0, partitionPoint(frameTable.count, (at) => frameTable.start[at] <= time) - 1);
 
 /** How much of a slice lies in a frame. */

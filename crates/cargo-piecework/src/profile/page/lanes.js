@@ -58,9 +58,11 @@ class Layout {
   /** The top of each thread, and last the bottom of them all. */
   tops = [];
 
-  /** The height in which every lane of the trace could be at its highest. */
-  static get fullHeight() {
-    return allLanes.reduce((sum, lanes) => sum + THREAD_GAP + lanes.length * HIGHEST_LANE, RULER_HEIGHT + THREAD_GAP);
+  /** The height that shows a frame's lanes at their highest, with a few to spare for other frames. */
+  static heightFor(frame) {
+    const [layout, width, spare] = [new Layout(), 1000, 2];
+    layout.update({ start: frameTable.start[frame], scale: frameTimes[frame] / width || 1, width }, Infinity);
+    return layout.tops.at(-1) + spare * HIGHEST_LANE;
   }
 
   /** Lanes are added while the view moves, and taken away only by this, so that they do not jump about. */

@@ -46,7 +46,7 @@ class Application {
     this.#tab = TABS.find((tab) => tab === fields.get("tab")) ?? TABS[0];
     settings.isFrameOnly = fields.has("only");
     if (text !== this.search.text) this.#find((byId("search").value = text));
-    this.chooseFrame(frame !== NONE ? frame : isBeforeCutoff(report.frame.index) ? Infinity : report.frame.index);
+    this.chooseFrame(frame !== NONE ? frame : openingFrame);
     if (slice !== NONE && slice < slices.count && this.#selectionOf(slice).job === job) this.#pick(slice);
     else if (job !== NONE) this.goToJob(job);
     const [left, right] = (fields.get("view") ?? "").split("_").map((time) => frameTable.start[this.frame] + Number(time));
@@ -178,7 +178,7 @@ class Application {
     const worst = () => this.chooseFrame(slowestFirst[0]);
     const nextSlowest = () => this.chooseFrame(slowestFirst[slowestFirst.indexOf(this.frame) + 1] ?? this.frame);
     const help = () => byId("help").showModal();
-    const toTimeline = () => byId("timeline").focus();
+    const toTimeline = () => byId("timeline").focus({ focusVisible: true });
     const clicks = { previous: stepFrame(-1), next: stepFrame(1), worst, slower: nextSlowest, "show-help": help };
     for (const [id, action] of Object.entries(clicks)) byId(id).onclick = action;
     byId("frame").max = frameTimes.length - 1;
@@ -216,7 +216,7 @@ class Application {
       f: () => timeline.fit(),
       t: toTimeline,
       r: () => byId("panel").querySelector('[tabindex="0"]')?.focus(),
-      l: () => document.querySelector("aside .link")?.focus(),
+      l: () => document.querySelector("aside .link")?.focus({ focusVisible: true }),
       n: (event) => this.#stepThroughHits(event.shiftKey ? -1 : 1),
       "/": () => (byId("search").focus(), byId("search").select()),
       "?": help,

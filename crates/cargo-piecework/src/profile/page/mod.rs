@@ -45,7 +45,7 @@ struct Tables {
 #[derive(Serialize)]
 struct TimelineTables {
     slices: Table<11>,
-    jobs: Table<8>,
+    jobs: Table<9>,
     edges: Table<3>,
 }
 
@@ -144,6 +144,7 @@ impl TimelineTables {
                 "thread",
                 "temp",
                 "background",
+                "parent",
                 "edgesEnd",
             ]),
             edges: Table::new(["job", "why", "container"]),
@@ -199,6 +200,7 @@ impl TimelineTables {
                 thread,
                 temp,
                 job.is_background.into(),
+                optional(trace.enclosing_job(job.scheduled.and_then(|scheduled| scheduled.within))),
                 self.edges.rows(),
             ]);
         }

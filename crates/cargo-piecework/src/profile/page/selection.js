@@ -28,12 +28,13 @@ function timeOnThread(slice) {
 
 function describeJob(app, job, slice) {
   const { before, after } = neighbours(job);
-  const [drawnBefore, drawnAfter] = [before, after].map((side) => side.slice(0, ARROW_LIMIT).map((other) => other.job));
+  const drawnAfter = after.slice(0, ARROW_LIMIT).map((other) => other.job);
   const stretches = stretchesOf([job, ...before.map((other) => other.job), ...drawnAfter]);
   const [own, row] = [stretches.get(job), jobRow(job)];
   const endOfJob = (id) => (stretches.get(id).length > 0 ? endOf(slices, lastToEnd(stretches.get(id))) : readyAt(id));
-  const latest = before.reduce((found, other) => (endOfJob(other.job) > endOfJob(found.job) ? other : found), before[0]);
-  const blocker = jobs.delay[row] > 0 ? latest : undefined;
+  for (const other of before) other.end = endOfJob(other.job);
+  before.sort((a, b) => b.end - a.end);
+  const blocker = jobs.delay[row] > 0 ? before[0] : undefined;
 
   const item = (other) => {
     const first = stretches.get(other.job)[0];
@@ -53,21 +54,22 @@ function describeJob(app, job, slice) {
     const label = labels[slices.label[wait]];
     return element("span", { title: label.at }, linkButton(displayName(label), () => app.goTo(wait)), faint(` ${timeOnThread(wait)}`));
   };
-  const blockerFirst = blocker ? [blocker, ...before.filter((other) => other !== blocker)] : before;
   const { named: waits, around } = waitsOn(job, after, endOfJob(job));
   const followers = [...waits.slice(0, LINK_LIMIT).map(waitItem), ...after.slice(0, LINK_LIMIT).map(item)];
   const facts = factsOfJob(job, slice, own).map((fact) => line(fact));
   const content = [
     element("b", {}, named(jobLabel(job))),
     ...facts.slice(0, 1),
-    ...list("Follows", blockerFirst.slice(0, LINK_LIMIT).map(item), before.length),
+    ...(jobs.parent[row] >= 0 ? list("Started by", [jobLink(app, jobs.parent[row])]) : []),
+    ...list("Follows", before.slice(0, LINK_LIMIT).map(item), before.length),
     ...(followers.length > 0 || around.length === 0 ? list("Followed by", followers, waits.length + after.length) : []),
     ...(around.length > 0 ? list("Ended during", around.slice(0, LINK_LIMIT).map(waitItem)) : []),
     ...(facts.length > 1 ? list("Details", facts.slice(1)) : []),
   ];
-  const pairs = [...drawnBefore.map((id) => [lastToEnd(stretches.get(id)), own[0]]), ...drawnAfter.map((id) => [lastToEnd(own), stretches.get(id)[0]])];
+  const pairs = [...before.slice(0, ARROW_LIMIT).map((other) => [lastToEnd(stretches.get(other.job)), own[0]]), ...drawnAfter.map((id) => [lastToEnd(own), stretches.get(id)[0]])];
   const selected = slice === NONE ? [] : [slice, ...own.filter((other) => other !== slice)];
-  return { content, selected, arrows: pairs.filter((pair) => !pair.includes(undefined)) };
+  // Arrows to other frames would only run off the screen.
+  return { content, selected, arrows: pairs.filter((pair) => pair.every((end) => end !== undefined && isInFrame(end, app.frame))) };
 }
 
 function factsOfJob(job, slice, own) {

@@ -18,7 +18,7 @@ function sortableTable(app, { columns, rows, label, order, onPick, keys, arrange
       app.showPanel();
     };
     const ariaSort = order.column !== index ? null : order.descending ? "descending" : "ascending";
-    return element("th", { ariaSort, title: column.hint ?? "" }, element("button", { onclick }, column.title));
+    return element("th", { ariaSort, title: column.hint ?? "" }, element("button", { onclick }, column.title.replace(" a ", " a\u00a0")));
   };
   const line = (row, index) => {
     const cells = columns.map(({ value, show }) => element("td", {}, show(value(row), row)));

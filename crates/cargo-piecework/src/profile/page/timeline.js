@@ -30,7 +30,7 @@ class Timeline {
   constructor(canvas, { onSelect, onMove }) {
     this.canvas = canvas;
     this.#onMove = onMove;
-    this.#scroller.style.height = `min(${Layout.fullHeight}px, ${HEIGHT_SHARE * 100}vh)`;
+    this.#scroller.style.height = `min(${Layout.heightFor(openingFrame)}px, ${HEIGHT_SHARE * 100}vh)`;
     this.#scroller.onscroll = () => this.redraw();
     this.#resize();
     new ResizeObserver(() => this.#resize()).observe(canvas);

@@ -60,9 +60,9 @@ function formatSize(bytes) {
 
 const formatShare = (share) => `${(share * 100).toFixed(1)}%`;
 const formatFactor = (ratio) => (Number.isFinite(ratio) ? `${ratio.toFixed(2)}×` : "-");
-const formatCount = (count) => count.toLocaleString("en", { maximumFractionDigits: 2 });
+const formatCount = new Intl.NumberFormat("en", { maximumFractionDigits: 2 }).format;
 const counted = (count, noun, plural = `${noun}s`) => `${formatCount(count)} ${count === 1 ? noun : plural}`;
-const ordinal = (number) => formatCount(number) + ({ one: "st", two: "nd", few: "rd" }[new Intl.PluralRules("en", { type: "ordinal" }).select(number)] ?? "th");
+const ordinal = (number) => formatCount(number) + (Math.floor(number / 10) % 10 === 1 ? "th" : (["th", "st", "nd", "rd"][number % 10] ?? "th"));
 const displayName = (label) => (label.kind === "wait" ? `wait in ${label.name}` : label.name);
 
 /** Far enough apart to tell at a glance. Reds and yellows are left to the highlights. */

@@ -90,7 +90,7 @@ fn outlast_interrupt<T>(run: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     outcome
 }
 
-/// Ctrl-C ends cargo at once, while its child still saves the trace. The child holds the pipe open.
+/// Ctrl-C ends cargo at once, while a child that handles it may run on. The child holds the pipe open.
 fn outlast_children(command: &mut Command) -> io::Result<ExitStatus> {
     let mut cargo = command.stdout(Stdio::piped()).spawn()?;
     let mut output = cargo.stdout.take().expect("standard output is piped");

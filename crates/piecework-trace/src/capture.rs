@@ -1,14 +1,10 @@
-//! A window on the recording.
+//! Recording a part of the run, at the program's request.
 
 use std::io;
 use std::path::Path;
 
-use crate::chrome::{self, Run};
-use crate::clock::{Moment, Rate};
-use crate::cpu_wait::CpuWait;
-use crate::history::History;
-use crate::journal::Journal;
-use crate::{environment, file, recording};
+use crate::environment;
+use crate::window::Window;
 
 /// Records every thread's jobs, waits and spans from [`start`](Self::start) until it is saved.
 ///
@@ -19,24 +15,18 @@ use crate::{environment, file, recording};
 #[must_use = "a capture stops when it is dropped"]
 pub struct Capture {
     /// `None` once it has stopped, and on a target without a clock.
-    start: Option<(Moment, CpuWait)>,
+    window: Option<Window>,
 }
 
 impl Capture {
     /// Starts recording.
     pub fn start() -> Self {
         if !piecework_core::events::SUPPORTED {
-            return Self { start: None };
+            return Self { window: None };
         }
         // This may be the program's first use of the library.
         environment::apply();
-        Self::open(None)
-    }
-
-    pub(crate) fn open(journal: Option<Journal>) -> Self {
-        let start = (Moment::now(), CpuWait::now());
-        recording::open(environment::memory_cap(), journal);
-        Self { start: Some(start) }
+        Self { window: Some(Window::open(None)) }
     }
 
     /// Stops recording and writes the trace to `path`, in Chrome's trace-event format.
@@ -48,25 +38,17 @@ impl Capture {
     ///
     /// If the file cannot be written, or the target has no clock (`wasm32-unknown-unknown`).
     pub fn save(mut self, path: impl AsRef<Path>) -> io::Result<()> {
-        let Some((start, waited_before)) = self.start.take() else {
+        let Some(window) = self.window.take() else {
             return Err(io::Error::new(io::ErrorKind::Unsupported, "this target cannot be traced"));
         };
-        let end = Moment::now();
-        let cpu_wait = CpuWait::now().since(&waited_before);
-        let rate = Rate::between(start, end);
-        let history = History::new(recording::close(), start.ticks..end.ticks, rate);
-        let kept = history.nanos(end.ticks) as f64
-            / rate.nanos(end.ticks.saturating_sub(start.ticks)) as f64;
-        let cpu_wait = cpu_wait.map(|nanos| (nanos as f64 * kept) as u64);
-        let run = Run { cpus: chrome::cpus(), cpu_wait, is_cut_short: false };
-        file::replace(path.as_ref(), |out| chrome::write(&history, run, out))
+        window.save(path.as_ref())
     }
 }
 
 impl Drop for Capture {
     fn drop(&mut self) {
-        if self.start.is_some() {
-            recording::close();
+        if let Some(window) = self.window.take() {
+            window.discard();
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Display, Formatter, Write as _};
 use std::io::{self, Write};
-use std::thread;
 
 use piecework_core::events::COPIES;
 
@@ -21,11 +20,6 @@ pub(crate) struct Run {
     pub(crate) cpu_wait: Option<u64>,
     /// Whether the program left only its journal.
     pub(crate) is_cut_short: bool,
-}
-
-/// How many CPUs this process may use.
-pub(crate) fn cpus() -> u64 {
-    thread::available_parallelism().map_or(1, |cpus| cpus.get() as u64)
 }
 
 /// `out` is `dyn`, or its code would be compiled again into each of the many writes.

@@ -4,7 +4,12 @@
 //! total lets the profiler tell a slow program from a busy machine. Only Linux gives it.
 
 use std::ffi::OsString;
-use std::fs;
+use std::{fs, thread};
+
+/// How many CPUs this process may use.
+pub(crate) fn cpus() -> u64 {
+    thread::available_parallelism().map_or(1, |cpus| cpus.get() as u64)
+}
 
 /// Nanoseconds so far, for each thread that is alive.
 #[derive(Debug, Default)]

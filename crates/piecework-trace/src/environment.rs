@@ -1,21 +1,21 @@
-//! `PIECEWORK_TRACE` and `PIECEWORK_TRACE_MIB`: a capture that lasts until the process ends.
+//! `PIECEWORK_TRACE`: a window on the recording that lasts until the process ends.
 
 use std::io;
 use std::path::{self, Path, PathBuf};
-use std::sync::{LazyLock, Mutex, Once, PoisonError};
+use std::sync::{Mutex, Once, PoisonError};
 use std::{env, panic, process, thread};
 
-use piecework_core::environment::{read, warn};
+use piecework_core::environment::warn;
 use piecework_core::runtime;
 
 use crate::file::{self, Claim};
 use crate::journal::{self, Journal};
-use crate::{Capture, recording};
-
-const DEFAULT_CAP_MIB: usize = 128;
+use crate::recording;
+use crate::window::Window;
+use crate::writer::{self, Writer};
 
 struct WholeRun {
-    capture: Capture,
+    window: Window,
     path: PathBuf,
     /// A forked child inherits the exit handler, but the trace is its parent's to write.
     process: u32,
@@ -23,7 +23,28 @@ struct WholeRun {
 
 static WHOLE_RUN: Mutex<Option<WholeRun>> = Mutex::new(None);
 
-/// Starts the capture that the environment asks for. Only the first call does anything.
+/// [`writer::with_writer`], for a call that may be the program's first use of the library.
+#[inline]
+pub(crate) fn with_writer<R>(action: impl FnOnce(&mut Writer) -> R) -> Option<R> {
+    decide();
+    writer::with_writer(action)
+}
+
+/// Settles whether the recording is on, unless that is settled.
+#[inline]
+pub(crate) fn decide() {
+    #[cold]
+    fn settle() {
+        apply();
+        recording::stay_off();
+    }
+
+    if recording::is_undecided() {
+        settle();
+    }
+}
+
+/// Starts the recording that the environment asks for. Only the first call does anything.
 pub(crate) fn apply() {
     static APPLIED: Once = Once::new();
     APPLIED.call_once(|| {
@@ -32,23 +53,13 @@ pub(crate) fn apply() {
             return;
         }
         // The program may change its directory.
-        if let Err(error) = path::absolute(&path).and_then(|path| capture_until_exit(&path)) {
+        if let Err(error) = path::absolute(&path).and_then(|path| record_until_exit(&path)) {
             report_unwritable(path.as_ref(), &error);
         }
     });
 }
 
-/// In bytes.
-pub(crate) fn memory_cap() -> usize {
-    static CAP_MIB: LazyLock<usize> = LazyLock::new(|| {
-        let parse = |text: &str| text.parse().ok().filter(|&mib| mib > 0);
-        let valid = "a whole number of MiB, 1 or more";
-        read("PIECEWORK_TRACE_MIB", valid, parse).unwrap_or(DEFAULT_CAP_MIB)
-    });
-    CAP_MIB.saturating_mul(1 << 20)
-}
-
-fn capture_until_exit(wanted: &Path) -> io::Result<()> {
+fn record_until_exit(wanted: &Path) -> io::Result<()> {
     if !runtime::at_exit(save_at_exit) {
         let advice = "use `piecework::trace::Capture`";
         warn(format_args!("PIECEWORK_TRACE does not work on this target; {advice}"));
@@ -70,8 +81,8 @@ fn capture_until_exit(wanted: &Path) -> io::Result<()> {
         }));
     }
     let file = locked.and_then(|file| file.inspect_err(journal::report_unusable).ok());
-    let capture = Capture::open(file.map(|file| Journal::new(file, recording::disown)));
-    let run = WholeRun { capture, path, process: process::id() };
+    let window = Window::open(file.map(|file| Journal::new(file, recording::disown)));
+    let run = WholeRun { window, path, process: process::id() };
     *WHOLE_RUN.lock().unwrap_or_else(PoisonError::into_inner) = Some(run);
     Ok(())
 }
@@ -85,8 +96,8 @@ extern "C" fn save_at_exit() {
 fn save() {
     // The lock is held throughout, so that a second thread cannot end the process half-way.
     let mut run = WHOLE_RUN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(WholeRun { capture, path, .. }) = run.take_if(|run| run.process == process::id()) {
-        match capture.save(&path) {
+    if let Some(WholeRun { window, path, .. }) = run.take_if(|run| run.process == process::id()) {
+        match window.save(&path) {
             // A dynamic library saves when it is unloaded, and another may be loaded after it.
             Ok(()) => file::keep(&path),
             Err(error) => report_unwritable(&path, &error),

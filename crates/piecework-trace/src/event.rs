@@ -135,6 +135,14 @@ impl Event {
     }
 }
 
+/// What the cap has cost.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Loss {
+    pub(crate) events: u64,
+    /// Every event that ended after this is still there.
+    pub(crate) until: Ticks,
+}
+
 /// An event with what its chunk knew about it.
 pub(crate) struct Entry {
     pub(crate) event: Event,

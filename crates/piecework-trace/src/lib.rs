@@ -41,9 +41,12 @@ mod observer;
 #[doc(hidden)]
 pub mod order;
 mod recording;
+#[doc(hidden)]
+pub mod recovery;
 mod site;
 mod spans;
 mod store;
+mod window;
 mod writer;
 
 use std::borrow::Cow;
@@ -53,8 +56,6 @@ use std::panic::Location;
 pub use capture::Capture;
 use clock::Ticks;
 use event::{Event, Kind};
-#[doc(hidden)]
-pub use journal::recovery;
 use site::Site;
 
 /// Marks the end of one frame and the start of the next.
@@ -70,7 +71,7 @@ pub fn frame() {
 
 #[cold]
 fn mark_frame() {
-    writer::with_writer(|writer| writer.write(Event::instant(Kind::Frame, clock::now()), ""));
+    environment::with_writer(|writer| writer.write(Event::instant(Kind::Frame, clock::now()), ""));
 }
 
 /// Opens a named stretch of the calling thread's time, which lasts until the result is dropped.
@@ -81,9 +82,15 @@ fn mark_frame() {
 #[track_caller]
 pub fn span(name: impl Into<Cow<'static, str>>) -> Span {
     let location = Location::caller();
-    let start = if recording::may_be_on() { recording::now() } else { None };
+    let start = if recording::may_be_on() { start_of_span() } else { None };
     let open = start.map(|start| OpenSpan { name: name.into(), location, start });
     Span { open, on_one_thread: PhantomData }
+}
+
+#[cold]
+fn start_of_span() -> Option<Ticks> {
+    environment::decide();
+    recording::now()
 }
 
 /// A stretch of time opened by [`span`]. It is recorded when it is dropped.

@@ -8,7 +8,6 @@ use piecework_temp::{Meter, OverflowObserver};
 
 use crate::clock::{self, Ticks};
 use crate::event::{Event, Kind, Stretch};
-use crate::order::id_of;
 use crate::recording;
 use crate::site::Site;
 use crate::writer::with_writer;
@@ -131,7 +130,7 @@ impl Batches {
 fn write_stretch(ran: Event, label: &Label, temp: Meter, batches: &Batches, copy: Option<usize>) {
     let temp_bytes = temp.finish().peak_bytes;
     with_writer(|writer| {
-        let job = id_of(&mut { label.trace }, writer);
+        let job = writer.id_of(&mut { label.trace });
         let note = |kind| Event { job, ..Event::instant(kind, ran.end) };
         if temp_bytes > 0 {
             writer.write(Event { count: saturate(temp_bytes), ..note(Kind::TempUsed) }, "");

@@ -10,19 +10,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use piecework_core::{JobRef, Label, TraceId};
 
 use crate::clock;
+use crate::environment::with_writer;
 use crate::event::{Event, Kind};
 use crate::recording::may_be_on;
 use crate::site::Site;
-use crate::writer::{Writer, with_writer};
-
-/// Gives the job an id, unless it has one.
-#[inline]
-pub(crate) fn id_of(job: &mut TraceId, writer: &mut Writer) -> u64 {
-    if job.0 == 0 {
-        job.0 = writer.new_id();
-    }
-    job.0
-}
+use crate::writer::Writer;
 
 /// A container's type, and where it was made.
 #[derive(Debug)]
@@ -60,7 +52,7 @@ pub fn follows(job: &mut TraceId, earlier: &JobRef) {
     #[cold]
     fn record(job: &mut TraceId, earlier: TraceId) {
         with_writer(|writer| {
-            let job = id_of(job, writer);
+            let job = writer.id_of(job);
             writer.write(Event { job, ..Event::instant(Kind::After, earlier.0) }, "");
         });
     }
@@ -89,7 +81,7 @@ pub fn writes(job: &mut TraceId, container: &Origin) {
 #[cold]
 fn record_access(job: &mut TraceId, kind: Kind, container: &Origin) {
     with_writer(|writer| {
-        let event = Event { job: id_of(job, writer), ..Event::instant(kind, container.id(writer)) };
+        let event = Event { job: writer.id_of(job), ..Event::instant(kind, container.id(writer)) };
         writer.write_at(event, container.site, "");
     });
 }
@@ -100,7 +92,7 @@ pub fn scheduled(label: &mut Label) {
     #[cold]
     fn record(label: &mut Label) {
         with_writer(|writer| {
-            let job = id_of(&mut label.trace, writer);
+            let job = writer.id_of(&mut label.trace);
             writer.write_for(Event { job, ..Event::instant(Kind::Scheduled, clock::now()) }, label);
         });
     }

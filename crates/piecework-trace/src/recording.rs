@@ -14,7 +14,6 @@ use crate::clock::{self, Ticks};
 use crate::journal::Journal;
 use crate::site::{Site, SiteId};
 use crate::store::{Snapshot, Store};
-use crate::{environment, observer};
 
 /// Tells a recording from the ones before it, whose chunks some threads may still hold.
 pub(crate) type Generation = u32;
@@ -51,11 +50,7 @@ pub(crate) fn may_be_on() -> bool {
 /// The recording that is running, if any.
 #[inline]
 pub(crate) fn current() -> Option<Generation> {
-    match SWITCH.0.load(Relaxed) {
-        OFF => None,
-        UNDECIDED => decide(),
-        generation => Some(generation),
-    }
+    Some(SWITCH.0.load(Relaxed)).filter(|generation| ![OFF, UNDECIDED].contains(generation))
 }
 
 /// The time, if a recording is on.
@@ -64,23 +59,26 @@ pub(crate) fn now() -> Option<Ticks> {
     current().map(|_| clock::now())
 }
 
-#[cold]
-fn decide() -> Option<Generation> {
-    environment::apply();
+#[inline]
+pub(crate) fn is_undecided() -> bool {
+    SWITCH.0.load(Relaxed) == UNDECIDED
+}
+
+/// Notes that the environment has been read.
+pub(crate) fn stay_off() {
     // This fails if a capture has begun, and then leaves its generation in place.
-    let now = SWITCH.0.compare_exchange(UNDECIDED, OFF, Relaxed, Relaxed).err();
-    now.filter(|&generation| generation != OFF)
+    let _ = SWITCH.0.compare_exchange(UNDECIDED, OFF, Relaxed, Relaxed);
 }
 
 /// Starts the recording unless it runs already. Each call is paired with a [`close`].
-pub(crate) fn open(memory_cap: usize, journal: Option<Journal>) {
+pub(crate) fn open(memory_cap: usize, journal: Option<Journal>, start_observing: fn()) {
     let mut state = state();
     state.captures += 1;
     if IS_DISOWNED.swap(false, Relaxed) || state.store.is_none() {
         state.store = Some(Store::new(memory_cap, journal));
         state.generation = state.generation % (UNDECIDED - 1) + 1;
         SWITCH.0.store(state.generation, Relaxed);
-        observer::start();
+        start_observing();
     }
 }
 

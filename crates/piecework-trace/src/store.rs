@@ -6,20 +6,12 @@ use std::sync::Arc;
 
 use crate::chunk::{CHUNK_BYTES, CHUNK_SLOTS, Chunk};
 use crate::clock::{self, Ticks};
-use crate::event::{self, Event, Kind};
+use crate::event::{self, Event, Kind, Loss};
 use crate::journal::Journal;
 use crate::site::{Site, SiteId, Sites};
 
 /// The number of no thread. Its chunks hold the names, and are never dropped.
 pub(crate) const NAMES: u32 = 0;
-
-/// What the cap has cost.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Loss {
-    pub(crate) events: u64,
-    /// Every event that ended after this is still there.
-    pub(crate) until: Ticks,
-}
 
 #[derive(Default)]
 pub(crate) struct Snapshot {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 
-use piecework_core::{Label, Name};
+use piecework_core::{Label, Name, TraceId};
 
 use crate::chunk::Chunk;
 use crate::event::{self, Event, Kind};
@@ -74,6 +74,15 @@ impl Writer {
     pub(crate) fn new_id(&mut self) -> u64 {
         self.last_id += 1;
         self.last_id
+    }
+
+    /// Gives the job an id, unless it has one.
+    #[inline]
+    pub(crate) fn id_of(&mut self, job: &mut TraceId) -> u64 {
+        if job.0 == 0 {
+            job.0 = self.new_id();
+        }
+        job.0
     }
 
     /// Whether this was asked of `job` lately.

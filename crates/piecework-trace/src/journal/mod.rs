@@ -1,13 +1,12 @@
 //! The recording of `PIECEWORK_TRACE`, kept in the trace's own file while the program runs.
 //!
 //! A program that ends normally replaces the journal by the trace. One that is killed, aborts or
-//! crashes leaves the journal, and [`recovery`] makes the trace of that. So the recorder needs no
+//! crashes leaves the journal, and [`recovery`](crate::recovery) makes the trace of that. So the recorder needs no
 //! signal handler and no panic hook, which are the program's to set.
 //!
 //! The file is a row of blocks. The first is the header, and each of the others a [`Chunk`].
 
 mod mapping;
-pub mod recovery;
 
 use std::fs::File;
 use std::io;
@@ -17,20 +16,19 @@ use piecework_core::environment::warn;
 
 use crate::chunk::{Chunk, SharedSlot};
 use crate::clock::{Moment, Rate, Ticks};
-use crate::cpu_wait::CpuWait;
-use crate::store::Loss;
-use crate::{chrome, event};
+use crate::cpu_wait::{CpuWait, cpus};
+use crate::event::{self, Loss};
 use mapping::Blocks;
 
 /// How the file begins, for whoever opens it in another program. The version goes up with any change
 /// to the header, to chunks or to events.
-const MAGIC: &str = "Piecework journal ";
-const TITLE: &str = "Piecework journal 1. Its program has not ended normally. \
+pub(crate) const MAGIC: &str = "Piecework journal ";
+pub(crate) const TITLE: &str = "Piecework journal 1. Its program has not ended normally. \
                      `cargo piecework profile` on this file makes it a trace.\n";
 
 /// The words of the header that follow the title.
 #[derive(Clone, Copy)]
-enum Field {
+pub(crate) enum Field {
     Start = 32,
     /// The bits of an `f64`.
     NanosPerTick,
@@ -76,7 +74,7 @@ impl Journal {
             mapping::in_forked_child(stop_recording);
         }
         journal.set(Field::Start, journal.start.ticks);
-        journal.set(Field::Cpus, chrome::cpus());
+        journal.set(Field::Cpus, cpus());
         journal.set(Field::CpuWaitPerTick, f64::NAN.to_bits());
         journal
     }

@@ -8,13 +8,14 @@ use std::sync::Arc;
 
 use piecework_core::sync::AtomicU64;
 
-use super::{Field, MAGIC, TITLE};
 use crate::chrome::{self, Run};
 use crate::chunk::{CHUNK_BYTES, Chunk};
 use crate::clock::{Rate, Ticks};
+use crate::event::Loss;
 use crate::file;
 use crate::history::History;
-use crate::store::{Loss, Snapshot};
+use crate::journal::{Field, MAGIC, TITLE};
+use crate::store::Snapshot;
 
 /// Whether a file that begins with these bytes is a journal, of any version.
 #[inline]

@@ -2,7 +2,7 @@
 
 use crate::context::Context;
 use crate::memory::{PooledVec, pooled_vec};
-use crate::notify::{News, notify};
+use crate::notify::{News, Tasks, notify_threads};
 use crate::pool::Participant;
 use crate::record::{
     Claim, Claimed, Ending, Finished, JobRef, Kind, Released, Seen, Unblocked, Watchers,
@@ -86,7 +86,8 @@ fn share_quietly(ready: JobRef) -> Result<(), JobRef> {
     if ready.kind() != Kind::Job || watchers.contains(Watchers::HELPING_TASKS) {
         return Err(ready);
     }
-    share_with(ready, watchers);
+    let tasks = share_with(ready, watchers);
+    debug_assert!(tasks.is_none());
     Ok(())
 }
 
@@ -94,8 +95,8 @@ fn share_quietly(ready: JobRef) -> Result<(), JobRef> {
 /// job is `kept` for the caller, if it wants any. Records with no work of their own are finished
 /// here, in a loop, however long a chain they form.
 ///
-/// A task's waker is user code, which may wait for one of the dependents. So none is called while
-/// one of them is unreleased or claimed.
+/// A task's waker is user code, which may wait for one of the dependents, or for a thread that does. So
+/// none is called until all of them have been shared.
 #[inline(never)]
 fn start_rest(
     finished: Option<Finished<'_>>,
@@ -110,49 +111,55 @@ fn start_rest(
         kept = Some(record);
         None
     };
-    let mut put_off = pooled_vec();
+    let (mut put_off, mut tasks) = (pooled_vec(), pooled_vec());
     if let Some(finished) = finished {
-        release(finished, &mut keep, &mut put_off);
+        tasks.extend(release(finished, &mut keep, &mut put_off));
     }
     while let Some(record) = ready.take().or_else(|| put_off.pop()) {
         if record.kind() == Kind::Job {
-            keep(record).into_iter().for_each(share);
+            tasks.extend(keep(record).and_then(share_with_threads));
         } else if let Some(claim) = record.claim() {
-            release(claim.finish_any(), &mut keep, &mut put_off);
+            tasks.extend(release(claim.finish_any(), &mut keep, &mut put_off));
         }
+    }
+    if !tasks.is_empty() {
+        tasks.extend(kept.take().and_then(share_with_threads));
+        tasks.into_iter().for_each(Tasks::wake);
     }
     kept
 }
 
-/// Shares the dependents that become ready and that `keep` gives back, and tells of the finish.
+/// Shares the dependents that become ready and that `keep` gives back, and tells threads of the finish.
 fn release(
     mut finished: Finished<'_>,
     keep: &mut impl FnMut(JobRef) -> Option<JobRef>,
     put_off: &mut PooledVec<JobRef>,
-) {
+) -> Option<Tasks> {
     while let Some(Unblocked::Ready(ready)) = finished.next(|_, _| false) {
         if let Some(Err(ready)) = keep(ready).map(share_quietly) {
             put_off.push(ready);
         }
     }
-    if finished.is_awaited() {
-        let record = finished.record();
-        notify(record.state().watchers(), record.address(), News::Finished);
-    }
+    let record = finished.is_awaited().then(|| finished.record())?;
+    notify_threads(record.state().watchers(), record.address(), News::Finished)
 }
 
 /// Offers a ready job, or a region, to its pool and to the waiters that need it.
 pub(crate) fn share(ready: JobRef) {
+    share_with_threads(ready).into_iter().for_each(Tasks::wake);
+}
+
+fn share_with_threads(ready: JobRef) -> Option<Tasks> {
     let watchers = ready.state().watchers();
-    share_with(ready, watchers);
+    share_with(ready, watchers)
 }
 
 /// `watchers` were read after the record became ready. Any that come later see that for themselves.
-fn share_with(ready: JobRef, watchers: Watchers) {
+fn share_with(ready: JobRef, watchers: Watchers) -> Option<Tasks> {
     let address = ready.address();
     // The pool is gone only if a waiter has run the job in the meantime.
     if let Some(participant) = Participant::of(&ready) {
         participant.push(ready);
     }
-    notify(watchers, address, News::OffersWork);
+    notify_threads(watchers, address, News::OffersWork)
 }

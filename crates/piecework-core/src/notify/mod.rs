@@ -14,19 +14,41 @@ pub(crate) enum News {
     Finished,
 }
 
-/// Passes news of the record at `address` to its watchers. A task's waker is user code.
-#[inline]
-pub(crate) fn notify(watchers: Watchers, address: usize, news: News) {
-    if watchers != Watchers::NONE {
-        notify_each(watchers, address, news);
+/// The tasks that are to hear some news. Their wakers are user code, which may block.
+#[must_use]
+pub(crate) enum Tasks {
+    /// Those that await the record at this address.
+    Awaiting(usize),
+    Helping,
+}
+
+impl Tasks {
+    pub(crate) fn wake(self) {
+        match self {
+            Self::Awaiting(address) => wakers::wake(address),
+            Self::Helping => wakers::wake_all(),
+        }
     }
 }
 
-fn notify_each(watchers: Watchers, address: usize, news: News) {
+/// Passes news of the record at `address` to its watchers.
+#[inline]
+pub(crate) fn notify(watchers: Watchers, address: usize, news: News) {
+    notify_threads(watchers, address, news).into_iter().for_each(Tasks::wake);
+}
+
+/// As [`notify`], but leaves it to the caller to wake the tasks.
+#[inline]
+pub(crate) fn notify_threads(watchers: Watchers, address: usize, news: News) -> Option<Tasks> {
+    if watchers == Watchers::NONE { None } else { notify_each(watchers, address, news) }
+}
+
+fn notify_each(watchers: Watchers, address: usize, news: News) -> Option<Tasks> {
     watchers.mailboxes().for_each(|index| mailbox::post(index, address, news));
     match news {
-        News::Finished if watchers.contains(Watchers::AWAITING_TASKS) => wakers::wake(address),
-        News::OffersWork if watchers.contains(Watchers::HELPING_TASKS) => wakers::wake_all(),
-        _ => {}
+        News::Finished => {
+            watchers.contains(Watchers::AWAITING_TASKS).then_some(Tasks::Awaiting(address))
+        }
+        News::OffersWork => watchers.contains(Watchers::HELPING_TASKS).then_some(Tasks::Helping),
     }
 }

@@ -9,9 +9,9 @@ use piecework::prelude::*;
 use piecework::worker_count;
 
 use crate::support::executor::{block_on, poll};
-use crate::support::gates::{Blocker, Counter};
+use crate::support::gates::{Blocker, Counter, Gate};
 use crate::support::{in_every_pool, in_every_threaded_pool, pool_of, scaled, with_workers};
-use crate::{failing, sharing};
+use crate::{failing, linger, sharing};
 
 #[test]
 fn awaiting_gives_what_join_would() {
@@ -175,6 +175,37 @@ fn a_waker_can_wait_for_a_later_dependent_of_the_job_that_has_finished() {
             first.release();
             returns.wait_for(1);
             watched.complete();
+        }
+    });
+}
+
+#[test]
+fn a_waker_that_blocks_holds_up_no_dependent_of_the_job_that_has_finished() {
+    struct BlockedWaker(Gate);
+
+    impl Wake for BlockedWaker {
+        fn wake(self: Arc<Self>) {
+            self.0.pass();
+        }
+    }
+
+    in_every_threaded_pool(|| {
+        for is_combined in [false, true] {
+            let (first, waker_may_return) = (Blocker::start(), Gate::default());
+            let handle = first.handle.clone();
+            let between =
+                if is_combined { JobHandle::combine([&handle; 2]) } else { handle.clone() };
+            let last = job(|| ()).after(&between).schedule();
+            let waker = Waker::from(Arc::new(BlockedWaker(waker_may_return.clone())));
+            assert!(pin!(&handle).poll(&mut Context::from_waker(&waker)).is_pending());
+            thread::scope(|scope| {
+                scope.spawn(|| {
+                    linger();
+                    first.release();
+                });
+                last.complete();
+                waker_may_return.open();
+            });
         }
     });
 }

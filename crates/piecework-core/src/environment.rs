@@ -19,5 +19,12 @@ pub fn read<T>(name: &str, valid: &str, parse: impl FnOnce(&str) -> Option<T>) -
 
 /// Unlike `eprintln!`, does not panic if standard error is closed.
 pub fn warn(message: Arguments<'_>) {
-    let _ = writeln!(io::stderr(), "piecework: {message}");
+    let line = format!("piecework: {message}\n");
+    // A thread that waits for this one may hold std's lock on standard error.
+    #[cfg(unix)]
+    if let Ok(unlocked) = std::os::fd::AsFd::as_fd(&io::stderr()).try_clone_to_owned() {
+        let _ = std::fs::File::from(unlocked).write_all(line.as_bytes());
+        return;
+    }
+    let _ = io::stderr().write_all(line.as_bytes());
 }

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use crate::environment;
 use crate::window::Window;
+use crate::{environment, recording};
 
 /// Records every thread's jobs, waits and spans from [`start`](Self::start) until it is saved.
 ///
@@ -36,8 +36,12 @@ impl Capture {
     ///
     /// # Errors
     ///
-    /// If the file cannot be written, or the target has no clock (`wasm32-unknown-unknown`).
+    /// If the file cannot be written, or the target has no clock (`wasm32-unknown-unknown`). Under
+    /// `PIECEWORK_TRACE`, also in a child that was forked since the capture started.
     pub fn save(mut self, path: impl AsRef<Path>) -> io::Result<()> {
+        if recording::is_disowned() {
+            return Err(io::Error::other("under PIECEWORK_TRACE, start a capture after a fork"));
+        }
         let Some(window) = self.window.take() else {
             return Err(io::Error::new(io::ErrorKind::Unsupported, "this target cannot be traced"));
         };

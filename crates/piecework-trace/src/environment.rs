@@ -72,8 +72,8 @@ fn record_until_exit(wanted: &Path) -> io::Result<()> {
              so this one's jobs go to {path:?}"
         ));
     }
-    // An abort skips the exit handlers. Where there is no journal, the panic hook is the last chance.
-    if cfg!(all(panic = "abort", not(unix))) && !thread::panicking() {
+    // An abort skips the exit handlers. If the program replaces this hook, it leaves the journal.
+    if cfg!(panic = "abort") && !thread::panicking() {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
             previous(panic);

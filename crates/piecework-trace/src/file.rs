@@ -48,6 +48,11 @@ pub(crate) fn claim(wanted: &Path) -> io::Result<Claim> {
     let mut number = 0;
     loop {
         match options.open(&path).map(|file| (file.try_lock(), file)) {
+            // To record there would overwrite the trace that the other name keeps.
+            Ok((Ok(()), file)) if has_other_names(&file) => {
+                fs::remove_file(fs::canonicalize(&path)?)?;
+                continue;
+            }
             Ok((Ok(()), file)) => return Ok(Claim { path, locked: Some(Ok(file)) }),
             Ok((Err(TryLockError::WouldBlock), _)) => {}
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
@@ -60,6 +65,17 @@ pub(crate) fn claim(wanted: &Path) -> io::Result<Claim> {
         path = wanted.with_extension(number.to_string()).with_added_extension(extension);
         options.create_new(true);
     }
+}
+
+#[cfg(unix)]
+fn has_other_names(file: &File) -> bool {
+    file.metadata().is_ok_and(|found| std::os::unix::fs::MetadataExt::nlink(&found) > 1)
+}
+
+/// Without a journal, a file is only ever replaced.
+#[cfg(not(unix))]
+fn has_other_names(_: &File) -> bool {
+    false
 }
 
 /// Keeps other recorders from the file at `path` until the process ends.

@@ -102,6 +102,11 @@ pub(crate) extern "C" fn disown() {
     events::stop_observing();
 }
 
+/// Whether this is a forked child, and the recording its parent's.
+pub(crate) fn is_disowned() -> bool {
+    IS_DISOWNED.load(Relaxed)
+}
+
 /// Takes back `thread`'s chunk, if it has one, and gives it an empty one.
 pub(crate) fn next_chunk(generation: Generation, thread: u32) -> Option<Arc<Chunk>> {
     let at_hand = with_store(generation, |store| {

@@ -1,7 +1,7 @@
 //! With `panic = "abort"`, cancellation works as ever, and a panic ends the process with its message.
 
-use std::env;
-use std::process::Command;
+use std::process::{self, Command};
+use std::{env, fs};
 
 use piecework::prelude::*;
 
@@ -39,7 +39,11 @@ fn main() {
     }
     cancellation_follows_the_data();
     for (index, (_, expected)) in FAULTS.iter().enumerate() {
-        let child = Command::new(env::current_exe().unwrap()).arg(index.to_string()).output();
+        let trace = env::temp_dir().join(format!("piecework-abort-{}.json", process::id()));
+        let mut child = Command::new(env::current_exe().unwrap());
+        let child = child.arg(index.to_string()).env("PIECEWORK_TRACE", &trace).output();
+        assert!(fs::read(&trace).unwrap().starts_with(b"{"), "the panic hook saves the trace");
+        fs::remove_file(trace).unwrap();
         let (status, errors) = child.map(|child| (child.status, child.stderr)).unwrap();
         let errors = String::from_utf8_lossy(&errors);
         assert!(status.code().is_none() && errors.contains(expected), "{status}: {errors}");

@@ -144,6 +144,37 @@ fn a_link_is_followed_and_kept() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_hard_link_keeps_the_previous_trace() {
+    let folder = tempdir().unwrap();
+    let [path, kept] = ["trace.json", "kept.json"].map(|name| folder.path().join(name));
+    fs::write(&path, "old").unwrap();
+    fs::hard_link(&path, &kept).unwrap();
+    run(program(&folder, &["return"]), |c| c);
+    assert_eq!(fs::read(kept).unwrap(), b"old");
+    assert_eq!(Recorded::open(path).job_names(), ["only"]);
+}
+
+/// The program then aborts, since to save its trace would pass the limit.
+#[test]
+#[cfg(unix)]
+fn a_journal_that_cannot_grow_neither_ends_the_program_nor_needs_its_standard_error() {
+    crate::support::watchdog(|| {
+        let folder = tempdir().unwrap();
+        let mut shell = std::process::Command::new("sh");
+        shell.args([
+            "-c",
+            "ulimit -f 200; exec \"$0\" stderr-locked",
+            env!("CARGO_BIN_EXE_traced"),
+        ]);
+        shell.env("PIECEWORK_TRACE", folder.path().join("trace.json"));
+        let output = shell.current_dir(&folder).output().unwrap();
+        assert!(String::from_utf8(output.stderr).unwrap().contains("cannot record into the file"));
+        assert_eq!(output.stdout, b"done\n");
+    });
+}
+
+#[test]
 fn a_long_run_keeps_its_latest_frames_whole_and_says_what_it_dropped() {
     let folder = tempdir().unwrap();
     run(program(&folder, &["frames", "2000"]), |c| c.env("PIECEWORK_TRACE_MIB", " 1 "));

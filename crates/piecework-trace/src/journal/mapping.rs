@@ -28,9 +28,13 @@ impl Blocks {
 
     /// Adds a block of zeros. After an error there must be no further call.
     pub(super) fn grow(&mut self) -> io::Result<&'static [SharedSlot]> {
+        if self.length + CHUNK_BYTES as u64 > platform::longest_file() {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
         if self.ahead.is_empty() {
-            // SAFETY: a block is handed out only once the file holds it, and the file never shrinks
-            // after that.
+            // SAFETY: a block is handed out only once the file holds it. No recorder shortens a file
+            // that is locked. Nothing can stop other code from doing so, and the system then ends
+            // the process at its next event.
             self.ahead = unsafe { platform::map(&self.file, self.length, EXTENT_BYTES)? };
         }
         if self.length == 0 {
@@ -79,6 +83,15 @@ mod platform {
         Ok(unsafe { slice::from_raw_parts(start.cast(), bytes / size_of::<SharedSlot>()) })
     }
 
+    /// To write beyond this raises a signal.
+    #[allow(clippy::useless_conversion, reason = "the limit's type varies")]
+    pub(crate) fn longest_file() -> u64 {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        // SAFETY: it writes only to `limit`.
+        unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &raw mut limit) };
+        limit.rlim_cur.try_into().unwrap_or(u64::MAX)
+    }
+
     /// Has every forked child call `function`, which must not lock or allocate.
     pub(crate) fn in_forked_child(function: extern "C" fn()) {
         // SAFETY: the function is safe to call, and cannot unwind.
@@ -97,6 +110,10 @@ mod platform {
 
     pub(crate) unsafe fn map(_: &File, _: u64, _: usize) -> io::Result<&'static [SharedSlot]> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(crate) fn longest_file() -> u64 {
+        u64::MAX
     }
 
     pub(crate) fn in_forked_child(_: extern "C" fn()) {}

@@ -1,7 +1,7 @@
 //! The recording of `PIECEWORK_TRACE`, kept in the trace's own file while the program runs.
 //!
 //! A program that ends normally replaces the journal by the trace. One that is killed, aborts or
-//! crashes leaves the journal, and [`recovery`](crate::recovery) makes the trace of that. So the recorder needs no
+//! crashes leaves the journal, and [`recovery`](crate::recovery) makes the trace of that. So the recorder relies on no
 //! signal handler and no panic hook, which are the program's to set.
 //!
 //! The file is a row of blocks. The first is the header, and each of the others a [`Chunk`].

@@ -1,6 +1,6 @@
 //! Programs that run one job, and then end or go on in some way that a recorder must cope with.
 
-use std::{env, fs, panic, process, thread};
+use std::{env, fs, io, panic, process, thread};
 
 use piecework::prelude::*;
 
@@ -20,6 +20,12 @@ pub fn run(name: &str) {
         }
         "abort-late" => {
             crate::frames(2000);
+            process::abort();
+        }
+        "stderr-locked" => {
+            let _locked = io::stderr().lock();
+            thread::spawn(|| crate::frames(2000)).join().unwrap();
+            println!("done");
             process::abort();
         }
         "forever" => {

@@ -54,7 +54,7 @@ impl Case {
         if self.len < 10_000 { 20 } else { 1 }
     }
 
-    /// One or more inputs, end to end.
+    /// The inputs of one or more whole samples, end to end.
     pub fn inputs<T: Element>(self) -> Vec<T> {
         let mut random = fastrand::Rng::with_seed(1);
         let step = u64::MAX / self.len as u64;
@@ -66,7 +66,7 @@ impl Case {
             Pattern::NearlySorted => i * step,
             Pattern::FewValues => fastrand::Rng::with_seed(random.u64(..FEW_VALUES)).u64(..),
         });
-        values.take(self.len.max(MIN_ELEMENTS)).map(T::new).collect()
+        values.take(MIN_ELEMENTS.next_multiple_of(self.len * self.slices())).map(T::new).collect()
     }
 
     /// A side that times `sort` on a copy of the next input, and checks the result.

@@ -72,7 +72,7 @@ macro_rules! ranked {
 ranked!(f32 f64 i32 i64 u32 u64 usize);
 
 /// Asks about `G` as the body sees it. Of a type parameter nothing is known, so the call falls through
-/// to [`Inexact`], just as the body's own would go to a trait.
+/// to `Inexact`, just as the body's own would go to a trait.
 pub struct Uses<G: ?Sized>(PhantomData<G>);
 
 pub struct Inexact;

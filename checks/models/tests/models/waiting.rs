@@ -142,11 +142,13 @@ fn keep_quiet_about_deadlocks() {
     }));
 }
 
-struct CompletesWhenWoken(JobHandle);
+/// Waking takes the handle, since loom cannot see the order that std's `Arc` gives to its drop.
+struct CompletesWhenWoken(std::sync::Mutex<Option<JobHandle>>);
 
 impl Wake for CompletesWhenWoken {
     fn wake(self: Arc<Self>) {
-        self.0.complete();
+        let handle = self.0.lock().unwrap().take();
+        handle.inspect(JobHandle::complete);
     }
 }
 
@@ -156,7 +158,7 @@ fn a_waker_waits_for_the_job_that_its_thread_would_run_next() {
         let (start, end) = (Latch::new(), Latch::new());
         let mut first = job(start.taker()).schedule();
         let second = job(end.raiser()).after(&first).schedule();
-        let waker = Waker::from(Arc::new(CompletesWhenWoken(second)));
+        let waker = Waker::from(Arc::new(CompletesWhenWoken(Some(second).into())));
         assert!(Pin::new(&mut first).poll(&mut Context::from_waker(&waker)).is_pending());
         start.raise();
         end.take();

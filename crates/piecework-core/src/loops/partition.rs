@@ -13,7 +13,7 @@ use crate::tuning::VECTOR_STRIDE;
 
 /// Rounds a count of units down to whole vector strides, if it is large enough to have any.
 #[inline]
-pub(super) fn round_to_vectors(units: usize) -> usize {
+fn round_to_vectors(units: usize) -> usize {
     if units >= VECTOR_STRIDE { units - units % VECTOR_STRIDE } else { units }
 }
 

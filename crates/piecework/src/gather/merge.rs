@@ -49,9 +49,6 @@ pub(super) fn concatenate<T: Send>(
 /// merge is not much larger than one part. The grouping depends on the number of parts alone.
 fn in_groups<G: Gather>(whole: &mut G, parts: &mut [Slot<G>], entries: usize) {
     let group_len = parts.len().isqrt();
-    if group_len < 2 {
-        return parts.iter_mut().for_each(|part| whole.merge(part));
-    }
     each_in_parallel("gather: merge", entries, parts.chunks_mut(group_len), |group| {
         if let [first, rest @ ..] = group {
             rest.iter_mut().for_each(|part| first.merge(part));
@@ -67,7 +64,7 @@ pub(super) fn keyed<G: Gather>(whole: &mut G, parts: &mut [Slot<G>], len: impl F
     if parts.len() <= FEWEST_BATCHES {
         return parts.iter_mut().for_each(|part| whole.merge(part));
     }
-    let (sample, rest) = parts.split_at_mut(parts.len().min(parts.len().isqrt() / 2 + 2));
+    let (sample, rest) = parts.split_at_mut(parts.len().isqrt() / 2 + 2);
     let (before, offered) = (len(whole), sample.iter().map(|part| len(part)).sum::<usize>());
     sample.iter_mut().for_each(|part| whole.merge(part));
     if len(whole).saturating_sub(before) <= offered / 2 {

@@ -125,10 +125,10 @@ pub(super) struct Piece {
     /// Variables of the kind `Value` that it sets.
     pub(super) yields: Variables,
     pub(super) moves: Vec<Move>,
-    /// Where it jumps to.
-    pub(super) targets: BTreeSet<PieceId>,
+    /// Where it jumps to, in order and each once.
+    pub(super) targets: Vec<PieceId>,
     /// The targets whose landings are within `code`. Those of the others go around it.
-    pub(super) landings: BTreeSet<PieceId>,
+    pub(super) landings: Vec<PieceId>,
     /// The operations whose panics are put off.
     pub(super) guards: Vec<Span>,
     /// Tables that every lane indexes with the same value, and that value.

@@ -1,7 +1,5 @@
 //! Decides which pieces need no mask, and which elements are copied into slots.
 
-use std::collections::BTreeSet;
-
 use quote::ToTokens;
 use syn::Type;
 
@@ -11,7 +9,7 @@ use crate::calls::{Calls, Passing};
 
 pub(super) struct Schedule {
     /// The pieces, from the first on, that all lanes are sure to run together.
-    pub(super) unmasked: BTreeSet<PieceId>,
+    pub(super) unmasked: Vec<PieceId>,
     /// What the lanes wait for after those, unless the last of them sends each its own way.
     pub(super) first_wait: PieceId,
     /// The elements that are kept in slots.
@@ -21,7 +19,7 @@ pub(super) struct Schedule {
 }
 
 pub(super) fn of(plan: &Plan, calls: &Calls<'_>) -> Schedule {
-    let (mut unmasked, mut first_wait) = (BTreeSet::new(), PieceId::FIRST);
+    let (mut unmasked, mut first_wait) = (Vec::new(), PieceId::FIRST);
     for step in &plan.steps {
         let (entry, piece) = (step.entry(), &plan[step.entry()]);
         let only_target = piece.targets.first().filter(|_| piece.targets.len() == 1);
@@ -31,7 +29,7 @@ pub(super) fn of(plan: &Plan, calls: &Calls<'_>) -> Schedule {
             (Step::Loop { .. }, Some(shared)) if only_target == Some(&entry) => shared.exit,
             (Step::Loop { .. }, _) => break,
         };
-        unmasked.insert(entry);
+        unmasked.push(entry);
     }
 
     let later = plan.pieces[PieceId::FIRST.0 + 1..].iter().filter(|piece| !piece.is_ordered);

@@ -81,6 +81,7 @@ pub(super) fn names_in_pattern(pattern: &Pat) -> Vec<PatIdent> {
         }
 
         fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+        fn visit_expr_mut(&mut self, _: &mut syn::Expr) {}
     }
 
     let mut names = Names(Vec::new());

@@ -1,7 +1,5 @@
 //! Finds what rules out cutting a body at all.
 
-use std::collections::HashMap;
-
 use proc_macro2::{Delimiter, Ident, Span, TokenTree};
 use quote::ToTokens;
 use syn::spanned::Spanned;
@@ -58,7 +56,7 @@ impl Vetter {
     }
 
     fn words(&mut self, tokens: &[TokenTree]) {
-        let mut contexts = HashMap::new();
+        let mut contexts = Vec::new();
         for token in tokens {
             let TokenTree::Ident(word) = token else { continue };
             if is_among(word, POINTER_WORDS) {
@@ -68,8 +66,12 @@ impl Vetter {
             // spelt alike. Only a span's `Debug` tells them apart.
             if self.bindings.contains(word) {
                 let context = format!("{:?}", Span::call_site().resolved_at(word.span()));
-                if *contexts.entry(word).or_insert_with(|| context.clone()) != context {
-                    self.object("a_name_with_two_meanings", word.span());
+                if let Some((_, first)) = contexts.iter().find(|(known, _)| *known == word) {
+                    if *first != context {
+                        self.object("a_name_with_two_meanings", word.span());
+                    }
+                } else {
+                    contexts.push((word, context));
                 }
             }
         }

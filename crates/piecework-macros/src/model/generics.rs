@@ -78,6 +78,8 @@ impl VisitMut for Escaping {
     fn visit_type_trait_object_mut(&mut self, object: &mut TypeTraitObject) {
         Mentioned(&mut self.mentioned).visit_type_trait_object_mut(object);
     }
+
+    fn visit_expr_mut(&mut self, _: &mut Expr) {}
 }
 
 /// Collects every lifetime, even the `'a` of `impl Trait + 'a`.
@@ -87,6 +89,8 @@ impl VisitMut for Mentioned<'_> {
     fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
         self.0.push(lifetime.ident.clone());
     }
+
+    fn visit_expr_mut(&mut self, _: &mut Expr) {}
 }
 
 /// Names the elided lifetimes in the types that it visits.
@@ -171,6 +175,8 @@ impl VisitMut for Captures<'_> {
         let captures = quote!(use<#(#lifetimes,)* #(#types,)* #(#constants,)*>);
         opaque.bounds.push(TypeParamBound::Verbatim(captures));
     }
+
+    fn visit_expr_mut(&mut self, _: &mut Expr) {}
 }
 
 /// Replaces each `impl Trait` with a new type parameter.

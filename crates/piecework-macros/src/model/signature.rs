@@ -86,4 +86,6 @@ impl VisitMut for FirstCapture {
             _ => visit_mut::visit_type_param_bound_mut(self, bound),
         }
     }
+
+    fn visit_expr_mut(&mut self, _: &mut syn::Expr) {}
 }

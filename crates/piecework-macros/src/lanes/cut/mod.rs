@@ -143,13 +143,16 @@ impl Cutter<'_> {
     }
 
     fn jump(&mut self, to: PieceId) -> TokenStream {
-        self.plan[self.current].targets.insert(to);
+        let targets = &mut self.plan[self.current].targets;
+        if let Err(position) = targets.binary_search(&to) {
+            targets.insert(position, to);
+        }
         let label = to.label();
         code!(break #label)
     }
 
     fn landing(&mut self, to: PieceId, code: &TokenStream) -> TokenStream {
-        self.plan[self.current].landings.insert(to);
+        self.plan[self.current].landings.push(to);
         self.plan.landing(self.current, to, code)
     }
 

@@ -95,11 +95,11 @@ impl Emitter<'_> {
         span: Span,
         pointer: &TokenStream,
     ) -> TokenStream {
-        if let Some(check) = self.asked.get(&key) {
+        if let Some((_, check)) = self.asked.iter().find(|(known, _)| *known == key) {
             return code!(#check.permit(););
         }
         let check = self.plan.check(question, span);
-        self.asked.insert(key, check);
+        self.asked.push((key, check));
         let tie = tie(check, pointer);
         code!(#tie #check.permit();)
     }

@@ -12,8 +12,6 @@
 mod holes;
 mod piece;
 
-use std::collections::BTreeMap;
-
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote_spanned};
 
@@ -47,7 +45,7 @@ pub(super) fn laned(
     remarks: &[Remark],
 ) -> TokenStream {
     let slots = liveness.crossing(&plan);
-    let mut emitter = Emitter { calls, plan, liveness, schedule, slots, asked: BTreeMap::new() };
+    let mut emitter = Emitter { calls, plan, liveness, schedule, slots, asked: Vec::new() };
     let steps = std::mem::take(&mut emitter.plan.steps);
     let block = emitter.block(&steps);
     let block = emitter.fill_holes(block);
@@ -109,7 +107,7 @@ struct Emitter<'a> {
     schedule: &'a Schedule,
     slots: Variables,
     /// The checks on saved variables, by the variable and the path of a field, or what else is asked.
-    asked: BTreeMap<(VariableId, String), CheckId>,
+    asked: Vec<((VariableId, String), CheckId)>,
 }
 
 fn slot(id: VariableId) -> Ident {

@@ -65,8 +65,10 @@ impl Emitter<'_> {
     /// The variables that the piece uses and does not declare.
     fn inputs(&self, id: PieceId) -> Variables {
         let piece = &self.plan[id];
-        let mut inputs = &piece.mentions - &piece.declares;
-        inputs.retain(|&input| self.plan[input].kind != Kind::Inner);
+        let mut inputs = piece.mentions.clone();
+        inputs.retain(|input| {
+            self.plan[*input].kind != Kind::Inner && !piece.declares.contains(input)
+        });
         inputs
     }
 
@@ -88,7 +90,7 @@ impl Emitter<'_> {
             .extend(piece.targets.iter().flat_map(|&to| self.liveness.saved(&self.plan, id, to)));
 
         let (mut loads, mut stores) = (TokenStream::new(), TokenStream::new());
-        for variable in &inputs | &outputs {
+        for &variable in inputs.union(&outputs) {
             let held = variable.held();
             let (is_stored, home) = match self.plan[variable].kind {
                 Kind::Local | Kind::Value => (outputs.contains(&variable), slot(variable)),
@@ -118,7 +120,8 @@ impl Emitter<'_> {
         let locals = inputs.into_iter().filter(|&input| self.plan[input].kind == Kind::Local);
         let accessors: TokenStream = locals.filter_map(|local| self.accessor(local)).collect();
         let piece = &mut self.plan[id];
-        let (code, outer) = (std::mem::take(&mut piece.code), &piece.targets - &piece.landings);
+        let (code, mut outer) = (std::mem::take(&mut piece.code), piece.targets.clone());
+        outer.retain(|to| !piece.landings.contains(to));
         let code = outer.into_iter().fold(code, |code, to| self.plan.landing(id, to, &code));
         code!('__piece: { #restore #accessors #code })
     }

@@ -62,16 +62,7 @@ impl<'a> Context<'a> {
     /// Makes this the thread's context while `f` runs.
     #[inline]
     pub(crate) fn enter<R>(&self, f: impl FnOnce() -> R) -> R {
-        struct Restore(*const Context<'static>);
-
-        impl Drop for Restore {
-            #[inline]
-            fn drop(&mut self) {
-                CURRENT.with(|current| current.set(self.0));
-            }
-        }
-
-        let _restore = Restore(CURRENT.with(|current| current.replace(ptr::from_ref(self).cast())));
+        let _outer = Outer(replace_current(ptr::from_ref(self).cast()));
         f()
     }
 
@@ -107,6 +98,21 @@ impl<'a> Context<'a> {
     pub(crate) fn is_cancelled(&self) -> bool {
         self.cancellable.is_some_and(|record| record.state().is_cancelled())
     }
+}
+
+/// Becomes the thread's context again when it is dropped.
+struct Outer(*const Context<'static>);
+
+impl Drop for Outer {
+    #[inline]
+    fn drop(&mut self) {
+        replace_current(self.0);
+    }
+}
+
+#[inline]
+fn replace_current(context: *const Context<'static>) -> *const Context<'static> {
+    CURRENT.with(|current| current.replace(context))
 }
 
 /// Whether the innermost scheduled job was asked to stop. If so, it will end as cancelled.

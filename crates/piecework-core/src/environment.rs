@@ -1,20 +1,27 @@
 //! Settings from environment variables, and messages to whoever runs the program.
 
+use std::env;
 use std::fmt::Arguments;
 use std::io::{self, Write};
 
 /// Parses a variable, trimmed and in lower case. One that is unset or empty gives `None`. So does
 /// one that `parse` rejects, after a message that says what is `valid`.
 pub fn read<T>(name: &str, valid: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
-    let value = std::env::var_os(name)?;
-    let text = value.to_string_lossy().trim().to_lowercase();
-    if text.is_empty() {
-        return None;
+    let parsed = parse(&setting(name)?);
+    if parsed.is_none() {
+        reject(name, valid);
     }
-    parse(&text).or_else(|| {
-        warn(format_args!("ignoring {name}={value:?}; it must be {valid}"));
-        None
-    })
+    parsed
+}
+
+fn setting(name: &str) -> Option<String> {
+    let text = env::var_os(name)?.to_string_lossy().trim().to_lowercase();
+    (!text.is_empty()).then_some(text)
+}
+
+fn reject(name: &str, valid: &str) {
+    let value = env::var_os(name).unwrap_or_default();
+    warn(format_args!("ignoring {name}={value:?}; it must be {valid}"));
 }
 
 /// Unlike `eprintln!`, does not panic if standard error is closed.

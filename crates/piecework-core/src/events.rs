@@ -90,6 +90,7 @@ pub struct Entered {
 #[inline(always)]
 pub fn enter<'a>(span: impl FnOnce() -> Span<'a>) -> Entered {
     #[cold]
+    #[inline(never)]
     fn tell(span: Span<'_>) -> bool {
         OBSERVER.get().is_some_and(|observer| observer.enter(span))
     }
@@ -101,6 +102,7 @@ impl Drop for Entered {
     #[inline(always)]
     fn drop(&mut self) {
         #[cold]
+        #[inline(never)]
         fn tell() {
             OBSERVER.get().inspect(|observer| observer.exit());
         }
@@ -114,6 +116,7 @@ impl Drop for Entered {
 #[inline(always)]
 pub fn chose_copy(index: impl FnOnce() -> usize) {
     #[cold]
+    #[inline(never)]
     fn tell(index: usize) {
         OBSERVER.get().inspect(|observer| observer.chose_copy(index));
     }
@@ -131,6 +134,7 @@ pub fn in_background(job: &Label) {
 }
 
 #[cold]
+#[inline(never)]
 pub(crate) fn failed(job: &Label, failure: &Failure) {
     if is_observed() {
         OBSERVER.get().inspect(|observer| observer.failed(job, failure));

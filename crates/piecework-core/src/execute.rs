@@ -1,11 +1,11 @@
 //! Taking a record from ready to finished, and passing on what that makes ready.
 
 use crate::context::Context;
-use crate::memory::{PooledVec, pooled_vec};
+use crate::memory::PooledVec;
 use crate::notify::{News, Tasks, notify_threads};
 use crate::pool::Participant;
 use crate::record::{
-    Claim, Claimed, Ending, Finished, JobRef, Kind, Released, Seen, Unblocked, Watchers,
+    Claim, Claimed, Ending, Finished, JobRef, Kind, RecordSet, Released, Seen, Unblocked,
 };
 use crate::route::Route;
 
@@ -16,21 +16,29 @@ type Wants<'a> = dyn Fn(&JobRef, Route) -> bool + 'a;
 #[inline]
 pub(crate) fn start(released: Released) {
     if let Released::Ready(ready) = released {
-        start_rest(None, Some(ready), None, &|_, _| false);
+        pass_on(None, Some(ready), None, &|_, _| false);
     }
 }
 
 /// Goes depth first through `records` and all that they need, the earliest first. `visit` says
 /// whether to go on behind a record.
 pub(crate) fn walk(records: &[JobRef], visit: &mut dyn FnMut(&JobRef) -> bool) {
-    let mut remaining = pooled_vec();
-    remaining.extend(records.iter().rev().cloned());
+    let mut remaining = PooledVec::from_iter(records.iter().rev().cloned());
     while let Some(record) = remaining.pop() {
         if visit(&record) {
             let push = &mut |needed: &JobRef| remaining.push(needed.clone());
-            start(record.for_each_needed(&mut Seen::nothing(), push));
+            start(record.for_each_needed(&mut Seen::default(), push));
         }
     }
+}
+
+/// As [`walk`], through the unfinished records that are not in `seen`, to which it adds them.
+pub(crate) fn walk_unseen(
+    records: &[JobRef],
+    seen: &mut RecordSet,
+    visit: &mut dyn FnMut(&JobRef) -> bool,
+) {
+    walk(records, &mut |record| !record.is_finished() && seen.insert(record) && visit(record));
 }
 
 /// Asks a job to stop, or each of the jobs that a junction combines.
@@ -66,97 +74,98 @@ pub(crate) fn execute_as(
     );
     participant.inspect(|participant| participant.activity().finished.increment());
     let mut next = None;
-    let put_off = loop {
+    let ready = loop {
         match finished.next(|job, route| next.is_none() && wants(job, route)) {
             Some(Unblocked::Claimed(job)) => next = Some(job),
-            Some(Unblocked::Ready(ready)) => match share_quietly(ready) {
-                Ok(()) => {}
-                Err(ready) => break Some(ready),
-            },
+            Some(Unblocked::Ready(ready)) => break Some(ready),
             None if finished.is_awaited() => break None,
             None => return next,
         }
     };
-    start_rest(Some(finished), put_off, next.map(Claimed::give_up), &wants)?.into_claimed()
+    pass_on(Some(finished), ready, next, &wants)
 }
 
-/// Shares a ready record, unless it is no job or that would call a task's waker.
-fn share_quietly(ready: JobRef) -> Result<(), JobRef> {
-    let watchers = ready.state().watchers();
-    if ready.kind() != Kind::Job || watchers.contains(Watchers::HELPING_TASKS) {
-        return Err(ready);
-    }
-    let tasks = share_with(ready, watchers);
-    debug_assert!(tasks.is_none());
-    Ok(())
-}
-
-/// Releases the rest of a `finished` record's dependents, and starts them and a `ready` record. One
-/// job is `kept` for the caller, if it wants any. Records with no work of their own are finished
-/// here, in a loop, however long a chain they form.
+/// Starts a `ready` record, and the rest of a `finished` one's dependents. Returns the job that the
+/// caller is to run `next`, unless it has none and `wants` none of these.
 ///
 /// A task's waker is user code, which may wait for one of the dependents, or for a thread that does. So
 /// none is called until all of them have been shared.
 #[inline(never)]
-fn start_rest(
+fn pass_on(
     finished: Option<Finished<'_>>,
-    mut ready: Option<JobRef>,
-    mut kept: Option<JobRef>,
+    ready: Option<JobRef>,
+    next: Option<Claimed>,
     wants: &Wants<'_>,
-) -> Option<JobRef> {
-    let mut keep = |record: JobRef| {
-        if kept.is_some() || record.kind() != Kind::Job || !wants(&record, record.route()) {
-            return Some(record);
-        }
-        kept = Some(record);
-        None
-    };
-    let (mut put_off, mut tasks) = (pooled_vec(), pooled_vec());
+) -> Option<Claimed> {
+    let mut cascade = Cascade { wants, next, workless: PooledVec::new(), tasks: PooledVec::new() };
+    if let Some(ready) = ready {
+        cascade.start(ready);
+    }
     if let Some(finished) = finished {
-        tasks.extend(release(finished, &mut keep, &mut put_off));
+        cascade.release(finished);
     }
-    while let Some(record) = ready.take().or_else(|| put_off.pop()) {
-        if record.kind() == Kind::Job {
-            tasks.extend(keep(record).and_then(share_with_threads));
-        } else if let Some(claim) = record.claim() {
-            tasks.extend(release(claim.finish_any(), &mut keep, &mut put_off));
+    while let Some(record) = cascade.workless.pop() {
+        if let Some(claim) = record.claim() {
+            cascade.release(claim.finish_any());
         }
     }
-    if !tasks.is_empty() {
-        tasks.extend(kept.take().and_then(share_with_threads));
-        tasks.into_iter().for_each(Tasks::wake);
+    if !cascade.tasks.is_empty() {
+        if let Some(job) = cascade.next.take() {
+            cascade.start(job.give_up());
+        }
+        while let Some(tasks) = cascade.tasks.pop() {
+            tasks.wake();
+        }
     }
-    kept
+    cascade.next
 }
 
-/// Shares the dependents that become ready and that `keep` gives back, and tells threads of the finish.
-fn release(
-    mut finished: Finished<'_>,
-    keep: &mut impl FnMut(JobRef) -> Option<JobRef>,
-    put_off: &mut PooledVec<JobRef>,
-) -> Option<Tasks> {
-    while let Some(Unblocked::Ready(ready)) = finished.next(|_, _| false) {
-        if let Some(Err(ready)) = keep(ready).map(share_quietly) {
-            put_off.push(ready);
+/// What one release leads to.
+struct Cascade<'a> {
+    wants: &'a Wants<'a>,
+    next: Option<Claimed>,
+    /// Ready records that are no jobs. They are finished in a loop, however long a chain they form.
+    workless: PooledVec<JobRef>,
+    tasks: PooledVec<Tasks>,
+}
+
+impl Cascade<'_> {
+    fn start(&mut self, ready: JobRef) {
+        if ready.kind() != Kind::Job {
+            self.workless.push(ready);
+        } else if let Some(tasks) = share_with_threads(ready) {
+            self.tasks.push(tasks);
         }
     }
-    let record = finished.is_awaited().then(|| finished.record())?;
-    notify_threads(record.state().watchers(), record.address(), News::Finished)
+
+    fn release(&mut self, mut finished: Finished<'_>) {
+        loop {
+            match finished.next(|job, route| self.next.is_none() && (self.wants)(job, route)) {
+                Some(Unblocked::Claimed(job)) => self.next = Some(job),
+                Some(Unblocked::Ready(ready)) => self.start(ready),
+                None => break,
+            }
+        }
+        let record = finished.record();
+        if finished.is_awaited()
+            && let Some(tasks) =
+                notify_threads(record.state().watchers(), record.address(), News::Finished)
+        {
+            self.tasks.push(tasks);
+        }
+    }
 }
 
 /// Offers a ready job, or a region, to its pool and to the waiters that need it.
 pub(crate) fn share(ready: JobRef) {
-    share_with_threads(ready).into_iter().for_each(Tasks::wake);
+    if let Some(tasks) = share_with_threads(ready) {
+        tasks.wake();
+    }
 }
 
 fn share_with_threads(ready: JobRef) -> Option<Tasks> {
-    let watchers = ready.state().watchers();
-    share_with(ready, watchers)
-}
-
-/// `watchers` were read after the record became ready. Any that come later see that for themselves.
-fn share_with(ready: JobRef, watchers: Watchers) -> Option<Tasks> {
-    let address = ready.address();
+    // Watchers that come after this see for themselves that the record is ready.
+    let (watchers, address) = (ready.state().watchers(), ready.address());
     // The pool is gone only if a waiter has run the job in the meantime.
     if let Some(participant) = Participant::of(&ready) {
         participant.push(ready);

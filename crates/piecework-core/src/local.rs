@@ -76,9 +76,8 @@ impl LocalJobs {
                 }
             }
         }
-        wait::poll_own(|jobs| {
-            jobs.extend(self.0.jobs.borrow().iter().filter(|job| !job.offers_work()).cloned())
-        });
+        let needs_poller = |job: &&JobRef| !job.offers_work() && job.route().needs_poller;
+        wait::poll_own(&|| self.0.jobs.borrow().iter().filter(needs_poller).cloned().collect());
     }
 }
 

@@ -39,13 +39,11 @@ pub(crate) struct ThreadKey(NonZero<u32>);
 
 impl ThreadKey {
     /// `None` unless the thread has been assigned one.
-    #[inline]
     pub(crate) fn current() -> Option<Self> {
         THREAD_KEY.try_with(Cell::get).ok().flatten()
     }
 
     /// Whether the calling thread may run a record that is `bound` to a thread, or to none.
-    #[inline]
     pub(crate) fn admits_caller(bound: Option<Self>) -> bool {
         bound.is_none() || bound == Self::current()
     }

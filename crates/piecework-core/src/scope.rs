@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 
 use crate::context::Context;
 use crate::execute;
-use crate::memory::pooled_vec;
+use crate::memory::PooledVec;
 use crate::notify::{News, notify};
 use crate::record::{Awaited, JobRef, ScopeJobs};
 use crate::sync::thread;
@@ -88,7 +88,7 @@ pub(crate) fn open<R>(
 pub(crate) fn conclude<R>(ending: Ending<R>) -> (R, Option<JobRef>) {
     match ending {
         (Err(panic), _) => resume_unwind(panic),
-        (Ok(_), Err(stuck)) => panic!("{stuck}"),
+        (Ok(_), Err(stuck)) => stuck.raise(),
         (Ok(value), Ok(failed)) => (value, failed),
     }
 }
@@ -97,7 +97,7 @@ pub(crate) fn conclude<R>(ending: Ending<R>) -> (R, Option<JobRef>) {
 /// scope is about to fail, and spares none that is still held back.
 #[cold]
 fn evict_or_wait(jobs: &[JobRef]) {
-    let mut started = pooled_vec();
+    let mut started = PooledVec::new();
     for job in jobs {
         match job.hold() {
             Some(hold) => {

@@ -1,6 +1,8 @@
 //! Every constant that trades one cost against another, each with its reason.
 //!
-//! No result depends on any of them, but for those of batches.
+//! No result depends on one, unless its section says so. A size that a layout, a file format or a
+//! proof of soundness is built around stands beside that. Temp, which is below this crate, has a
+//! file of its own.
 
 use std::time::Duration;
 
@@ -199,6 +201,137 @@ pub const LEAST_PARALLEL_ENTRIES: usize = 4096;
 /// The same for bytes that are only copied.
 pub const LEAST_PARALLEL_BYTES: usize = 512 << 10;
 
+// Ready-made gathers
+
+/// Histograms merge this many bins of every part at a time, which stay in the first-level cache.
+pub const BINS_MERGED_AT_ONCE: usize = 2048;
+/// Enough to hide the cost of a filter's block, and few enough to share a list of modest length.
+pub const FILTER_MASKS_PER_BLOCK: usize = 128;
+/// Up to this size in bytes, copying every element costs a filter less than finding the selected ones.
+pub const LARGEST_FILTERED_DENSELY: usize = 16;
+/// Up to this many selected in a block, finding them is faster after all.
+pub const MOST_FILTERED_SPARSELY: usize = 512;
+/// Long enough to hide the cost of a block. Like a batch, it decides how floats round.
+pub const PREFIX_SUM_BLOCK: usize = 16 << 10;
+/// Fewer entries would not pay for a shard of a `MultiMap`.
+pub const SMALLEST_SHARD: usize = 4096;
+/// About as many entries as fit the second-level cache with their table.
+pub const LARGEST_SHARD: usize = 16 << 10;
+/// Enough for the threads to share. With more, each reads its entries in shorter stretches.
+pub const AMPLE_SHARDS: usize = 32;
+/// A `MultiMap` copies a shorter list of entries, since each that it adopts costs something in every shard.
+pub const SHORTEST_ADOPTED_LIST: usize = 512;
+/// It copies them into one list until that is this long, so that there are several to share.
+pub const LONGEST_JOINED_LIST: usize = 4096;
+/// `Disjoint` uses a table with a place for every index, up to this many places for each that occurs.
+pub const MOST_PLACES_PER_INDEX: usize = 16;
+
+// Lanes
+
+/// Packing is considered only for a loop that is expected to take this many more turns.
+pub const FEWEST_TURNS_TO_PACK_FOR: usize = 10;
+/// How many lanes may be moved for each turn that this is expected to save a group.
+pub const MOVES_PER_TURN: usize = 1;
+
+// Sorts
+
+/// Enough that threads which start late or run slowly still end together.
+pub const SORT_TASKS_PER_THREAD: usize = 8;
+/// Below this, copying takes less time than waking a thread.
+pub const LEAST_BYTES_PER_COPY_TASK: usize = 256 << 10;
+/// Less than this is sorted before a sleeping thread can join in.
+pub const LEAST_PER_BUCKET_TASK: usize = 4096;
+/// A test for sorted input compares this many pairs one by one, since most input fails among them.
+pub const PRESORTED_PROBE: usize = 8;
+/// It then compares this many without a branch between them, which lets the compiler vectorise it.
+pub const PRESORTED_STRIDE: usize = 32;
+/// Less than this is scanned or reversed before a sleeping thread can join in.
+pub const LEAST_PER_PRESORTED_TASK: usize = 1 << 17;
+
+// Comparison sorts. Changing one may change the order that an unstable sort leaves ties in.
+
+/// Up to here there is too little work to share, or to pay for a sample.
+pub const LONGEST_STD_SORT: usize = 2048;
+/// Few values are sorted so quickly that it takes more of them to be worth sharing.
+pub const LONGEST_FEW_VALUES_ALONE: usize = 1 << 16;
+/// Below this, choosing a pivot costs as much as a stable partition saves.
+pub const SHORTEST_STABLE_PARTITION: usize = 64;
+/// Less than this is sorted before a sleeping thread can join in.
+pub const LEAST_PER_SORT_TASK: usize = 4096;
+/// An element that owns memory is usually compared through it, which takes several times as long.
+pub const LEAST_OWNERS_PER_SORT_TASK: usize = 1024;
+/// Halving an unstable sort adds a merge, so it takes more to gain than a merge sort does.
+pub const LONGEST_QUICKSORT: usize = 16_383;
+pub const LONGEST_QUICKSORT_OF_OWNERS: usize = 2047;
+/// Our quicksort's partition moves every element, which does not pay for those of more bytes.
+pub const LARGEST_QUICKSORTED: usize = 64;
+/// More than this means many ties or a hostile pattern, rather than bad luck.
+pub const MOST_LOPSIDED_PARTITIONS: u32 = 3;
+/// Sampling for smaller buckets costs more than it saves.
+pub const SHORTEST_SAMPLED_BUCKET: usize = 2048;
+/// With fewer buckets, merging is as fast.
+pub const SHORTEST_DISTRIBUTION: usize = 16 * SHORTEST_SAMPLED_BUCKET;
+/// A lane of a distribution uses one of its trees. The more there are, the less the buckets overlap.
+pub const TREES_PER_LANE: usize = 4;
+/// The lanes in the first partition of few values. Joining them costs part of a pass, so later
+/// partitions, which run side by side anyway, have fewer and then one.
+pub const FEW_VALUES_LANES: usize = 16;
+/// Less than this is partitioned before a sleeping thread can join in.
+pub const SHORTEST_FEW_VALUES_LANE: usize = LONGEST_FEW_VALUES_ALONE / 2;
+/// std takes two passes to find that a part has one value, where we take a scan. But its pivots are
+/// cheaper.
+pub const LONGEST_FEW_VALUES_FOR_STD: usize = 256;
+/// A lane starts within this many elements of where it should, or is left to the one before.
+pub const LANE_START_SEARCH: usize = 8192;
+/// The most steps that a merge takes between looks for a streak, each of which costs a branch.
+pub const MERGE_ROUND: usize = 64;
+/// A stream that takes this many elements in a row from one run looks for the end of the streak.
+pub const MERGE_STREAK: usize = 24;
+/// A stream with a shorter run would make the rounds too short to pay for their bookkeeping.
+pub const SHORTEST_MERGE_RUN: usize = 4;
+/// A shorter stream is not worth the search that halves it.
+pub const SHORTEST_MERGE_SPLIT: usize = 64;
+/// A shorter merge takes less time than waking a thread.
+pub const LEAST_PER_MERGE_TASK: usize = 1 << 14;
+
+// Radix sorts
+
+/// Up to here, insertion beats clearing and summing the counters.
+pub const LONGEST_INSERTION_SORT: usize = 24;
+/// This and its scratch memory fit a second-level cache.
+pub const MOST_RADIX_BYTES_IN_CACHE: usize = 256 << 10;
+/// Spreading fewer elements than this costs more than it saves, however large they are.
+pub const SHORTEST_SPREAD: usize = 4096;
+/// Less than this is scanned before a sleeping thread can join in.
+pub const LEAST_PER_KEY_SCAN_TASK: usize = 1 << 16;
+/// More counters than this overflow the first-level cache.
+pub const MOST_DIGIT_BITS: u32 = 12;
+/// With this many bits more than it takes to number the elements, one in 64 shares its prefix.
+pub const SPARE_DIGIT_BITS: u32 = 6;
+/// For fewer elements a sample would be a noticeable part of the sort.
+pub const SHORTEST_SAMPLED_RADIX: usize = 2048;
+/// The counters of a spread take half of a first-level cache.
+pub const SPREAD_BIN_BITS: u32 = 12;
+/// Smaller buckets spend too much of their time on their counters.
+pub const SHORTEST_SPREAD_BUCKET: usize = 1024;
+/// A shorter lane does not pay for its counters.
+pub const SHORTEST_SPREAD_LANE: usize = 4 << SPREAD_BIN_BITS;
+
+// Vector sorts
+
+/// Less than this is sorted before a sleeping thread can join in.
+pub const MOST_VECTOR_BYTES_ALONE: usize = 256 << 10;
+/// The same for few values, which take a quarter of the time.
+pub const MOST_VECTOR_BYTES_OF_FEW_VALUES_ALONE: usize = 1 << 20;
+/// Once threads are awake, a task this small still pays for its fork.
+pub const LEAST_BYTES_PER_VECTOR_TASK: usize = 32 << 10;
+/// Less than this is partitioned before a sleeping thread can join in.
+pub const LEAST_BYTES_PER_VECTOR_LANE: usize = 1 << 20;
+/// From here a better pivot saves more than its larger sample costs.
+pub const LEAST_VECTORS_FOR_NINTHER: usize = 128;
+/// A test for equal words compares this many without a branch between them, so that it vectorises.
+pub const ALL_EQUAL_STRIDE: usize = 64;
+
 // Searches
 
 /// Enough calls for every thread if they are dear, and to hide the cost of a loop if they are cheap.
@@ -268,3 +401,16 @@ pub const THREAD_CACHE_BYTES: usize = 32 << 10;
 pub const PREFETCH_DISTANCE: usize = 12;
 /// Records that are at most this many bytes apart were most likely made one after the other.
 pub const NEIGHBOURING_RECORDS: usize = 512;
+
+// The recorder
+
+/// A trace is saved in pieces of this many bytes, which dwarf the cost of a system call.
+pub const WRITTEN_AT_ONCE: usize = 256 << 10;
+/// How many jobs a thread remembers having waited for. A loop seldom reads more containers.
+pub const REMEMBERED_WAITS: usize = 32;
+/// Reading the wait for a CPU takes a few calls to the system for each thread. So it is first read
+/// after about 30 ms, and then whenever the run has become half as long again.
+pub const FIRST_CPU_READING: u64 = 30_000_000;
+/// `current = span("next")` opens one span before it drops the other. An overlap of up to about 10 µs
+/// is taken for that.
+pub const SPAN_HANDOVER: u64 = 10_000;

@@ -33,7 +33,7 @@ pub(crate) enum Chunk {
 
 impl Chunk {
     pub(crate) fn new(slots: usize) -> Self {
-        Self::InMemory((0..slots).map(|_| [0; 4].map(AtomicU64::new)).collect())
+        Self::InMemory((0..slots).map(|_| SharedSlot::default()).collect())
     }
 
     /// Empties it for a thread. `sequence` orders it among that thread's chunks.
@@ -47,7 +47,6 @@ impl Chunk {
     }
 
     /// Returns false, having written nothing, if there is no room. Only one thread may append.
-    #[inline]
     pub(crate) fn append(&self, event: Event, text: &str) -> bool {
         let [head, slots @ ..] = self.slots() else { return false };
         let text_slots = event::pack_text(text);
@@ -94,7 +93,8 @@ impl Chunk {
     }
 }
 
-#[inline]
-fn store(slot: &SharedSlot, words: Slot) {
-    slot.iter().zip(words).for_each(|(cell, word)| cell.store(word, Relaxed));
+pub(crate) fn store(slot: &SharedSlot, words: Slot) {
+    for index in 0..words.len() {
+        slot[index].store(words[index], Relaxed);
+    }
 }

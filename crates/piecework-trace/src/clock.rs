@@ -21,13 +21,16 @@ pub(crate) struct Moment {
 
 impl Moment {
     /// Takes the tightest of a few tries, since the thread may lose its core between two readings.
+    #[inline(never)]
     pub(crate) fn now() -> Self {
         let attempt = || {
             let (before, instant, ticks) = (now(), Instant::now(), now());
             (ticks.wrapping_sub(before), Self { ticks, instant })
         };
-        let [first, others @ ..] = [attempt(), attempt(), attempt()];
-        others.into_iter().fold(first, |best, next| if next.0 < best.0 { next } else { best }).1
+        (1..3)
+            .map(|_| attempt())
+            .fold(attempt(), |best, next| if next.0 < best.0 { next } else { best })
+            .1
     }
 }
 

@@ -17,16 +17,17 @@ pub(crate) struct CpuWait(Vec<(OsString, u64)>);
 
 impl CpuWait {
     pub(crate) fn now() -> Self {
-        if !cfg!(target_os = "linux") || cfg!(miri) {
-            return Self::default();
+        let mut waits = Self::default();
+        if cfg!(all(target_os = "linux", not(miri)))
+            && let Ok(mut threads) = fs::read_dir("/proc/self/task")
+        {
+            while let Some(Ok(thread)) = threads.next() {
+                if let Some(nanos) = wait_of(&thread) {
+                    waits.0.push((thread.file_name(), nanos));
+                }
+            }
         }
-        let threads = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
-        let of_thread = |thread: fs::DirEntry| {
-            // The time on a CPU, the time in a queue for one, and the number of turns.
-            let fields = fs::read_to_string(thread.path().join("schedstat")).ok()?;
-            Some((thread.file_name(), fields.split(' ').nth(1)?.parse().ok()?))
-        };
-        Self(threads.filter_map(of_thread).collect())
+        waits
     }
 
     /// The sum over the threads that are still alive, if the system tells.
@@ -37,6 +38,12 @@ impl CpuWait {
         let waits = self.0.iter().map(|(thread, wait)| wait.saturating_sub(before(thread)));
         waits.reduce(u64::saturating_add)
     }
+}
+
+fn wait_of(thread: &fs::DirEntry) -> Option<u64> {
+    // The time on a CPU, the time in a queue for one, and the number of turns.
+    let fields = fs::read_to_string(thread.path().join("schedstat")).ok()?;
+    fields.split_ascii_whitespace().nth(1)?.parse().ok()
 }
 
 #[cfg(test)]

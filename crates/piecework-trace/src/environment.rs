@@ -24,10 +24,9 @@ struct WholeRun {
 static WHOLE_RUN: Mutex<Option<WholeRun>> = Mutex::new(None);
 
 /// [`writer::with_writer`], for a call that may be the program's first use of the library.
-#[inline]
-pub(crate) fn with_writer<R>(action: impl FnOnce(&mut Writer) -> R) -> Option<R> {
+pub(crate) fn with_writer(action: &mut dyn FnMut(&mut Writer)) {
     decide();
-    writer::with_writer(action)
+    writer::with_writer(action);
 }
 
 /// Settles whether the recording is on, unless that is settled.

@@ -127,8 +127,10 @@ impl Event {
         let kind = *Kind::ALL.get(field(0, TEXT_SHIFT) as usize)?;
         let site = SiteId(field(SITE_SHIFT, COUNT_SHIFT));
         let length = field(TEXT_SHIFT, SITE_SHIFT) as usize;
-        let words = slots.take(length.div_ceil(SLOT_BYTES)).flatten();
-        let mut bytes: Vec<u8> = words.flat_map(u64::to_le_bytes).collect();
+        let mut bytes = Vec::new();
+        while bytes.len() < length {
+            slots.next()?.iter().for_each(|word| bytes.extend_from_slice(&word.to_le_bytes()));
+        }
         bytes.truncate(length);
         let event = Self { kind, site, count: (head >> COUNT_SHIFT) as u32, job, start, end };
         Some((event, String::from_utf8(bytes).unwrap_or_default()))

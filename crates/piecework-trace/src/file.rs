@@ -1,30 +1,24 @@
 //! Claims a file for one recorder, and replaces a file all at once or not at all.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-const BUFFER_BYTES: usize = 256 << 10;
-
 /// Writes a draft beside `path`, and renames it to `path` once `write` has succeeded.
 pub(crate) fn replace(
     path: &Path,
-    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<()> {
-    let fill = |file| {
-        let mut out = BufWriter::with_capacity(BUFFER_BYTES, file);
-        write(&mut out)?;
-        out.into_inner().map_err(io::IntoInnerError::into_error)
-    };
     if is_stream(path)? {
-        return fill(File::create(path)?).map(drop);
+        return write(&mut File::create(path)?);
     }
     // Following links keeps them, and keeps the draft on the file system of the real file.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let (draft, file) = Draft::beside(&path)?;
-    fill(file)?;
+    let (draft, mut file) = Draft::beside(&path)?;
+    write(&mut file)?;
+    drop(file);
     fs::rename(&draft.0, path)
 }
 

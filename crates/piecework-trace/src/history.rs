@@ -79,7 +79,7 @@ impl History {
         let (mut order, mut parallel, mut thread_name) = (Vec::new(), 0, String::new());
         self.site(SiteId::UNKNOWN).name.push_str("(unknown)");
         // The chunks of one thread come in a row, so its events do too.
-        for position in sorted_by(snapshot.chunks.iter().map(|chunk| chunk.thread().into())) {
+        for position in sorted_by(&mut snapshot.chunks.iter().map(|chunk| chunk.thread().into())) {
             let thread = snapshot.chunks[position].thread();
             for (event, text) in snapshot.chunks[position].events() {
                 // Even a site whose names a journal has lost gets its place in the list.
@@ -134,7 +134,7 @@ impl History {
             entries.filter(move |(_, entry)| entry.event.kind == kind)
         };
         let scheduled = Vec::from_iter(of_kind(Kind::Scheduled));
-        let in_order = sorted_by(scheduled.iter().map(|(_, entry)| entry.event.start));
+        let in_order = sorted_by(&mut scheduled.iter().map(|(_, entry)| entry.event.start));
         let mentions = in_order.into_iter().map(|position| scheduled[position]);
 
         for (position, Entry { event, .. }) in mentions.chain(of_kind(Kind::Ran)) {
@@ -157,21 +157,23 @@ impl History {
 
     /// Finds the edges whose two jobs are both known, and works out when each job became ready.
     fn link(&mut self, order: Vec<Event>) {
-        let with_job = |event: Event| Some((self.job(event.job)?, event));
-        let mut order = Vec::from_iter(order.into_iter().filter_map(with_job));
-        order.retain(|&(job, event)| {
-            self.jobs[job].is_background |= event.kind == Kind::Background;
-            event.kind != Kind::Background
-        });
+        let mut known = Vec::new();
+        for event in order {
+            match self.job(event.job) {
+                Some(job) if event.kind == Kind::Background => self.jobs[job].is_background = true,
+                Some(job) => known.push((job, event)),
+                None => {}
+            }
+        }
         // Of the jobs from before the capture, only the ids tell which came first.
-        let ranks = order.iter().map(|&(job, event)| match self.jobs[job].scheduled {
+        let mut ranks = known.iter().map(|&(job, event)| match self.jobs[job].scheduled {
             None => event.job,
             Some(_) => 1 << 63 | job as u64,
         });
         let edges =
-            edges::infer(sorted_by(ranks).into_iter().map(|at| order[at]), |id| self.job(id));
-        let by_job = sorted_by(edges.iter().map(|edge| edge.job as u64));
-        self.edges = by_job.into_iter().map(|position| edges[position]).collect();
+            edges::infer(sorted_by(&mut ranks).into_iter().map(|at| known[at]), |id| self.job(id));
+        let by_job = sorted_by(&mut edges.iter().map(|edge| edge.job as u64));
+        self.edges = by_job.iter().map(|&position| edges[position]).collect();
 
         let mut next = 0;
         for index in 0..self.jobs.len() {

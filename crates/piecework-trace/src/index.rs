@@ -26,11 +26,15 @@ impl Index {
 }
 
 /// The positions of `keys` in the order of a stable sort.
-pub(crate) fn sorted_by(keys: impl Iterator<Item = u64>) -> Vec<usize> {
-    let mut pairs = Vec::from_iter(keys.zip(0_usize..));
-    if !pairs.is_sorted() {
+pub(crate) fn sorted_by(keys: &mut dyn Iterator<Item = u64>) -> Vec<usize> {
+    let (mut pairs, mut is_sorted) = (Vec::new(), true);
+    for key in keys {
+        is_sorted &= pairs.last().is_none_or(|&(last, _)| last <= key);
+        pairs.push((key, pairs.len()));
+    }
+    if !is_sorted {
         // Far less code than `sort_unstable`, and most lists come in order.
         pairs = BinaryHeap::from(pairs).into_sorted_vec();
     }
-    pairs.into_iter().map(|(_, position)| position).collect()
+    pairs.iter().map(|&(_, position)| position).collect()
 }

@@ -71,7 +71,9 @@ pub fn frame() {
 
 #[cold]
 fn mark_frame() {
-    environment::with_writer(|writer| writer.write(Event::instant(Kind::Frame, clock::now()), ""));
+    environment::with_writer(&mut |writer| {
+        writer.write(Event::instant(Kind::Frame, clock::now()), "")
+    });
 }
 
 /// Opens a named stretch of the calling thread's time, which lasts until the result is dropped.
@@ -126,6 +128,6 @@ impl OpenSpan {
             Cow::Owned(name) => ("", &**name),
         };
         let site = Site { name, location: self.location };
-        writer::with_writer(|writer| writer.write_at(event, site, text));
+        writer::with_writer(&mut |writer| writer.write_at(event, site, text));
     }
 }

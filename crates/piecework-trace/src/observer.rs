@@ -53,8 +53,9 @@ impl Observer for Recorder {
                 // A wait for a job that has finished is recorded too, because the code after it
                 // still depends on that job. But only the first is: `get()` may be in a tight loop.
                 let job = job.map_or(0, |label| label.trace.0);
-                if with_writer(|writer| writer.has_waited_for(job)).is_none_or(|has| has && is_over)
-                {
+                let mut is_wanted = false;
+                with_writer(&mut |writer| is_wanted = !(writer.has_waited_for(job) && is_over));
+                if !is_wanted {
                     return false;
                 }
                 Open::Wait { site: Site { name: call, location }, job }
@@ -80,11 +81,11 @@ impl Observer for Recorder {
                     }
                 }
                 Open::Wait { site, job } => {
-                    with_writer(|writer| {
+                    with_writer(&mut |writer| {
                         writer.write_at(Event { job, ..event(Kind::Waited) }, site, "")
                     });
                 }
-                Open::Sleep => _ = with_writer(|writer| writer.write(event(Kind::Slept), "")),
+                Open::Sleep => with_writer(&mut |writer| writer.write(event(Kind::Slept), "")),
             }
         });
     }
@@ -102,7 +103,7 @@ impl Observer for Recorder {
 
     fn in_background(&self, job: &Label) {
         let event = Event { job: job.trace.0, ..Event::instant(Kind::Background, 0) };
-        with_writer(|writer| writer.write(event, ""));
+        with_writer(&mut |writer| writer.write(event, ""));
     }
 
     fn failed(&self, job: &Label, failure: &Failure) {
@@ -115,7 +116,7 @@ impl Observer for Recorder {
         };
         let count = failure.panic_message().is_some().into();
         let event = Event { job: job.trace.0, count, ..Event::instant(kind, clock::now()) };
-        with_writer(|writer| writer.write(event, message));
+        with_writer(&mut |writer| writer.write(event, message));
     }
 }
 
@@ -129,7 +130,7 @@ impl Batches {
 
 fn write_stretch(ran: Event, label: &Label, temp: Meter, batches: &Batches, copy: Option<usize>) {
     let temp_bytes = temp.finish().peak_bytes;
-    with_writer(|writer| {
+    with_writer(&mut |writer| {
         let job = writer.id_of(&mut { label.trace });
         let note = |kind| Event { job, ..Event::instant(kind, ran.end) };
         if temp_bytes > 0 {
@@ -152,7 +153,7 @@ impl OverflowObserver for Recorder {
     fn overflowed(&self, start: Ticks, bytes: usize) {
         let count = saturate(bytes.div_ceil(1 << 10));
         let event = Event { count, ..Event::ending_now(Kind::TempGrew, start) };
-        with_writer(|writer| writer.write(event, ""));
+        with_writer(&mut |writer| writer.write(event, ""));
     }
 }
 

@@ -51,7 +51,7 @@ impl Origin {
 pub fn follows(job: &mut TraceId, earlier: &JobRef) {
     #[cold]
     fn record(job: &mut TraceId, earlier: TraceId) {
-        with_writer(|writer| {
+        with_writer(&mut |writer| {
             let job = writer.id_of(job);
             writer.write(Event { job, ..Event::instant(Kind::After, earlier.0) }, "");
         });
@@ -80,7 +80,7 @@ pub fn writes(job: &mut TraceId, container: &Origin) {
 
 #[cold]
 fn record_access(job: &mut TraceId, kind: Kind, container: &Origin) {
-    with_writer(|writer| {
+    with_writer(&mut |writer| {
         let event = Event { job: writer.id_of(job), ..Event::instant(kind, container.id(writer)) };
         writer.write_at(event, container.site, "");
     });
@@ -91,7 +91,7 @@ fn record_access(job: &mut TraceId, kind: Kind, container: &Origin) {
 pub fn scheduled(label: &mut Label) {
     #[cold]
     fn record(label: &mut Label) {
-        with_writer(|writer| {
+        with_writer(&mut |writer| {
             let job = writer.id_of(&mut label.trace);
             writer.write_for(Event { job, ..Event::instant(Kind::Scheduled, clock::now()) }, label);
         });

@@ -50,7 +50,7 @@ pub(crate) fn may_be_on() -> bool {
 /// The recording that is running, if any.
 #[inline]
 pub(crate) fn current() -> Option<Generation> {
-    Some(SWITCH.0.load(Relaxed)).filter(|generation| ![OFF, UNDECIDED].contains(generation))
+    Some(SWITCH.0.load(Relaxed)).filter(|&generation| !matches!(generation, OFF | UNDECIDED))
 }
 
 /// The time, if a recording is on.

@@ -58,7 +58,8 @@ pub fn finish(mut journal: impl Read, trace: &mut impl Write) -> io::Result<()> 
     let end = history.entries.iter().map(|entry| entry.event.end).max().unwrap_or(0);
     let share = f64::from_bits(field(Field::CpuWaitPerTick)) / rate.nanos_per_tick;
     let cpu_wait = share.is_finite().then(|| (share * history.nanos(end) as f64) as u64);
-    chrome::write(&history, Run { cpus: field(Field::Cpus), cpu_wait, is_cut_short: true }, trace)
+    let run = Run { cpus: field(Field::Cpus), cpu_wait, is_cut_short: true };
+    chrome::write(&history, run, &mut |piece| trace.write_all(piece))
 }
 
 /// Puts `trace` in the place of the journal at `path`, all at once or not at all.

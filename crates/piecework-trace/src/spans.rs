@@ -1,11 +1,8 @@
 //! Viewers need each thread's slices to nest, but spans can be dropped in any order.
 
-use crate::clock::Ticks;
-use crate::event::{Entry, Kind};
+use piecework_core::tuning::SPAN_HANDOVER;
 
-/// `current = span("next")` opens one span before it drops the other. An overlap of up to about 10 µs
-/// is taken for that.
-const HANDOVER: Ticks = 10_000;
+use crate::event::{Entry, Kind};
 
 /// Marks spans as crossing until the other entries nest. Each thread's entries are in a row, in the
 /// order in which they ended.
@@ -22,7 +19,7 @@ pub(crate) fn untangle(entries: &mut [Entry]) {
                 }
                 let is_span = [&*entry, outer].map(|entry| entry.event.kind == Kind::Span);
                 match is_span {
-                    [true, true] if entry.event.end - outer.event.start <= HANDOVER => {
+                    [true, true] if entry.event.end - outer.event.start <= SPAN_HANDOVER => {
                         outer.event.start = entry.event.end;
                     }
                     [true, _] => {

@@ -1,6 +1,6 @@
 //! A window on the recording, which runs while any is open.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -43,7 +43,7 @@ impl Window {
             / rate.nanos(end.ticks.saturating_sub(start.ticks)) as f64;
         let cpu_wait = cpu_wait.map(|nanos| (nanos as f64 * kept) as u64);
         let run = Run { cpus: cpus(), cpu_wait, is_cut_short: false };
-        file::replace(path, |out| chrome::write(&history, run, out))
+        file::replace(path, |file| chrome::write(&history, run, &mut |piece| file.write_all(piece)))
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 
+use piecework_core::tuning::REMEMBERED_WAITS;
 use piecework_core::{Label, Name, TraceId};
 
 use crate::chunk::Chunk;
@@ -15,25 +16,21 @@ use crate::site::{Site, SiteId, Sites};
 /// The id of a job or container is a thread's number above this many bits of that thread's count.
 const COUNT_BITS: u32 = 40;
 
-/// How many jobs a thread remembers having waited for. A loop seldom reads more containers.
-const WAITS_REMEMBERED: usize = 32;
-
 thread_local! {
     static WRITER: RefCell<Writer> = RefCell::new(Writer::new());
 }
 
 /// Runs `action` if a recording is on, and this thread is not past recording because it is ending.
-#[inline]
-pub(crate) fn with_writer<R>(action: impl FnOnce(&mut Writer) -> R) -> Option<R> {
-    let generation = recording::current()?;
-    let outcome = WRITER.try_with(|writer| {
-        let mut writer = writer.try_borrow_mut().ok()?;
-        if writer.generation != generation {
-            writer.join(generation);
+pub(crate) fn with_writer(action: &mut dyn FnMut(&mut Writer)) {
+    let Some(generation) = recording::current() else { return };
+    let _ = WRITER.try_with(|writer| {
+        if let Ok(mut writer) = writer.try_borrow_mut() {
+            if writer.generation != generation {
+                writer.join(generation);
+            }
+            action(&mut writer);
         }
-        Some(action(&mut writer))
     });
-    outcome.ok().flatten()
 }
 
 pub(crate) struct Writer {
@@ -44,7 +41,7 @@ pub(crate) struct Writer {
     chunk: Option<Arc<Chunk>>,
     sites: Sites,
     last_id: u64,
-    waited_for: [u64; WAITS_REMEMBERED],
+    waited_for: [u64; REMEMBERED_WAITS],
     next_wait: usize,
 }
 
@@ -59,7 +56,7 @@ impl Writer {
             chunk: None,
             sites: Sites::default(),
             last_id: u64::from(number) << COUNT_BITS,
-            waited_for: [0; WAITS_REMEMBERED],
+            waited_for: [0; REMEMBERED_WAITS],
             next_wait: 0,
         }
     }
@@ -90,12 +87,12 @@ impl Writer {
         let is_known = job == 0 || self.waited_for.contains(&job);
         if !is_known {
             self.waited_for[self.next_wait] = job;
-            self.next_wait = (self.next_wait + 1) % WAITS_REMEMBERED;
+            self.next_wait = (self.next_wait + 1) % REMEMBERED_WAITS;
         }
         is_known
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn write(&mut self, event: Event, text: &str) {
         let text = event::cut(text);
         if !self.chunk.as_ref().is_some_and(|chunk| chunk.append(event, text)) {
@@ -103,13 +100,12 @@ impl Writer {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn write_at(&mut self, event: Event, site: Site, text: &str) {
         let site = self.sites.get(site).unwrap_or_else(|| self.learn(site));
         self.write(Event { site, ..event }, text);
     }
 
-    #[inline]
     pub(crate) fn write_for(&mut self, event: Event, Label { name, location, .. }: &Label) {
         match name {
             Name::Static(name) => self.write_at(event, Site { name, location }, ""),

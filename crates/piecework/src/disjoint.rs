@@ -7,9 +7,7 @@ use std::{fmt, mem};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
-
-/// A table with a place for every index is used up to this many places for each that occurs.
-const MOST_PLACES_PER_INDEX: usize = 16;
+use piecework_core::tuning::MOST_PLACES_PER_INDEX;
 
 /// Entries of `N` indexes each, in which no index occurs twice. It reads as a slice of the entries.
 ///

@@ -7,7 +7,7 @@ use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 use std::pin::Pin;
 use std::task::{self, Poll};
 
-use piecework_core::memory::{PooledVec, pooled_vec};
+use piecework_core::memory::PooledVec;
 use piecework_core::sync::Mutex;
 use piecework_core::wait::{self, Subscription};
 use piecework_core::{Context, JobRef, Label, Link, Prerequisites, TraceId, WeightedRef, execute};
@@ -124,7 +124,7 @@ impl JobHandle {
     /// With the first of their failures, once all have finished.
     #[track_caller]
     pub fn complete_all(handles: impl IntoIterator<Item = impl Borrow<Self>>) {
-        let mut records = pooled_vec();
+        let mut records = PooledVec::new();
         for handle in handles {
             let unsettled = |record: &&WeightedRef| !matches!(record.outcome(), Some(Ok(())));
             records.extend(
@@ -201,7 +201,7 @@ pub fn is_cancelled() -> bool {
 fn complete_records(records: PooledVec<JobRef>) {
     let _span = wait::span("complete_all()", &records, Location::caller());
     wait::wait_for_all(&records);
-    for record in &records {
+    for record in records.iter() {
         if let Err(failure) = wait::wait_for(record) {
             JobError::report(record, failure).raise();
         }

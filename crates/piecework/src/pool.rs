@@ -105,7 +105,7 @@ impl PoolBuilder {
     ///
     /// If a thread cannot be started. None is left running.
     pub fn build(self) -> io::Result<Pool> {
-        if self.config.thread_name.as_ref().is_some_and(|name| name.contains('\0')) {
+        if self.config.thread_name.as_ref().is_some_and(|name| name.as_bytes().contains(&0)) {
             let problem = "a pool's thread name cannot contain a NUL character";
             return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
         }

@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::memory::{Pooled, PooledVec};
+use crate::memory::PooledVec;
 use crate::sync::{AtomicU64, Padded};
 use crate::tuning::VECTOR_STRIDE;
 
@@ -52,7 +52,7 @@ impl Partition {
     pub(super) fn new(units: Range<usize>, count: usize) -> Self {
         let shift = units.len().ilog2().saturating_sub(30);
         let steps = units.len().div_ceil(1 << shift);
-        let mut ranges = PooledVec::with_capacity_in(count, Pooled);
+        let mut ranges = PooledVec::with_capacity(count);
         let mut start = 0;
         for remaining_ranges in (1..=count).rev() {
             let share = (steps - start) / remaining_ranges;

@@ -11,8 +11,9 @@ use crate::tuning::{KEPT_BYTES, SLAB_BYTES, STARTING_SLAB_BYTES};
 static FREE_SLAB_BYTES: AtomicUsize = AtomicUsize::new(0);
 /// Set from the end of a spike until a slab is next needed.
 static RELEASING: AtomicBool = AtomicBool::new(false);
-static CENTRAL_LISTS: LazyLock<[Mutex<CentralList>; Class::COUNT]> =
-    LazyLock::new(|| std::array::from_fn(|index| Mutex::new(CentralList::new(Class::at(index)))));
+static CENTRAL_LISTS: LazyLock<Vec<Mutex<CentralList>>> = LazyLock::new(|| {
+    (0..Class::COUNT).map(|index| Mutex::new(CentralList::new(Class::at(index)))).collect()
+});
 
 pub(super) struct CentralList {
     class: Class,
@@ -23,8 +24,6 @@ pub(super) struct CentralList {
 }
 
 impl CentralList {
-    #[cold]
-    #[inline(never)]
     fn new(class: Class) -> Self {
         let mut list = Self { class, slabs: Vec::new(), available: Vec::new() };
         if class.size() <= STARTING_SLAB_BYTES / 2 {

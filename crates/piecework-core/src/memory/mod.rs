@@ -10,6 +10,7 @@ mod central;
 mod class;
 mod prefetch;
 mod slab;
+mod vec;
 
 use std::alloc::{Layout, handle_alloc_error};
 use std::ptr::NonNull;
@@ -18,14 +19,7 @@ use allocator_api2::alloc::{AllocError, Allocator, Global};
 
 pub(crate) use class::Class;
 pub use prefetch::prefetch;
-
-/// A `Vec` in pooled memory.
-pub type PooledVec<T> = allocator_api2::vec::Vec<T, Pooled>;
-
-/// An empty list, which takes no memory until it is pushed to.
-pub const fn pooled_vec<T>() -> PooledVec<T> {
-    PooledVec::new_in(Pooled)
-}
+pub use vec::PooledVec;
 
 /// Takes a block of a layout's class, if this thread has one at hand.
 #[inline(always)]
@@ -33,6 +27,7 @@ pub(crate) fn try_take(class: Option<Class>) -> Option<NonNull<u8>> {
     class.and_then(cache::take)
 }
 
+#[inline(never)]
 pub(crate) fn take(layout: Layout) -> NonNull<u8> {
     match Class::of(layout) {
         Some(class) => cache::take(class).unwrap_or_else(|| cache::take_from_central(class)),
@@ -54,6 +49,7 @@ pub(crate) unsafe fn give_of_class(block: NonNull<u8>, class: Class) {
 /// # Safety
 ///
 /// The block was taken for this layout, and is not used again.
+#[inline(never)]
 pub(crate) unsafe fn give(block: NonNull<u8>, layout: Layout) {
     // SAFETY: the caller's promise. A block with no class came from the system.
     unsafe {

@@ -14,7 +14,7 @@ pub(super) type Place = Cell<NonNull<u8>>;
 pub(super) struct Slab {
     start: NonNull<u8>,
     layout: Layout,
-    free: Box<[u64]>,
+    free: Vec<u64>,
     next_word: usize,
     free_count: usize,
     block_count: usize,

@@ -11,14 +11,14 @@ use std::time::Duration;
 
 use super::News;
 use crate::events::{self, Span};
-use crate::memory::{PooledVec, pooled_vec};
+use crate::memory::PooledVec;
 use crate::record::{JobRef, Watchers};
 use crate::sync::{AtomicU64, AtomicUsize, Condvar, Event, Mutex, Padded, count, global, local};
 use crate::tuning::MAILBOX_CAPACITY;
 
 global! {
-    static MAILBOXES: [Padded<Mailbox>; Watchers::MAILBOXES] =
-        std::array::from_fn(|_| Padded(Mailbox::new()));
+    static MAILBOXES: PooledVec<Padded<Mailbox>> =
+        (0..Watchers::MAILBOXES).map(|_| Padded(Mailbox::new())).collect();
 }
 global! {
     static NEXT_INDEX: AtomicUsize = AtomicUsize::new(0);
@@ -46,7 +46,8 @@ struct Mailbox {
 
 /// A waiter's place in a mailbox's news.
 pub(crate) struct Listener {
-    index: usize,
+    mailbox: &'static Mailbox,
+    watchers: Watchers,
     read: u64,
 }
 
@@ -54,14 +55,10 @@ pub(crate) struct Listener {
 pub(crate) struct Missed;
 
 fn ring_of(capacity: usize) -> PooledVec<usize> {
-    let mut ring = pooled_vec();
-    ring.resize(capacity.max(MAILBOX_CAPACITY).next_power_of_two(), 0);
-    ring
+    std::iter::repeat_n(0, capacity.max(MAILBOX_CAPACITY).next_power_of_two()).collect()
 }
 
 impl Mailbox {
-    #[cold]
-    #[inline(never)]
     fn new() -> Self {
         let log =
             Log { addresses: ring_of(0), since: 0, wake_on_news: false, wake_on_finish: false };
@@ -94,25 +91,22 @@ impl Listener {
             own.set(Some(index));
             index
         });
-        Self { index, read: MAILBOXES[index].posts.load(Relaxed) }
-    }
-
-    fn mailbox(&self) -> &'static Mailbox {
-        &MAILBOXES[self.index]
+        let mailbox = &MAILBOXES[index];
+        Self { mailbox, watchers: Watchers::mailbox(index), read: mailbox.posts.load(Relaxed) }
     }
 
     pub(crate) fn watchers(&self) -> Watchers {
-        Watchers::mailbox(self.index)
+        self.watchers
     }
 
     pub(crate) fn has_news(&self) -> bool {
-        self.mailbox().posts.load(Relaxed) != self.read
+        self.mailbox.posts.load(Relaxed) != self.read
     }
 
     /// Calls `receive` with each address that is new to this listener, the latest first.
     pub(crate) fn catch_up(&mut self, mut receive: impl FnMut(usize)) -> Result<(), Missed> {
-        let log = self.mailbox().log.lock();
-        let posts = self.mailbox().posts.load(Relaxed);
+        let log = self.mailbox.log.lock();
+        let posts = self.mailbox.posts.load(Relaxed);
         let first = mem::replace(&mut self.read, posts);
         if first < log.since || posts - first > log.addresses.len() as u64 {
             return Err(Missed);
@@ -126,30 +120,30 @@ impl Listener {
     /// Has the mailbox keep about this many addresses, and skips those that it has.
     pub(crate) fn set_capacity(&mut self, addresses: usize) {
         let ring = ring_of(addresses);
-        let mut log = self.mailbox().log.lock();
-        self.read = self.mailbox().posts.load(Relaxed);
+        let mut log = self.mailbox.log.lock();
+        self.read = self.mailbox.posts.load(Relaxed);
         (log.since, log.addresses) = (self.read, ring);
     }
 
     /// Sleeps through all news but that of a finish, for at most `limit`.
     pub(crate) fn sleep_until_finish(&self, target: &JobRef, limit: Duration) {
         let _span = events::enter(|| Span::Sleep);
-        let mut log = self.mailbox().log.lock();
+        let mut log = self.mailbox.log.lock();
         if !target.is_finished() {
             log.wake_on_finish = true;
-            drop(self.mailbox().posted.wait_timeout(log, limit));
+            drop(self.mailbox.posted.wait_timeout(log, limit));
         }
     }
 
     /// Returns false if `limit` ran out first.
     pub(crate) fn sleep_until_news(&self, limit: Option<Duration>) -> bool {
         let _span = events::enter(|| Span::Sleep);
-        let (mut log, mut timed_out) = (self.mailbox().log.lock(), false);
+        let (mut log, mut timed_out) = (self.mailbox.log.lock(), false);
         while !self.has_news() && !timed_out {
             log.wake_on_news = true;
             (log, timed_out) = match limit {
-                Some(limit) => self.mailbox().posted.wait_timeout(log, limit),
-                None => (self.mailbox().posted.wait(log), false),
+                Some(limit) => self.mailbox.posted.wait_timeout(log, limit),
+                None => (self.mailbox.posted.wait(log), false),
             };
         }
         !timed_out

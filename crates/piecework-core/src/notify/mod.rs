@@ -34,7 +34,9 @@ impl Tasks {
 /// Passes news of the record at `address` to its watchers.
 #[inline]
 pub(crate) fn notify(watchers: Watchers, address: usize, news: News) {
-    notify_threads(watchers, address, news).into_iter().for_each(Tasks::wake);
+    if let Some(tasks) = notify_threads(watchers, address, news) {
+        tasks.wake();
+    }
 }
 
 /// As [`notify`], but leaves it to the caller to wake the tasks.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::memory::{PooledVec, pooled_vec};
+use crate::memory::PooledVec;
 use crate::record::JobRef;
 use crate::route::ThreadKey;
 use crate::sync::{Mutex, global};
@@ -21,11 +21,7 @@ pub(crate) struct Inbox {
 
 impl Inbox {
     pub(crate) fn open(owner: ThreadKey) -> Arc<Self> {
-        let inbox = Arc::new(Self {
-            owner,
-            ready: Mutex::new(pooled_vec()),
-            blocked_on: Mutex::new(pooled_vec()),
-        });
+        let inbox = Arc::new(Self { owner, ready: Mutex::default(), blocked_on: Mutex::default() });
         INBOXES.lock().push(Arc::clone(&inbox));
         inbox
     }
@@ -60,7 +56,7 @@ impl Inbox {
 
     /// Takes the entries that are `wanted`, the oldest first.
     pub(crate) fn take(&self, wanted: impl Fn(&JobRef) -> bool) -> PooledVec<JobRef> {
-        let mut taken = pooled_vec();
+        let mut taken = PooledVec::new();
         self.ready.lock().retain(|job| {
             taken.extend(wanted(job).then(|| job.clone()));
             taken.last() != Some(job) && job.offers_work()

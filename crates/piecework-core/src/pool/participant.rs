@@ -77,11 +77,13 @@ impl Participant {
     /// This thread's part in a pool, unless that has shut down.
     #[inline]
     pub(crate) fn in_pool(id: PoolId) -> Option<Self> {
-        participants::last_used().filter(|last| last.0.id == id).or_else(|| Self::switch_to(id))
+        match participants::last_used() {
+            Some(last) if last.0.id == id => Some(last),
+            _ => Self::switch_to(id),
+        }
     }
 
     /// This thread's part in a record's pool, if it has one that is still open.
-    #[inline]
     pub(crate) fn of(record: &JobRef) -> Option<Self> {
         record.pool().and_then(Self::in_pool)
     }
@@ -100,7 +102,7 @@ impl Participant {
             all.swap(0, position);
             Some(all[0].clone())
         });
-        known.flatten().or_else(|| Some(Self::join(registry::find(|pool| pool.id == id)?)))
+        known.flatten().or_else(|| Some(Self::join(registry::get(id)?)))
     }
 
     /// A thread that is ending cannot remember its part, and joins each time.

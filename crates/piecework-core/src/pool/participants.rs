@@ -33,7 +33,10 @@ fn set_first(participant: Option<&Participant>) {
 
 #[inline]
 pub(super) fn last_used() -> Option<Participant> {
-    let first = FIRST.try_with(Cell::get).ok().filter(|first| !first.is_null())?;
+    let first = FIRST.try_with(Cell::get).ok()?;
+    if first.is_null() {
+        return None;
+    }
     // SAFETY: the pointer is cleared before the list is changed or dropped, so the list still has
     // a count on that participant.
     unsafe {

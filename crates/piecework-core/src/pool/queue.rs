@@ -78,7 +78,6 @@ impl Queue {
     }
 
     /// Hands the older half of the entries to `receive`, but no more than `most`.
-    #[inline]
     pub(crate) fn steal(&self, most: u32, mut receive: impl FnMut(JobRef)) {
         let share = |len: u32| len.div_ceil(2).min(most);
         let ring = self.ring.lock();
@@ -172,7 +171,6 @@ impl Owner {
     }
 
     /// Drops stale entries from both ends, so that their records are reused while still in cache.
-    #[inline]
     pub(crate) fn retract_stale(&mut self) {
         if !self.queue.has_entries() {
             return;
@@ -195,13 +193,13 @@ impl Owner {
     #[inline]
     pub(crate) fn trim(&mut self) {
         if self.ring.capacity() > KEPT_QUEUE_CAPACITY && self.queue.ends().len() <= 1 {
-            self.rearrange(|_, _| KEPT_QUEUE_CAPACITY);
+            self.rearrange(&|_, _| KEPT_QUEUE_CAPACITY);
         }
     }
 
     #[cold]
     fn make_room(&mut self, count: u32) {
-        self.rearrange(|ring, ends| {
+        self.rearrange(&|ring, ends| {
             if ends.len() + count <= ring.capacity() {
                 return ring.capacity();
             }
@@ -217,7 +215,7 @@ impl Owner {
     /// Has `plan` change the entries under the lock, and moves them to a ring of the capacity that
     /// it returns. Then every free slot is known to be free.
     #[cold]
-    fn rearrange(&mut self, plan: impl FnOnce(&Ring, &mut Ends) -> u32) {
+    fn rearrange(&mut self, plan: &dyn Fn(&Ring, &mut Ends) -> u32) {
         let mut shared_ring = self.queue.ring.lock();
         let mut ends = self.queue.ends();
         let capacity = plan(&self.ring, &mut ends);
@@ -277,7 +275,7 @@ mod tests {
     use std::collections::VecDeque;
 
     use super::*;
-    use crate::memory::pooled_vec;
+    use crate::memory::PooledVec;
     use crate::{Label, Prerequisites, Unpublished};
 
     fn ready_record() -> JobRef {
@@ -307,8 +305,8 @@ mod tests {
                     assert!(pushed == Pushed::First || !was_empty);
                 }
                 4 | 5 => {
-                    let mut stolen = pooled_vec();
-                    stolen.extend((0..random.u8(1..9)).map(|_| ready_record()));
+                    let mut stolen =
+                        PooledVec::from_iter((0..random.u8(1..9)).map(|_| ready_record()));
                     expected.extend(stolen.iter().cloned());
                     assert!(owner.append(&mut stolen) == Pushed::First || !was_empty);
                 }

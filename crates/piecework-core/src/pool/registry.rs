@@ -29,11 +29,16 @@ pub(crate) fn unregister(pool: &Pool) {
     REGISTRY.lock().pools.retain(|other| other.id != pool.id);
 }
 
-pub(crate) fn find(is_wanted: impl Fn(&Pool) -> bool) -> Option<Arc<Pool>> {
+pub(crate) fn get(id: PoolId) -> Option<Arc<Pool>> {
+    find(&|pool| pool.id == id)
+}
+
+#[inline(never)]
+fn find(is_wanted: &dyn Fn(&Pool) -> bool) -> Option<Arc<Pool>> {
     REGISTRY.lock().pools.iter().find(|pool| is_wanted(pool)).cloned()
 }
 
 /// A pool that has queued work, and no thread of its own to run it.
 pub(crate) fn find_unserved() -> Option<Arc<Pool>> {
-    find(|pool| pool.workers() == 0 && pool.has_entries() && !pool.has_threads())
+    find(&|pool| pool.workers() == 0 && pool.has_entries() && !pool.has_threads())
 }

@@ -85,14 +85,21 @@ impl JobRef {
 
     #[inline]
     pub(crate) fn may_run_here(&self) -> bool {
-        ThreadKey::admits_caller(self.thread())
+        #[cold]
+        fn is_bound_here(record: &JobRef) -> bool {
+            ThreadKey::admits_caller(record.thread())
+        }
+
+        self.header().thread.is_none() || is_bound_here(self)
     }
 
     /// Fails unless the record is ready, this thread may run it, and nobody else was first.
     #[inline]
     pub(crate) fn claim(&self) -> Option<Claim<'_>> {
-        let state = self.may_run_here().then(|| self.header().state.try_claim())??;
-        Some(Claim { record: self, state, owned: None })
+        if !self.may_run_here() {
+            return None;
+        }
+        Some(Claim { record: self, state: self.header().state.try_claim()?, owned: None })
     }
 
     /// As [`Self::claim`].

@@ -1,22 +1,17 @@
 //! A set of jobs that something will have to follow, in bounded memory.
 
 use super::{JobRef, Link, Prerequisites};
-use crate::memory::{PooledVec, pooled_vec};
+use crate::memory::PooledVec;
 
 /// Forgets jobs as they finish, and folds the rest into junctions, which let go of their jobs when
 /// they finish. So the set never keeps more than a few dozen finished records alive.
 ///
 /// Entries fold like the digits of a counter: only those of one height fold together. One slow job
 /// therefore holds on to one junction per height, however many jobs come after it.
+#[derive(Default)]
 pub struct JobSet {
     /// Heights never rise from one entry to the next.
     entries: PooledVec<(JobRef, u8)>,
-}
-
-impl Default for JobSet {
-    fn default() -> Self {
-        Self { entries: pooled_vec() }
-    }
 }
 
 impl JobSet {
@@ -40,10 +35,10 @@ impl JobSet {
         self.entries.retain(|(record, _)| !record.is_finished());
         while let Some((start, height)) = self.full_run() {
             let mut run = Prerequisites::default();
-            for (record, _) in self.entries.drain(start..) {
-                run.push(record, Link::Order);
+            while self.entries.len() > start {
+                run.push(self.entries.remove(start).0, Link::Order);
             }
-            self.entries.extend(run.take_as_one().map(|junction| (junction, height + 1)));
+            self.entries.push((run.junction(), height + 1));
         }
     }
 

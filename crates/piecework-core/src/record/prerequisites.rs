@@ -100,7 +100,7 @@ impl Prerequisites {
         }
     }
 
-    fn junction(&mut self) -> JobRef {
+    pub(super) fn junction(&mut self) -> JobRef {
         JobRef::junction(Label::here("combined handle"), self)
     }
 

@@ -12,12 +12,9 @@ use std::mem;
 use std::num::NonZero;
 use std::sync::atomic::Ordering::Relaxed;
 
-use hashbrown::HashTable;
-
 use super::JobRef;
-use super::set::hash;
-use crate::failure::{AbortOnUnwind, Failure, ReportCount};
-use crate::memory::{Pooled, PooledVec, pooled_vec};
+use crate::failure::{AbortOnUnwind, Failure, ReportCount, Visit};
+use crate::memory::PooledVec;
 use crate::route::Priority;
 use crate::sync::{AtomicUsize, Mutex, UnsafeCell, this_thread};
 use crate::tuning::{FIRST_SWEEP, USUAL_SWEEP};
@@ -55,8 +52,7 @@ impl ScopeJobs {
     #[inline]
     pub(crate) fn new(is_shown: bool) -> Self {
         let opener = (!is_shown).then(this_thread);
-        let list =
-            |is_used| PooledVec::with_capacity_in(if is_used { FIRST_SWEEP } else { 0 }, Pooled);
+        let list = |is_used| PooledVec::with_capacity(if is_used { FIRST_SWEEP } else { 0 });
         Self {
             sole_adder: AtomicUsize::new(opener.map_or(0, NonZero::get)),
             unshared: UnsafeCell::new(list(!is_shown)),
@@ -91,7 +87,7 @@ impl ScopeJobs {
         assert_eq!(self.opener, Some(this_thread()));
         self.sole_adder.store(0, Relaxed);
         // SAFETY: this is the opener's thread.
-        let mut first = self.unshared.with_mut(|own| unsafe { own.replace(pooled_vec()) });
+        let mut first = self.unshared.with_mut(|own| unsafe { own.replace(PooledVec::new()) });
         let added = &mut self.shared.lock().added;
         first.append(added);
         *added = first;
@@ -107,7 +103,7 @@ impl ScopeJobs {
         if self.opener.is_some() {
             self.share();
         }
-        let (mut round, mut failed) = (pooled_vec(), pooled_vec());
+        let (mut round, mut failed) = (PooledVec::new(), PooledVec::new());
         loop {
             let mut shared = self.shared.lock();
             shared.awaited = NONE;
@@ -163,18 +159,14 @@ impl ScopeJobs {
     #[cold]
     fn sweep(&self, jobs: &mut PooledVec<JobRef>) {
         let interval = (2 * jobs.len()).clamp(FIRST_SWEEP, USUAL_SWEEP);
-        let (mut roots, mut is_decided) = (HashTable::new_in(Pooled), false);
-        let matters: &mut dyn FnMut(&JobRef, &Failure) -> bool = &mut |job, failure| {
+        let (visit, mut is_decided) = (Visit::begin(), false);
+        let mut matters = |job: &JobRef, failure: &Failure| {
             // In this order, since a program may ask about a failure and then drop its handle.
             let is_out_of_reach = job.has_references(1) && failure.is_unique();
-            let root = failure.address();
             let matters = !is_decided
                 && !failure.is_reported_since(self.opened)
-                && roots.find(hash(root), |&known| known == root).is_none();
-            if matters {
-                roots.insert_unique(hash(root), root, |&known| hash(known));
-                is_decided = is_out_of_reach;
-            }
+                && visit.meets_first(failure);
+            is_decided |= matters && is_out_of_reach;
             matters
         };
         jobs.retain(|job| job.outcome().is_none_or(|end| end.is_err_and(|it| matters(job, it))));

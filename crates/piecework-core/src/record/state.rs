@@ -121,7 +121,7 @@ impl Snapshot {
 
     #[inline]
     pub(super) fn route(self, pool: Option<PoolId>, thread: Option<ThreadKey>) -> Route {
-        let thread = thread.filter(|_| !self.is_evicted());
+        let thread = if self.is_evicted() { None } else { thread };
         Route { pool, thread, priority: self.priority(), needs_poller: self.0 & NEEDS_POLLER != 0 }
     }
 
@@ -198,7 +198,6 @@ impl State {
     }
 
     /// Adds a hold, unless the last one has gone: a ready record never becomes blocked again.
-    #[inline]
     pub(super) fn try_hold(&self) -> Option<Snapshot> {
         let before = self.update(Snapshot::is_held, HOLD)?;
         // That is half a million threads in one record, and the count must not overflow.

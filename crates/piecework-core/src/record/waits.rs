@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{JobRef, ScopeJobs, Watchers};
-use crate::memory::{PooledVec, pooled_vec};
+use crate::memory::PooledVec;
 use crate::sync::UnsafeCell;
 use crate::tuning::{FEW_RECORDS, REMEMBERED_LISTS};
 
@@ -21,13 +21,10 @@ pub(crate) enum Awaited<'a> {
 
 /// How far one walker has got in the long waits that it has met, the latest last. It comes back to
 /// a record at each new wait there, and must not go through the earlier ones again.
+#[derive(Default)]
 pub(crate) struct Seen(PooledVec<(u64, usize)>);
 
 impl Seen {
-    pub(crate) const fn nothing() -> Self {
-        Self(pooled_vec())
-    }
-
     /// Returns how many of the `total` records that `wait` has ever had are new to the walker.
     fn catch_up(&mut self, wait: &Wait, total: usize) -> usize {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);

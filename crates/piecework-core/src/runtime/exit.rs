@@ -14,8 +14,9 @@ use std::time::{Duration, Instant};
 use crate::context::Context;
 use crate::environment::warn;
 use crate::execute;
+use crate::memory::PooledVec;
 use crate::pool::{Identity, Pool, registry};
-use crate::record::{JobRef, Kind, RecordSet};
+use crate::record::{Kind, RecordSet};
 use crate::tuning::{FIRST_POLL, LONGEST_POLL};
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -90,22 +91,22 @@ fn wait_for_jobs(pool: &Arc<Pool>) -> bool {
 /// Names the jobs that are running or queued, and those that follow them or something outside.
 fn report_jobs_left(pool: &Pool) {
     let count = pool.unfinished_jobs();
-    let mut known: Vec<JobRef> =
-        pool.remotes().filter_map(|remote| remote.activity.running.freeze()).collect();
+    let running = pool.remotes().filter_map(|remote| remote.activity.running.freeze());
+    let mut known = PooledVec::from_iter(running);
     known.extend(pool.waiting_elsewhere.lock().iter().cloned());
     known.extend(std::iter::from_fn(|| pool.pop_any()).take(MOST_NAMED));
     let (mut seen, mut names, mut named) = (RecordSet::new(), String::new(), 0);
     while !known.is_empty() {
-        execute::walk(&std::mem::take(&mut known), &mut |record| {
-            let is_new = named < MOST_NAMED && !record.is_finished() && seen.insert(record);
-            if is_new {
-                record.abandon_dependents(|dependent| known.push(dependent.clone()));
+        execute::walk_unseen(&std::mem::take(&mut known), &mut seen, &mut |record| {
+            if named == MOST_NAMED {
+                return false;
             }
-            if is_new && record.kind() == Kind::Job {
+            record.abandon_dependents(|dependent| known.push(dependent.clone()));
+            if record.kind() == Kind::Job {
                 let _ = write!(names, "\n  {}", record.label());
                 named += 1;
             }
-            is_new
+            true
         });
     }
     warn(format_args!(

@@ -81,5 +81,5 @@ fn run_queued(pool: &Pool) {
 }
 
 pub(crate) fn default_pool() -> Option<Arc<Pool>> {
-    DEFAULT.get().and_then(|&id| registry::find(|pool| pool.id() == id))
+    DEFAULT.get().and_then(|&id| registry::get(id))
 }

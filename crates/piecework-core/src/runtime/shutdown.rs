@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::context::Context;
 use crate::failure::drop_with_care;
-use crate::memory::pooled_vec;
+use crate::memory::PooledVec;
 use crate::pool::{Identity, Participant, Pool, registry};
 use crate::record::JobRef;
 use crate::sync::{ThreadBody, thread};
@@ -33,9 +33,10 @@ pub fn shut_down(pool: &Arc<Pool>) {
 fn finish_jobs(pool: &Pool) -> Result<(), Stuck> {
     let mut interval = FIRST_POLL;
     while pool.unfinished_jobs() > 0 {
-        let mut known = pooled_vec();
-        known.extend(pool.pop_any());
-        if known.is_empty() {
+        let mut known = PooledVec::new();
+        if let Some(queued) = pool.pop_any() {
+            known.push(queued);
+        } else {
             let waiting = pool.waiting_elsewhere.lock();
             known.extend(waiting.iter().filter(|record| !record.is_finished()).cloned());
         }

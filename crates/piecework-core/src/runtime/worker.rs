@@ -10,7 +10,7 @@ use crate::clock::{Spin, Time};
 use crate::context::Context;
 use crate::execute;
 use crate::failure::contain;
-use crate::memory::{Pooled, PooledVec};
+use crate::memory::PooledVec;
 use crate::pool::{Participant, Pushed, Role, Sleeper, Start, hardware_threads, thread_index};
 use crate::record::{Claim, Claimed, JobRef, Kind};
 use crate::route::{Destination, Priority};
@@ -104,7 +104,7 @@ impl Worker {
     fn new(participant: Participant) -> Self {
         Self {
             participant,
-            stolen: PooledVec::with_capacity_in(MOST_STOLEN as usize, Pooled),
+            stolen: PooledVec::with_capacity(MOST_STOLEN as usize),
             spin_budget: SpinBudget::default(),
             throttle: Throttle::default(),
             until_fair_turn: FAIRNESS_INTERVAL,

@@ -41,11 +41,18 @@ pub fn span(
     targets: &[JobRef],
     location: &'static Location<'static>,
 ) -> Entered {
-    events::enter(|| {
+    #[cold]
+    fn describe<'a>(
+        call: &'static str,
+        targets: &'a [JobRef],
+        location: &'static Location<'static>,
+    ) -> Span<'a> {
         let only = targets.first().filter(|_| targets.len() == 1);
         let is_over = only.is_some_and(JobRef::is_finished);
         Span::Wait { call, location, job: only.map(JobRef::label), is_over }
-    })
+    }
+
+    events::enter(|| describe(call, targets, location))
 }
 
 /// Waits for one record, and returns how it ended.
@@ -68,7 +75,7 @@ pub fn wait_for(record: &JobRef) -> Result<(), &Failure> {
 #[track_caller]
 pub fn wait_for_all(targets: &[JobRef]) {
     if let Err(stuck) = try_wait_for_all(targets) {
-        panic!("{stuck}");
+        stuck.raise();
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::stuck::Stuck;
 use crate::execute;
-use crate::memory::{PooledVec, pooled_vec};
+use crate::memory::PooledVec;
 use crate::pool::Inbox;
 use crate::record::{JobRef, RecordSet};
 
@@ -20,9 +20,7 @@ pub(super) struct OwnersWait {
 
 impl OwnersWait {
     pub(super) fn of_this_thread(targets: &[JobRef]) -> Option<Self> {
-        let mut wait = Self { inbox: Inbox::of_this_thread()?, targets: pooled_vec() };
-        wait.targets.extend_from_slice(targets);
-        Some(wait)
+        Some(Self { inbox: Inbox::of_this_thread()?, targets: targets.iter().cloned().collect() })
     }
 
     /// Shows the targets while `block` runs, which runs no job.
@@ -35,38 +33,39 @@ impl OwnersWait {
 }
 
 /// The ready jobs among what `targets` need that are bound to a thread.
-fn bound_jobs(targets: &[JobRef]) -> Vec<JobRef> {
-    let (mut seen, mut bound) = (RecordSet::new(), Vec::new());
-    execute::walk(targets, &mut |record| {
-        let is_new = !record.is_finished() && seen.insert(record);
-        bound.extend(
-            (is_new && record.thread().is_some() && record.offers_work()).then(|| record.clone()),
-        );
-        is_new
+fn bound_jobs(targets: &[JobRef]) -> PooledVec<JobRef> {
+    let mut bound = PooledVec::new();
+    execute::walk_unseen(targets, &mut RecordSet::new(), &mut |record| {
+        if record.thread().is_some() && record.offers_work() {
+            bound.push(record.clone());
+        }
+        true
     });
     bound
 }
 
 #[cold]
 pub(super) fn check_cycle(targets: &[JobRef]) -> Result<(), Stuck> {
-    let needed_here = bound_jobs(targets);
-    // Each job that holds this thread up, with the one in `needed_here` that leads to it.
-    let mut obstacles = Vec::from_iter(needed_here.iter().map(|job| (job.clone(), job)));
-    let mut visited = RecordSet::new();
-    while let Some((job, awaited)) = obstacles.pop() {
-        if !job.may_run_here() {
-            let inbox = job.thread().and_then(Inbox::of).filter(|_| visited.insert(&job));
-            let blocked_on = inbox.map_or(pooled_vec(), |inbox| inbox.blocked_on.lock().clone());
-            let needed_there = bound_jobs(&blocked_on);
-            // If the owner needs the job too, it is about to run it.
-            if !needed_there.contains(&job) && job.offers_work() {
-                obstacles.extend(needed_there.into_iter().map(|next| (next, awaited)));
+    let (needed_here, mut visited) = (bound_jobs(targets), RecordSet::new());
+    for awaited in needed_here.iter() {
+        // The jobs that hold this thread up by way of that one.
+        let mut obstacles = PooledVec::new();
+        obstacles.push(awaited.clone());
+        while let Some(job) = obstacles.pop() {
+            if job.may_run_here() {
+                if !needed_here.contains(&job) {
+                    return Err(Stuck::between_owners(awaited.label(), job.label()));
+                }
+            } else if let Some(inbox) = job.thread().and_then(Inbox::of)
+                && visited.insert(&job)
+            {
+                let blocked_on = PooledVec::from_iter(inbox.blocked_on.lock().iter().cloned());
+                let needed_there = bound_jobs(&blocked_on);
+                // If the owner needs the job too, it is about to run it.
+                if !needed_there.contains(&job) && job.offers_work() {
+                    obstacles.extend(needed_there.iter().cloned());
+                }
             }
-        } else if !needed_here.contains(&job) {
-            return Err(Stuck::Owners {
-                awaited: awaited.label().clone(),
-                own: job.label().clone(),
-            });
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use super::search::{Mode, Search};
 use crate::context::Context;
 use crate::execute;
 use crate::lift::lift;
-use crate::memory::{PooledVec, pooled_vec};
+use crate::memory::PooledVec;
 use crate::notify::wakers::{self, Subscription};
 use crate::pool::{Inbox, registry};
 use crate::record::{JobRef, Kind, Watchers};
@@ -22,14 +22,11 @@ pub fn poll(record: &JobRef) -> bool {
     record.is_finished()
 }
 
-/// Runs the jobs of this thread that `collect` adds to a list, as far as they wait only for jobs
+/// Runs the jobs of this thread that `collect` returns, as far as they wait only for jobs
 /// that no worker would run.
-pub(crate) fn poll_own(collect: impl FnOnce(&mut PooledVec<JobRef>)) {
+pub(crate) fn poll_own(collect: &dyn Fn() -> PooledVec<JobRef>) {
     if registry::find_unserved().is_some() {
-        let mut records = pooled_vec();
-        collect(&mut records);
-        records.retain(|record| record.route().needs_poller);
-        run_unserved(&records, Mode::PollOwn);
+        run_unserved(&collect(), Mode::PollOwn);
     }
 }
 
@@ -56,7 +53,7 @@ pub fn unfinished_job(record: &JobRef) -> Option<JobRef> {
 
 /// Prefers the latest job, which is likely to be the last to finish.
 fn find_witness(junction: &JobRef) -> Option<JobRef> {
-    let (mut remaining, mut found) = (pooled_vec(), None);
+    let (mut remaining, mut found) = (PooledVec::new(), None);
     remaining.push(junction.clone());
     while found.is_none() {
         let junction = remaining.pop()?;

@@ -8,7 +8,7 @@ use super::stack;
 use super::stuck::Stuck;
 use crate::context::Context;
 use crate::execute;
-use crate::memory::{PooledVec, pooled_vec};
+use crate::memory::PooledVec;
 use crate::notify::{Listener, Missed};
 use crate::pool::{HAS_THREADS, Participant};
 use crate::record::{Claim, Claimed, JobRef, Kind, RecordSet, Seen, Watchers};
@@ -72,9 +72,9 @@ impl<'a> Search<'a> {
             context,
             mode,
             watched: RecordSet::new(),
-            to_visit: pooled_vec(),
-            seen: Seen::nothing(),
-            signals: pooled_vec(),
+            to_visit: PooledVec::new(),
+            seen: Seen::default(),
+            signals: PooledVec::new(),
             listener: None,
             enlarged_mailbox: false,
             met_itself: false,
@@ -252,7 +252,7 @@ impl<'a> Search<'a> {
             Stuck::check_cycle(self.targets, self.context)?;
         }
         if !HAS_THREADS && self.mode == Mode::Wait && !self.listener().has_news() {
-            return Err(Stuck::NoOtherThread(target.label().clone()));
+            return Err(Stuck::without_threads(target.label()));
         }
         self.stop_working();
         while self.signals.last().is_some_and(JobRef::is_finished) {

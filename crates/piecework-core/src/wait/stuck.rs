@@ -1,7 +1,5 @@
 //! Waits that can never end.
 
-use std::fmt;
-
 use crate::context::Context;
 use crate::environment::warn;
 use crate::execute;
@@ -9,21 +7,10 @@ use crate::label::Label;
 use crate::pool::{Inbox, registry};
 use crate::record::{JobRef, Kind, RecordSet};
 
-pub(crate) enum Stuck {
-    WaitsForItself(Label),
-    WaitsForDependent {
-        waiter: Label,
-        awaited: Label,
-    },
-    OutOfStack(Option<Label>),
-    /// `awaited` is bound to a thread that waits, perhaps through others, for this thread's `own`.
-    Owners {
-        awaited: Label,
-        own: Label,
-    },
-    /// The target has no threads, so nothing could happen during the wait.
-    NoOtherThread(Label),
-}
+const RESCHEDULE: &str = "move what follows the wait into a job that is scheduled after it";
+
+/// Says why a wait can never end, and what to do about it.
+pub(crate) struct Stuck(String);
 
 impl Stuck {
     /// Finds the first job among `targets` that needs the waiting one.
@@ -43,27 +30,55 @@ impl Stuck {
                 false
             }
         });
-        let waiter = context.label.unwrap_or(own.label()).clone();
+        let waiter = context.label.unwrap_or(own.label());
         match culprit {
             None => Ok(()),
-            Some(job) if job == *own => Err(Self::WaitsForItself(waiter)),
-            Some(job) => Err(Self::WaitsForDependent { waiter, awaited: job.label().clone() }),
+            Some(job) if job == *own => {
+                Err(Self(format!("{waiter} waits for itself; {RESCHEDULE}")))
+            }
+            Some(job) => Err(Self(format!(
+                "{waiter} waits for {}, which needs {} to finish; {RESCHEDULE}",
+                job.label(),
+                waiter.name
+            ))),
         }
     }
 
+    #[cold]
     pub(super) fn out_of_stack(context: &Context<'_>) -> Self {
-        Self::OutOfStack(context.label.cloned())
+        let place = context.label.map_or(String::new(), |waiter| format!("in {waiter}, "));
+        Self(format!(
+            "{place}waits are nested too deep for the stack, and no other thread can take them \
+             over; {RESCHEDULE}"
+        ))
+    }
+
+    /// `awaited` is bound to a thread that waits, perhaps through others, for this thread's `own`.
+    pub(super) fn between_owners(awaited: &Label, own: &Label) -> Self {
+        Self(format!(
+            "this thread waits for {awaited}, whose `Local` is on a thread that waits for {own}, \
+             whose `Local` is on this one; call `run_ready` before one of the waits"
+        ))
+    }
+
+    /// The target has no threads, so nothing could happen during the wait.
+    pub(super) fn without_threads(awaited: &Label) -> Self {
+        Self(format!(
+            "{awaited} waits for a signal, and there is no other thread to fire it; poll or await \
+             it instead"
+        ))
+    }
+
+    #[track_caller]
+    pub(crate) fn raise(self) -> ! {
+        panic!("{}", self.0)
     }
 }
 
 /// Whether `job` is `wanted`, or needs it by way of records that were not `seen` before.
 fn needs(job: &JobRef, wanted: &JobRef, seen: &mut RecordSet) -> bool {
-    let mut is_found = false;
-    execute::walk(std::slice::from_ref(job), &mut |record| {
-        is_found |= record == wanted;
-        !is_found && !record.is_finished() && seen.insert(record)
-    });
-    is_found
+    execute::walk_unseen(std::slice::from_ref(job), seen, &mut |record| record != wanted);
+    seen.contains(wanted)
 }
 
 /// The wait may still end, so it goes on. But a waiter runs only what it is known to need.
@@ -77,35 +92,5 @@ pub(super) fn warn_if_firer_cannot_run(signal: &JobRef) {
              a wait would run; if one of them fires it, wait for that job first",
             signal.label().location,
         ));
-    }
-}
-
-impl fmt::Display for Stuck {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Owners { awaited, own } => {
-                return write!(
-                    f,
-                    "this thread waits for {awaited}, whose `Local` is on a thread that waits for {own}, whose `Local` is on this one; call `run_ready` before one of the waits"
-                );
-            }
-            Self::NoOtherThread(awaited) => {
-                return write!(
-                    f,
-                    "{awaited} waits for a signal, and there is no other thread to fire it; poll or await it instead"
-                );
-            }
-            Self::WaitsForItself(waiter) => write!(f, "{waiter} waits for itself")?,
-            Self::WaitsForDependent { waiter, awaited } => {
-                write!(f, "{waiter} waits for {awaited}, which needs {} to finish", waiter.name)?;
-            }
-            Self::OutOfStack(waiter) => {
-                waiter.iter().try_for_each(|waiter| write!(f, "in {waiter}, "))?;
-                f.write_str(
-                    "waits are nested too deep for the stack, and no other thread can take them over",
-                )?;
-            }
-        }
-        f.write_str("; move what follows the wait into a job that is scheduled after it")
     }
 }

@@ -13,8 +13,9 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 
 use piecework_core::environment::warn;
+use piecework_core::tuning::FIRST_CPU_READING;
 
-use crate::chunk::{Chunk, SharedSlot};
+use crate::chunk::{Chunk, SharedSlot, store};
 use crate::clock::{Moment, Rate, Ticks};
 use crate::cpu_wait::{CpuWait, cpus};
 use crate::event::{self, Loss};
@@ -41,10 +42,6 @@ pub(crate) enum Field {
 
 const _: () = assert!(TITLE.len() <= Field::Start as usize * size_of::<u64>());
 
-/// Reading the wait for a CPU takes a few calls to the system for each thread. So it is first read
-/// after about 30 ms, and then whenever the run has become half as long again.
-const FIRST_CPU_READING: Ticks = 30_000_000;
-
 pub(crate) struct Journal {
     blocks: Blocks,
     /// Absent if the file cannot be mapped.
@@ -68,8 +65,7 @@ impl Journal {
         };
         journal.header = journal.grow();
         if let Some(header) = journal.header {
-            let title = event::pack_text(TITLE).flatten();
-            header.as_flattened().iter().zip(title).for_each(|(to, word)| to.store(word, Relaxed));
+            header.iter().zip(event::pack_text(TITLE)).for_each(|(slot, words)| store(slot, words));
             // A child would write over its parent's events.
             mapping::in_forked_child(stop_recording);
         }

@@ -16,7 +16,7 @@ use std::mem;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use piecework_core::memory::{PooledVec, pooled_vec};
+use piecework_core::memory::PooledVec;
 use piecework_core::sync::Mutex;
 
 use super::checks::argument_trait;
@@ -222,9 +222,8 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
         let whole = unsafe { view.whole.as_ref() };
         let count = if grouping.merges_within_groups { 2 } else { 1 } * grouping.groups;
         if G::__COMMUTES && view.takes_turns {
-            let mut stale = pooled_vec();
-            stale.extend(view.parts.take_all());
-            view.turns = Some(Mutex::new(Turns { idle: pooled_vec(), stale }));
+            let stale = PooledVec::from_iter(view.parts.take_all());
+            view.turns = Some(Mutex::new(Turns { idle: PooledVec::new(), stale }));
         } else {
             view.parts.slots(count)[done..].iter_mut().for_each(|slot| slot.renew(whole, false));
         }

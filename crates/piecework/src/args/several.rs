@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use piecework_core::memory::{PooledVec, pooled_vec};
+use piecework_core::memory::PooledVec;
 
 use super::closure::{Container, WholeArguments};
 use super::input::{Exact, Input, Reads, ReadsSlice, Sliced};
@@ -32,9 +32,7 @@ pub struct All<A>(PooledVec<A>);
 /// assert_eq!(total(piecework::all(&squares)).run(), 14);
 /// ```
 pub fn all<A>(inputs: impl IntoIterator<Item = A>) -> All<A> {
-    let mut list = pooled_vec();
-    list.extend(inputs);
-    All(list)
+    All(PooledVec::from_iter(inputs))
 }
 
 /// An argument for `x: &[&T]`: [`all`] of some inputs, or a plain slice of references.
@@ -86,7 +84,7 @@ impl<A> All<A> {
     where
         A: Input<'env, T, K>,
     {
-        let (mut access, mut sources) = (pooled_vec(), pooled_vec());
+        let (mut access, mut sources) = (PooledVec::new(), PooledVec::new());
         for (one_access, source) in self.0.into_iter().map(A::split) {
             access.push(one_access);
             sources.push(source);
@@ -118,7 +116,7 @@ impl<S: Source<T, Shared>, T: ?Sized> Parameter for Several<S, T> {
     type View = PooledVec<NonNull<T>>;
 
     unsafe fn open(&mut self, _: &mut Lengths) -> Self::View {
-        let mut view = pooled_vec();
+        let mut view = PooledVec::new();
         // SAFETY: the caller's promise.
         view.extend(self.0.iter_mut().map(|source| unsafe { source.open() }));
         view

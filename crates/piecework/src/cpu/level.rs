@@ -30,7 +30,8 @@ impl Level {
     pub fn current() -> Self {
         static CURRENT: LazyLock<Level> = LazyLock::new(|| {
             let parse = |text: &str| {
-                Level::ALL.into_iter().find(|level| level.name() == text.replace('_', "-"))
+                let dashed = || text.bytes().map(|byte| if byte == b'_' { b'-' } else { byte });
+                Level::ALL.into_iter().find(|level| dashed().eq(level.name().bytes()))
             };
             let cap = environment::read("PIECEWORK_CPU", "baseline, x86-64-v3 or x86-64-v4", parse);
             Level::detect().min(cap.unwrap_or(Level::X86_64V4))

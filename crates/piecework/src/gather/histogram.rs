@@ -4,12 +4,11 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::{fmt, mem};
 
+use piecework_core::tuning::BINS_MERGED_AT_ONCE;
+
 use super::Gather;
 use crate::gathering::{Footprint, Slot, SpareKey};
 use crate::{Job, for_each};
-
-/// A merge adds up this many bins of every part at a time, which stay in the first-level cache.
-const BINS_AT_ONCE: usize = 2048;
 
 /// Counts how often each of a fixed number of bins is hit. It reads as a slice of the counts.
 ///
@@ -152,6 +151,7 @@ impl Gather for Histogram {
         SpareKey::new()
     }
 
+    #[inline]
     fn __replace_by(&mut self, parts: &mut [Slot<Self>]) {
         let [first, rest @ ..] = parts else { return self.reset() };
         self.check_bins(first);
@@ -161,15 +161,21 @@ impl Gather for Histogram {
         }
     }
 
+    // Inline, so that a program with no histogram does not compile this job.
+    #[inline]
     fn __merge_all(&mut self, parts: &mut [Slot<Self>]) {
         parts.iter().for_each(|part| self.check_bins(part));
         let add = |(block, counts): (usize, &mut [u64])| {
-            parts.iter().for_each(|part| add_counts(counts, &part.counts[block * BINS_AT_ONCE..]));
+            parts
+                .iter()
+                .for_each(|part| add_counts(counts, &part.counts[block * BINS_MERGED_AT_ONCE..]));
         };
-        if self.len() <= BINS_AT_ONCE {
+        if self.len() <= BINS_MERGED_AT_ONCE {
             return add((0, &mut self.counts));
         }
-        for_each((.., self.counts.chunks_mut(BINS_AT_ONCE)), add).named("gather: merge").run();
+        for_each((.., self.counts.chunks_mut(BINS_MERGED_AT_ONCE)), add)
+            .named("gather: merge")
+            .run();
     }
 }
 

@@ -5,10 +5,9 @@
 
 use std::ops::Add;
 
-use crate::{Job, Temp, job};
+use piecework_core::tuning::PREFIX_SUM_BLOCK;
 
-/// Fixed, because it decides how floats round. Long enough to hide the cost of a block.
-const BLOCK: usize = 16 << 10;
+use crate::{Job, Temp, job};
 
 /// Replaces each element with the sum of the elements up to and including it.
 ///
@@ -51,15 +50,15 @@ fn scan<T, const INCLUSIVE: bool>(data: &mut [T])
 where
     T: Copy + Default + Add<Output = T> + Send + Sync,
 {
-    if data.len() <= BLOCK {
+    if data.len() <= PREFIX_SUM_BLOCK {
         return scan_block::<T, INCLUSIVE>(data, T::default());
     }
     Temp::with(|temp| {
-        let offsets = temp.alloc_slice_fill(data.len().div_ceil(BLOCK), T::default());
-        let before_last = (offsets.len() - 1) * BLOCK;
-        add_up_blocks(data[..before_last].chunks(BLOCK), &mut offsets[1..]).run();
+        let offsets = temp.alloc_slice_fill(data.len().div_ceil(PREFIX_SUM_BLOCK), T::default());
+        let before_last = (offsets.len() - 1) * PREFIX_SUM_BLOCK;
+        add_up_blocks(data[..before_last].chunks(PREFIX_SUM_BLOCK), &mut offsets[1..]).run();
         scan_block::<T, true>(offsets, T::default());
-        scan_blocks::<T, INCLUSIVE>(data.chunks_mut(BLOCK), &*offsets).run();
+        scan_blocks::<T, INCLUSIVE>(data.chunks_mut(PREFIX_SUM_BLOCK), &*offsets).run();
     });
 }
 

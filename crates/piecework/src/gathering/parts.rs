@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut, Range};
 
 use piecework_core::drop_with_care;
-use piecework_core::memory::{PooledVec, pooled_vec};
+use piecework_core::memory::PooledVec;
 
 use super::{Allowance, Footprint, Gather};
 
@@ -50,7 +50,7 @@ pub(crate) struct Filled {
 
 impl<G> Default for Parts<G> {
     fn default() -> Self {
-        Self { slots: pooled_vec(), allowance: Allowance::new(), held: 0, warm_for: None }
+        Self { slots: PooledVec::new(), allowance: Allowance::new(), held: 0, warm_for: None }
     }
 }
 

@@ -136,25 +136,35 @@ const fn word_size<T>() -> usize {
 /// Those places may be read and written, and are aligned for a word.
 #[inline(always)]
 pub(super) unsafe fn copy_words<T, const FROM: usize, const TO: usize>(from: *const T, to: *mut T) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { word_size::<T>() == 1 } {
+            copy_as::<u8, T, FROM, TO>(from.cast(), to.cast());
+        } else if const { word_size::<T>() == 2 } {
+            copy_as::<u16, T, FROM, TO>(from.cast(), to.cast());
+        } else if const { word_size::<T>() == 4 } {
+            copy_as::<u32, T, FROM, TO>(from.cast(), to.cast());
+        } else {
+            copy_as::<u64, T, FROM, TO>(from.cast(), to.cast());
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`copy_words`], and `W` is the word of a `T`.
+#[inline(always)]
+unsafe fn copy_as<W: Copy, T, const FROM: usize, const TO: usize>(
+    from: *const MaybeUninit<W>,
+    to: *mut MaybeUninit<W>,
+) {
     macro_rules! copy {
-        ($word:ty) => {
-            copy!($word: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)
-        };
-        ($word:ty: $($index:literal)*) => {{
-            let (from, to) = (from.cast::<MaybeUninit<$word>>(), to.cast::<MaybeUninit<$word>>());
-            $(if const { Slot::<T>::FITS && size_of::<T>() > $index * size_of::<$word>() } {
+        ($($index:literal)*) => {$(
+            if const { Slot::<T>::FITS && size_of::<T>() > $index * size_of::<W>() } {
                 // SAFETY: the caller's promise.
                 unsafe { *to.add(const { $index * TO }) = *from.add(const { $index * FROM }) }
-            })*
-        }};
+            }
+        )*};
     }
-    if const { word_size::<T>() == 1 } {
-        copy!(u8);
-    } else if const { word_size::<T>() == 2 } {
-        copy!(u16);
-    } else if const { word_size::<T>() == 4 } {
-        copy!(u32);
-    } else {
-        copy!(u64);
-    }
+    copy!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
 }

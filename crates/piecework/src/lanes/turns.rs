@@ -1,12 +1,9 @@
 //! The progress of one of the body's loops through a block.
 
+use piecework_core::tuning::{FEWEST_TURNS_TO_PACK_FOR, MOVES_PER_TURN};
+
 use super::block::{Block, Groups, Waiting};
 use super::packing::Swaps;
-
-/// Packing is considered only for a loop that is expected to take this many more turns.
-const FEWEST_TURNS_TO_PACK_FOR: usize = 10;
-/// How many lanes may be moved for each turn that this is expected to save a group.
-const MOVES_PER_TURN: usize = 1;
 
 pub struct Turns {
     head: u32,

@@ -4,15 +4,10 @@ use std::convert::identity;
 use std::mem;
 use std::ops::BitOr;
 
+use piecework_core::tuning::{LEAST_PER_PRESORTED_TASK, PRESORTED_PROBE, PRESORTED_STRIDE};
+
 use super::Less;
 use super::tasks::{Tasks, fork};
-
-/// Pairs compared one by one at first, since most input fails among them.
-const PROBE: usize = 8;
-/// Pairs compared without a branch between them, which lets the compiler vectorise the scan.
-const STRIDE: usize = 32;
-/// Less than this is scanned or reversed before a sleeping thread can join in.
-const MIN_PER_TASK: usize = 1 << 17;
 
 /// Sorts `data` if it ascends or strictly descends, and says whether it did.
 pub(super) fn sort_if_presorted<T: Send>(
@@ -35,14 +30,14 @@ pub(super) fn sort_if_presorted<T: Send>(
 
 /// `data` is not empty. It is borrowed exclusively because `T` need not be `Sync`.
 fn is_run<T: Send>(data: &mut [T], tasks: Tasks, breaks_run: &impl Less<T>) -> bool {
-    let probed = PROBE.min(data.len() - 1);
+    let probed = PRESORTED_PROBE.min(data.len() - 1);
     if data[..=probed].windows(2).any(|pair| breaks_run(&pair[0], &pair[1])) {
         return false;
     }
     let data = &mut data[probed..];
-    if !tasks.should_split(data.len(), MIN_PER_TASK) {
-        let (earlier, earlier_rest) = data[..data.len() - 1].as_chunks::<STRIDE>();
-        let (later, later_rest) = data[1..].as_chunks::<STRIDE>();
+    if !tasks.should_split(data.len(), LEAST_PER_PRESORTED_TASK) {
+        let (earlier, earlier_rest) = data[..data.len() - 1].as_chunks::<PRESORTED_STRIDE>();
+        let (later, later_rest) = data[1..].as_chunks::<PRESORTED_STRIDE>();
         let broken = |earlier: &[T], later: &[T]| {
             let mut breaks = earlier.iter().zip(later).map(|(a, b)| breaks_run(a, b));
             // An element that owns memory is usually compared by a call, which vectors cannot make.
@@ -69,7 +64,7 @@ fn is_run<T: Send>(data: &mut [T], tasks: Tasks, breaks_run: &impl Less<T>) -> b
 
 /// Swaps the first of `front` with the last of `back`, and so on.
 fn swap_mirrored<T: Send>(front: &mut [T], back: &mut [T], tasks: Tasks) {
-    if !tasks.should_split(2 * front.len(), MIN_PER_TASK) {
+    if !tasks.should_split(2 * front.len(), LEAST_PER_PRESORTED_TASK) {
         return swap_mirrored_alone(front, back);
     }
     let (outer_front, inner_front) = front.split_at_mut(front.len() / 2);

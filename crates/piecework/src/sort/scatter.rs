@@ -4,6 +4,8 @@
 use std::mem::{self, MaybeUninit};
 use std::{array, ptr, slice};
 
+use piecework_core::tuning::LEAST_PER_BUCKET_TASK;
+
 use super::span::{Place, Span};
 use super::tasks::Tasks;
 
@@ -13,9 +15,6 @@ pub(super) const MAX_BUCKETS: usize = 256;
 /// Elements that take their slots before any is written. One at a time, the CPU can come to wait
 /// for each write in case it lands on a cursor, which makes a pass three times as slow.
 pub(super) const GROUP: usize = 4;
-
-/// Less than this is sorted before a sleeping thread can join in.
-const MIN_PER_TASK: usize = 4096;
 
 /// One task's slots in every bucket.
 pub(super) struct Outlets<'a, T> {
@@ -107,7 +106,7 @@ pub(super) fn for_each_bucket<T: Send>(
         span.split(mid, Place::Slice, |left, right| {
             tasks.run_both(
                 mid.min(len - mid) * 2,
-                MIN_PER_TASK,
+                LEAST_PER_BUCKET_TASK,
                 || for_each_bucket(left, &bounds[..=middle], tasks, sort, join),
                 || for_each_bucket(right, &bounds[middle..], tasks, sort, join),
             );

@@ -14,11 +14,10 @@ use std::mem::{self, MaybeUninit};
 use std::ops::Range;
 use std::{ptr, slice};
 
+use piecework_core::tuning::LEAST_BYTES_PER_COPY_TASK;
+
 use super::tasks::{Tasks, fork};
 use crate::Temp;
-
-/// Below this, copying takes less time than waking a thread.
-const MIN_BYTES_PER_COPY: usize = 256 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {
@@ -163,7 +162,7 @@ impl<T> Drop for Span<'_, T> {
 }
 
 fn copy<T: Send>(from: &mut [T], to: &mut [MaybeUninit<T>], tasks: Tasks) {
-    if !tasks.should_split(from.len(), MIN_BYTES_PER_COPY / size_of::<T>().max(1)) {
+    if !tasks.should_split(from.len(), LEAST_BYTES_PER_COPY_TASK / size_of::<T>().max(1)) {
         assert_eq!(from.len(), to.len());
         // SAFETY: two exclusive borrows of one length.
         return unsafe {

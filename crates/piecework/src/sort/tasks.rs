@@ -1,9 +1,8 @@
 //! How a sort shares its work between threads.
 
-use crate::{Job, job, worker_count};
+use piecework_core::tuning::SORT_TASKS_PER_THREAD;
 
-/// Enough that threads which start late or run slowly still end together.
-const TASKS_PER_THREAD: usize = 8;
+use crate::{Job, job, worker_count};
 
 /// How finely one sort cuts up its work. It must never decide the order of the result.
 #[derive(Clone, Copy)]
@@ -16,7 +15,7 @@ impl Tasks {
     /// For sorting `len` elements in the current pool.
     pub fn new(len: usize) -> Self {
         let threads = threads();
-        Self { grain: if threads == 1 { len } else { len / (threads * TASKS_PER_THREAD) } }
+        Self { grain: if threads == 1 { len } else { len / (threads * SORT_TASKS_PER_THREAD) } }
     }
 
     /// Whether to halve work on `len` elements, of which a task needs `minimum` to pay its way.
@@ -59,7 +58,9 @@ pub(super) fn fork(mut first: impl FnMut() + Send, mut second: impl FnMut() + Se
     fork_erased([&mut first, &mut second]);
 }
 
-/// Not generic, so that each sort does not compile a job per place that forks.
+/// Not generic, so that each sort does not compile a job per place that forks. Inline, so that a
+/// program that does not sort compiles none.
+#[inline]
 fn fork_erased(mut halves: [&mut (dyn FnMut() + Send); 2]) {
     for_each_task(&mut halves, &|half| half());
 }

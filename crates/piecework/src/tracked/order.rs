@@ -8,7 +8,7 @@
 use std::panic::Location;
 use std::ptr::NonNull;
 
-use piecework_core::memory::{PooledVec, pooled_vec};
+use piecework_core::memory::PooledVec;
 use piecework_core::sync::Mutex;
 use piecework_core::{JobRef, JobSet, Link, Prerequisites, WeightedRef, wait};
 
@@ -75,9 +75,8 @@ impl Order {
     #[track_caller]
     pub(super) fn wait_for_users(&mut self, call: &'static str) {
         let readers = &mut self.users.get_mut().readers_since_write;
-        let mut unfinished = pooled_vec();
         let users = self.writer.as_deref().into_iter().chain(readers.iter());
-        unfinished.extend(users.filter(|user| !user.is_finished()).cloned());
+        let unfinished = PooledVec::from_iter(users.filter(|user| !user.is_finished()).cloned());
         if !unfinished.is_empty() {
             let _span = wait::span(call, &unfinished, Location::caller());
             wait::wait_for_all(&unfinished);
@@ -246,10 +245,8 @@ unsafe impl<A: Access> Access for PooledVec<A> {
     }
 
     unsafe fn uses(&self) -> Self::Uses {
-        let mut uses = pooled_vec();
         // SAFETY: the caller's promise.
-        uses.extend(self.iter().map(|access| unsafe { access.uses() }));
-        uses
+        self.iter().map(|access| unsafe { access.uses() }).collect()
     }
 
     unsafe fn register(self, job: &mut WeightedRef) {

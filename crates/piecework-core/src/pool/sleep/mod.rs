@@ -234,6 +234,7 @@ impl Pool {
     }
 
     /// Follows the end of a search, or a core falling vacant.
+    #[inline(never)]
     fn restore_invariant(self: &Arc<Self>, searchers: usize) {
         fence(SeqCst);
         if self.would_wake() && self.has_work_for_spares() {

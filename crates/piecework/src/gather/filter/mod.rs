@@ -6,16 +6,16 @@
 
 mod select;
 
+use piecework_core::tuning::FILTER_MASKS_PER_BLOCK;
+
 use self::select::{GROUP, push_selected};
 use super::room::{Room, extend_by_rooms};
 use crate::{Job, Temp, job};
 
-/// Long enough to hide the cost of a block, short enough to share a list of modest length.
-const BLOCK: usize = GROUPS * GROUP;
-const GROUPS: usize = 128;
+const BLOCK: usize = FILTER_MASKS_PER_BLOCK * GROUP;
 
 /// The bytes that a block may set aside. It doubles the scratch memory that its masks take.
-const ASIDE_BYTES: usize = GROUPS * size_of::<u64>();
+const ASIDE_BYTES: usize = FILTER_MASKS_PER_BLOCK * size_of::<u64>();
 
 /// Which elements of a block to keep: either `masks` or `aside` is empty.
 struct Selection<'a, T> {
@@ -49,7 +49,10 @@ where
     Temp::with(|temp| {
         let blocks = input.len().div_ceil(BLOCK);
         let aside_len = (ASIDE_BYTES / size_of::<T>().max(1)).max(1);
-        let masks = temp.alloc_uninit(blocks * GROUPS).chunks_mut(GROUPS).map(Room::new);
+        let masks = temp
+            .alloc_uninit(blocks * FILTER_MASKS_PER_BLOCK)
+            .chunks_mut(FILTER_MASKS_PER_BLOCK)
+            .map(Room::new);
         let aside = temp.alloc_uninit(blocks * aside_len).chunks_mut(aside_len).map(Room::new);
         let mut selections = temp.vec();
         selections.extend(masks.zip(aside).map(|(masks, aside)| Selection {
@@ -73,7 +76,7 @@ fn test_blocks<T: Clone, F: Fn(&T) -> bool>(
     #[each] selection: &mut Selection<'_, T>,
     keep: &F,
 ) {
-    let mut masks = [0; GROUPS];
+    let mut masks = [0; FILTER_MASKS_PER_BLOCK];
     let (groups, rest) = block.as_chunks::<GROUP>();
     for (mask, group) in masks.iter_mut().zip(groups) {
         select::prefetch_beyond(group);

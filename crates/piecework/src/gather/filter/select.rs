@@ -3,23 +3,19 @@
 
 use std::mem::{MaybeUninit, needs_drop};
 
+use piecework_core::tuning::{LARGEST_FILTERED_DENSELY, MOST_FILTERED_SPARSELY};
+
 use crate::gather::room::Room;
 
 /// The elements that one mask covers.
 pub(super) const GROUP: usize = u64::BITS as usize;
-
-/// Up to this size, copying every element costs less than finding the selected ones.
-const LARGEST_SMALL_ELEMENT: usize = 16;
-
-/// Up to this many selected in a block, finding them is faster after all.
-const MOST_SPARSE: usize = 512;
 
 /// Asks for the memory a page ahead, since the CPU's own prefetcher stops at the end of each.
 #[inline(always)]
 #[cfg_attr(not(all(target_arch = "x86_64", target_feature = "sse2")), allow(unused_variables))]
 pub(super) fn prefetch_beyond<T>(group: &[T; GROUP]) {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-    if size_of::<T>() <= LARGEST_SMALL_ELEMENT {
+    if size_of::<T>() <= LARGEST_FILTERED_DENSELY {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         const LINE: usize = 64;
         const PAGE: usize = 4096;
@@ -61,10 +57,10 @@ pub(super) fn push_selected<T: Clone>(
     masks: &[u64],
     count: usize,
 ) {
-    if count <= MOST_SPARSE {
+    if count <= MOST_FILTERED_SPARSELY {
         return push_sparse(room, block, masks);
     }
-    let small = !needs_drop::<T>() && size_of::<T>() <= LARGEST_SMALL_ELEMENT;
+    let small = !needs_drop::<T>() && size_of::<T>() <= LARGEST_FILTERED_DENSELY;
     let done = if small { push_dense(room, block, masks) } else { 0 };
     for (group, mut mask) in block.chunks(GROUP).zip(masks.iter().copied()).skip(done) {
         while mask != 0 {
@@ -78,7 +74,7 @@ pub(super) fn push_selected<T: Clone>(
 /// leaves only the rare mask with more to take an unpredictable branch.
 #[inline(always)]
 fn push_sparse<T: Clone>(room: &mut Room<'_, T>, block: &[T], masks: &[u64]) {
-    let mut positions = [0; MOST_SPARSE + 2];
+    let mut positions = [0; MOST_FILTERED_SPARSELY + 2];
     let mut found = 0;
     for (first, mut mask) in (0_u16..).step_by(GROUP).zip(masks.iter().copied()) {
         let end = found + mask.count_ones() as usize;

@@ -11,20 +11,12 @@ use std::{fmt, slice};
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
+use piecework_core::tuning::{AMPLE_SHARDS, LARGEST_SHARD, SMALLEST_SHARD};
 
 use super::grouper::Grouper;
 use crate::Temp;
 use crate::gather::merge::each_in_parallel;
 use crate::gather::room::{Room, Taken, extend_by_rooms};
-
-/// Fewer entries would not pay for a shard's own costs.
-const SMALLEST_SHARD: usize = 4096;
-
-/// About as many entries as fit the second-level cache with their table.
-const LARGEST_SHARD: usize = 16 << 10;
-
-/// Enough for the threads to share. With more, each reads its entries in shorter stretches.
-const AMPLE_SHARDS: usize = 32;
 
 /// Sorting a chunk writes to this many places at once, which must stay in the first-level cache.
 const MOST_SHARDS: usize = 256;

@@ -1,13 +1,8 @@
 //! The entries of a `MultiMap` that are not indexed yet.
 
+use piecework_core::tuning::{LONGEST_JOINED_LIST, SHORTEST_ADOPTED_LIST};
+
 use crate::gathering::{Allowance, Footprint};
-
-/// A shorter list is copied rather than taken over, since a chunk costs something in every shard.
-const SHORTEST_CHUNK: usize = 512;
-
-/// Short lists are copied into one chunk until it is this long, so that there are several chunks
-/// for the threads to share.
-const FULL_CHUNK: usize = 4096;
 
 /// Entries in order of insertion: those of `chunks[..used]`, then `latest`.
 #[derive(Clone)]
@@ -82,11 +77,11 @@ impl<K, V> Pending<K, V> {
     }
 
     fn take_over(&mut self, entries: &mut Vec<(K, V)>) {
-        if entries.len() >= SHORTEST_CHUNK {
+        if entries.len() >= SHORTEST_ADOPTED_LIST {
             std::mem::swap(self.new_chunk(), entries);
         } else if !entries.is_empty() {
             match self.chunks[..self.used].last_mut() {
-                Some(last) if last.len() < FULL_CHUNK => last.append(entries),
+                Some(last) if last.len() < LONGEST_JOINED_LIST => last.append(entries),
                 _ => self.new_chunk().append(entries),
             }
         }
@@ -109,7 +104,7 @@ impl<K, V> Front<'_, K, V> {
     #[inline]
     pub fn push(&mut self, key: K, value: V) {
         match &mut self.0.chunks[self.0.used - 1] {
-            last if last.len() < FULL_CHUNK => last.push((key, value)),
+            last if last.len() < LONGEST_JOINED_LIST => last.push((key, value)),
             _ => self.0.new_chunk().push((key, value)),
         }
     }

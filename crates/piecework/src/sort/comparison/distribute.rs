@@ -8,6 +8,8 @@
 use std::mem::MaybeUninit;
 use std::{array, ptr};
 
+use piecework_core::tuning::{SHORTEST_SAMPLED_BUCKET, TREES_PER_LANE};
+
 use crate::Temp;
 use crate::sort::Less;
 use crate::sort::sampling::sample_index;
@@ -15,12 +17,6 @@ use crate::sort::scatter::{MAX_BUCKETS, Outlets};
 use crate::sort::span::Span;
 use crate::sort::tasks::for_each_task;
 
-/// Sampling for smaller buckets costs more than it saves.
-const MIN_BUCKET_LEN: usize = 2048;
-/// With fewer buckets, merging is as fast.
-pub(super) const MIN_LEN: usize = 16 * MIN_BUCKET_LEN;
-/// A lane uses one of its trees. The more there are, the less the buckets overlap.
-const TREES_PER_LANE: usize = 4;
 /// Elements that descend the tree together, so that the CPU overlaps their comparisons.
 const UNROLL: usize = 8;
 
@@ -33,7 +29,7 @@ pub(super) struct Distribution {
 
 impl Distribution {
     pub fn new(len: usize) -> Self {
-        let buckets = 1 << (len / MIN_BUCKET_LEN).min(MAX_BUCKETS).ilog2();
+        let buckets = 1 << (len / SHORTEST_SAMPLED_BUCKET).min(MAX_BUCKETS).ilog2();
         Self { buckets, lanes: (len.isqrt() / 80).next_power_of_two().clamp(4, 64) }
     }
 

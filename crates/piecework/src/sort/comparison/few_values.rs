@@ -4,37 +4,31 @@
 //! so a partition is cut into lanes that each start at one. Swaps then join what the lanes made.
 //! The number of threads decides nothing, since this reorders equal elements.
 
+use piecework_core::tuning::{
+    FEW_VALUES_LANES, LANE_START_SEARCH, LARGEST_QUICKSORTED, LONGEST_FEW_VALUES_ALONE,
+    LONGEST_FEW_VALUES_FOR_STD, SHORTEST_FEW_VALUES_LANE,
+};
+
+use super::for_std;
 use super::partition::choose_pivot;
-use super::quicksort::{MAX_ELEMENT_SIZE, partition};
-use super::{MAX_FEW_VALUES_ALONE, for_std};
+use super::quicksort::partition;
 use crate::Temp;
 use crate::sort::Less;
 use crate::sort::lanes::partition_lanes;
 use crate::sort::presorted::sort_if_presorted;
 use crate::sort::tasks::Tasks;
 
-/// Lanes in the first partition. Joining them costs part of a pass, so later partitions, which run
-/// side by side anyway, have fewer and then one.
-const LANES: usize = 16;
-/// Less than this is partitioned before a sleeping thread can join in.
-const MIN_LANE_LEN: usize = MAX_FEW_VALUES_ALONE / 2;
-/// std takes two passes to find that a part has one value, and this takes a scan. But its pivots
-/// are cheaper.
-const MAX_FOR_STD: usize = 256;
-/// A lane starts within this many elements of where it should, or is left to the one before.
-const SEARCHED: usize = 8192;
-
 /// Sorts `data`, unless its middle value is too rare to share the first partition. It then stays as
 /// it was, and the result is false.
 pub(super) fn sort_few_values<T: Send>(data: &mut [T], tasks: Tasks, less: &impl Less<T>) -> bool {
-    let is_suited = data.len() <= MAX_FEW_VALUES_ALONE || {
+    let is_suited = data.len() <= LONGEST_FEW_VALUES_ALONE || {
         let (pivot, _) = choose_pivot(data, true, less);
         [0, data.len() / 2]
             .into_iter()
             .all(|start| find_equal(&data[start..], &data[pivot], less).is_some())
     };
     if is_suited {
-        let lane_len = (data.len() / LANES).max(MIN_LANE_LEN);
+        let lane_len = (data.len() / FEW_VALUES_LANES).max(SHORTEST_FEW_VALUES_LANE);
         sort(data, lane_len, 2 * data.len().ilog2(), tasks, less);
     }
     is_suited
@@ -43,15 +37,18 @@ pub(super) fn sort_few_values<T: Send>(data: &mut [T], tasks: Tasks, less: &impl
 /// If `passes` partitions are not enough, the pivots have been poor and std takes over.
 fn sort<T: Send>(data: &mut [T], lane_len: usize, passes: u32, tasks: Tasks, less: &impl Less<T>) {
     let len = data.len();
-    let max_for_std =
-        if size_of::<T>() <= MAX_ELEMENT_SIZE { MAX_FOR_STD } else { MAX_FEW_VALUES_ALONE };
+    let max_for_std = if size_of::<T>() <= LARGEST_QUICKSORTED {
+        LONGEST_FEW_VALUES_FOR_STD
+    } else {
+        LONGEST_FEW_VALUES_ALONE
+    };
     if passes == 0 || len <= max_for_std {
         return data.sort_unstable_by(for_std(less));
     }
     let (pivot, ties_in_front) = choose_pivot(data, passes.is_multiple_of(2), less);
     data.swap(0, pivot);
     let mid = match (len + lane_len / 2) / lane_len {
-        lanes @ 2.. if len > MAX_FEW_VALUES_ALONE => {
+        lanes @ 2.. if len > LONGEST_FEW_VALUES_ALONE => {
             partition_in_lanes(data, lanes, ties_in_front, less)
         }
         _ => partition_lane(data, ties_in_front, less),
@@ -62,7 +59,7 @@ fn sort<T: Send>(data: &mut [T], lane_len: usize, passes: u32, tasks: Tasks, les
             sort(side, lane_len, passes - 1, tasks, less);
         }
     };
-    tasks.run_both(len, MIN_LANE_LEN, || sort(front), || sort(back));
+    tasks.run_both(len, SHORTEST_FEW_VALUES_LANE, || sort(front), || sort(back));
 }
 
 /// Partitions `data` around its first element, and returns where the back starts.
@@ -87,7 +84,7 @@ fn partition_in_lanes<T: Send>(
 }
 
 fn find_equal<T>(data: &[T], pivot: &T, less: &impl Less<T>) -> Option<usize> {
-    data.iter().take(SEARCHED).position(|x| !less(x, pivot) & !less(pivot, x))
+    data.iter().take(LANE_START_SEARCH).position(|x| !less(x, pivot) & !less(pivot, x))
 }
 
 /// Partitions a lane around its first element, and returns where the back starts.

@@ -9,22 +9,16 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::{ptr, slice};
 
+use piecework_core::tuning::{
+    LEAST_PER_MERGE_TASK, MERGE_ROUND, MERGE_STREAK, SHORTEST_MERGE_RUN, SHORTEST_MERGE_SPLIT,
+};
+
 use crate::sort::Less;
 use crate::sort::span::Span;
 use crate::sort::tasks::{Tasks, fork};
 
 /// As many as x86-64 has registers for.
 const STREAMS: usize = 4;
-/// The most steps between looks for a streak.
-const ROUND: usize = 64;
-/// A stream that takes this many elements in a row from one run looks for the end of the streak.
-const STREAK: usize = 24;
-/// A stream with a shorter run would make the rounds too short to pay for their bookkeeping.
-const MIN_RUN: usize = 4;
-/// A shorter stream is not worth the search that halves it.
-const MIN_SPLIT: usize = 64;
-/// A shorter merge takes less time than waking a thread.
-const MIN_PER_TASK: usize = 1 << 14;
 
 /// Merges the sorted runs on the two sides of `mid`, neither of them empty, into whichever place
 /// takes fewer copies.
@@ -66,7 +60,7 @@ fn merge_into<T: Send>(
     tasks: Tasks,
     less: &impl Less<T>,
 ) {
-    if !tasks.should_split(out.len(), MIN_PER_TASK) {
+    if !tasks.should_split(out.len(), LEAST_PER_MERGE_TASK) {
         return merge_interleaved(Stream::new(left, right, out), less);
     }
     let (from_left, from_right) = first_half(left, right, less);
@@ -83,11 +77,11 @@ fn merge_interleaved<T>(whole: Stream<T>, less: &impl Less<T>) {
     let mut streams: [Stream<T>; STREAMS] = std::array::from_fn(|_| Stream::new(&[], &[], &mut []));
     streams[0] = whole;
     while refill(&mut streams, less) {
-        let steps = streams.iter().map(Stream::shorter_run).fold(ROUND, usize::min);
+        let steps = streams.iter().map(Stream::shorter_run).fold(MERGE_ROUND, usize::min);
         let before = streams.each_ref().map(|stream| stream.left);
         // SAFETY: no stream has a run shorter than `steps`.
         unsafe { step_together(&mut streams, steps, less) };
-        if steps >= STREAK {
+        if steps >= MERGE_STREAK {
             for (stream, left_before) in streams.iter_mut().zip(before) {
                 if stream.left == left_before {
                     stream.take_right_streak(less);
@@ -104,10 +98,12 @@ fn merge_interleaved<T>(whole: Stream<T>, less: &impl Less<T>) {
 
 /// Replaces each stream that is about to run dry with half of the longest, while that pays.
 fn refill<T>(streams: &mut [Stream<T>; STREAMS], less: &impl Less<T>) -> bool {
-    while let Some(dry) = streams.iter().position(|stream| stream.shorter_run() < MIN_RUN) {
+    while let Some(dry) =
+        streams.iter().position(|stream| stream.shorter_run() < SHORTEST_MERGE_RUN)
+    {
         streams[dry].finish(less);
         let longest = streams.iter_mut().max_by_key(|stream| stream.len());
-        let splittable = |stream: &&mut Stream<T>| stream.len() >= MIN_SPLIT;
+        let splittable = |stream: &&mut Stream<T>| stream.len() >= SHORTEST_MERGE_SPLIT;
         let Some(longest) = longest.filter(splittable) else { return false };
         streams[dry] = longest.split_off(less);
     }
@@ -210,7 +206,7 @@ impl<'a, T> Stream<'a, T> {
 
     fn finish(&mut self, less: &impl Less<T>) {
         while self.shorter_run() > 0 {
-            if self.len() > STREAK * self.shorter_run() {
+            if self.len() > MERGE_STREAK * self.shorter_run() {
                 self.take_left_streak(less);
                 self.take_right_streak(less);
                 if self.shorter_run() == 0 {

@@ -23,6 +23,12 @@ mod sample;
 use std::cmp::Ordering;
 use std::mem::needs_drop;
 
+use piecework_core::tuning::{
+    LEAST_OWNERS_PER_SORT_TASK, LEAST_PER_SORT_TASK, LONGEST_FEW_VALUES_ALONE, LONGEST_QUICKSORT,
+    LONGEST_QUICKSORT_OF_OWNERS, LONGEST_STD_SORT, SHORTEST_DISTRIBUTION,
+    SHORTEST_STABLE_PARTITION,
+};
+
 use block::{BLOCK, sort_block};
 use distribute::{Distribution, distribute};
 use few_values::sort_few_values;
@@ -37,30 +43,23 @@ use super::scatter::{MAX_BUCKETS, for_each_bucket};
 use super::span::{Place, Span};
 use super::tasks::{Tasks, threads};
 
-/// Up to here there is too little work to share, or to pay for a sample.
-const MAX_FOR_STD: usize = 2048;
-/// Few values are sorted so quickly that it takes more of them to be worth sharing.
-const MAX_FEW_VALUES_ALONE: usize = 1 << 16;
-/// Below this, choosing a pivot costs as much as a stable partition saves.
-const MIN_PARTITION: usize = 64;
-
-/// Less than this is sorted before a sleeping thread can join in. An element that owns memory is
-/// usually compared through it, which takes several times as long.
 const fn min_per_task<T>() -> usize {
-    if needs_drop::<T>() { 1024 } else { 4096 }
+    if needs_drop::<T>() { LEAST_OWNERS_PER_SORT_TASK } else { LEAST_PER_SORT_TASK }
 }
 
-/// Halving an unstable sort adds a merge, so it takes more to gain than a merge sort does.
 const fn max_per_quicksort<T>() -> usize {
-    if needs_drop::<T>() { 2047 } else { 16_383 }
+    if needs_drop::<T>() { LONGEST_QUICKSORT_OF_OWNERS } else { LONGEST_QUICKSORT }
 }
+
+// These two call through a pointer. To see whether it may inline a direct call, rustc would walk all
+// of the sort anew for each function on the way here, which adds a tenth to this crate's build.
 
 pub(super) fn sort_stable<T: Send>(data: &mut [T], less: &impl Less<T>) {
-    sort::<T, true>(data, less);
+    (sort::<T, true> as fn(_, _))(data, less);
 }
 
 pub(super) fn sort_unstable<T: Send>(data: &mut [T], less: &impl Less<T>) {
-    sort::<T, false>(data, less);
+    (sort::<T, false> as fn(_, _))(data, less);
 }
 
 /// `STABLE` is a constant so that a stable sort does not compile the unstable plan.
@@ -69,7 +68,7 @@ fn sort<T: Send, const STABLE: bool>(data: &mut [T], less: &impl Less<T>) {
     if size_of::<T>() == 0 || sort_if_presorted(data, tasks, less) {
         return;
     }
-    if len <= MAX_FOR_STD {
+    if len <= LONGEST_STD_SORT {
         return if STABLE {
             data.sort_by(for_std(less))
         } else {
@@ -80,7 +79,7 @@ fn sort<T: Send, const STABLE: bool>(data: &mut [T], less: &impl Less<T>) {
         Shape::Trend => Leaves::Blocks,
         Shape::Disorder if STABLE => Leaves::Blocks,
         Shape::FewValues if STABLE => {
-            Leaves::Partitioned((len.div_ceil(threads()) + BLOCK).max(MAX_FEW_VALUES_ALONE))
+            Leaves::Partitioned((len.div_ceil(threads()) + BLOCK).max(LONGEST_FEW_VALUES_ALONE))
         }
         Shape::Disorder if len < 2 * min_per_task::<T>() => return quicksort(data, less),
         Shape::FewValues if !STABLE && sort_few_values(data, tasks, less) => return,
@@ -88,7 +87,9 @@ fn sort<T: Send, const STABLE: bool>(data: &mut [T], less: &impl Less<T>) {
     };
     let sorter = Sorter::<_, STABLE> { less, tasks, leaves };
     Span::with(data, tasks, |span| match leaves {
-        Leaves::Quicksorted(_) if !STABLE && len >= distribute::MIN_LEN => sorter.distribute(span),
+        Leaves::Quicksorted(_) if !STABLE && len >= SHORTEST_DISTRIBUTION => {
+            sorter.distribute(span)
+        }
         _ => sorter.merge_sort(span, Place::Slice),
     });
 }
@@ -145,7 +146,7 @@ impl<L, const STABLE: bool> Sorter<'_, L, STABLE> {
             Leaves::Partitioned(_) | Leaves::Quicksorted(_) => len / 2,
         };
         let minimum = match self.leaves {
-            Leaves::Partitioned(_) => MAX_FEW_VALUES_ALONE / 2,
+            Leaves::Partitioned(_) => LONGEST_FEW_VALUES_ALONE / 2,
             Leaves::Blocks | Leaves::Quicksorted(_) => min_per_task::<T>(),
         };
         let other = goal.other();
@@ -166,7 +167,7 @@ impl<L, const STABLE: bool> Sorter<'_, L, STABLE> {
         L: Less<T>,
     {
         let len = span.len();
-        if passes == 0 || len <= MIN_PARTITION {
+        if passes == 0 || len <= SHORTEST_STABLE_PARTITION {
             return Self { leaves: Leaves::Blocks, ..*self }.merge_sort(span, goal);
         }
         let mid = partition(span, passes.is_multiple_of(2), self.less);
@@ -177,7 +178,7 @@ impl<L, const STABLE: bool> Sorter<'_, L, STABLE> {
             side.move_to(goal);
         };
         span.split(mid, goal, |front, back| {
-            self.tasks.run_both(len, MAX_FEW_VALUES_ALONE / 2, || sort(front), || sort(back));
+            self.tasks.run_both(len, LONGEST_FEW_VALUES_ALONE / 2, || sort(front), || sort(back));
         });
     }
 

@@ -8,19 +8,16 @@ use std::hint::select_unpredictable;
 use std::mem::{ManuallyDrop, needs_drop};
 use std::ptr;
 
+use piecework_core::tuning::{LARGEST_QUICKSORTED, MOST_LOPSIDED_PARTITIONS};
+
 use super::for_std;
 use super::network::{self, sort_by_network};
 use crate::sort::Less;
 
-/// The partition here moves every element, which does not pay for larger ones.
-pub(super) const MAX_ELEMENT_SIZE: usize = 64;
-/// Lopsided partitions that mean many ties or a hostile pattern, rather than bad luck.
-const MAX_LOPSIDED: u32 = 3;
-
 pub(super) fn quicksort<T>(data: &mut [T], less: &impl Less<T>) {
     // An element that owns memory is usually compared through it, and a network compares more.
-    if const { size_of::<T>() <= MAX_ELEMENT_SIZE && !needs_drop::<T>() } {
-        sort(data, MAX_LOPSIDED, less);
+    if const { size_of::<T>() <= LARGEST_QUICKSORTED && !needs_drop::<T>() } {
+        sort(data, MOST_LOPSIDED_PARTITIONS, less);
     } else {
         data.sort_unstable_by(for_std(less));
     }

@@ -4,18 +4,13 @@
 use std::mem::MaybeUninit;
 use std::{array, slice};
 
+use piecework_core::tuning::{MOST_DIGIT_BITS, SHORTEST_SAMPLED_RADIX, SPARE_DIGIT_BITS};
+
 use super::key::Bits;
 use super::{Key, KeyRange, inconsistent_key};
 use crate::sort::sampling::has_few_keys;
 use crate::sort::scatter::GROUP;
 use crate::sort::span::{Place, Span};
-
-/// More counters than this overflow the first-level cache.
-const MAX_DIGIT_BITS: u32 = 12;
-/// With this many bits more than it takes to number the elements, one in 64 shares its prefix.
-const SPARE_BITS: u32 = 6;
-/// For fewer elements a sample would be a noticeable part of the sort.
-const MIN_TO_SAMPLE: usize = 2048;
 
 /// Sorts stably by the top bits of `range`, and returns how many lower bits that ignores.
 pub(super) fn sort_by_top_digits<T: Copy + Send, B: Bits>(
@@ -25,14 +20,14 @@ pub(super) fn sort_by_top_digits<T: Copy + Send, B: Bits>(
 ) -> u32 {
     let len_bits = span.len().ilog2() + 1;
     // The more elements there are, the more counters they pay for.
-    let digit_bits = len_bits.min(MAX_DIGIT_BITS);
+    let digit_bits = len_bits.min(MOST_DIGIT_BITS);
     // Floats crowd into a few of the exponents in their range, so those bits tell little apart.
     let exponent_bits = range.width.saturating_sub(range.linear_bits);
-    let enough = if span.len() >= MIN_TO_SAMPLE && has_few_keys(span.elements(), key) {
+    let enough = if span.len() >= SHORTEST_SAMPLED_RADIX && has_few_keys(span.elements(), key) {
         // One digit tells them apart.
         digit_bits
     } else {
-        (len_bits + SPARE_BITS).min(2 * digit_bits) + exponent_bits
+        (len_bits + SPARE_DIGIT_BITS).min(2 * digit_bits) + exponent_bits
     };
     let wanted = enough.min(range.width);
     let digits = wanted.div_ceil(digit_bits);
@@ -76,7 +71,7 @@ fn sort_by_digit<T: Copy + Send, B: Bits>(
     key: &impl Key<T, B>,
 ) {
     assert!(u32::try_from(span.len()).is_ok(), "the counters would overflow");
-    let mut counters = [MaybeUninit::uninit(); 2 << MAX_DIGIT_BITS];
+    let mut counters = [MaybeUninit::uninit(); 2 << MOST_DIGIT_BITS];
     let values = digit.mask + 1;
     let (next_slots, ends) = zeroed(&mut counters[..2 * values]).split_at_mut(values);
 

@@ -9,6 +9,10 @@ mod digits;
 mod key;
 mod spread;
 
+use piecework_core::tuning::{
+    LEAST_PER_KEY_SCAN_TASK, LONGEST_INSERTION_SORT, MOST_RADIX_BYTES_IN_CACHE, SHORTEST_SPREAD,
+};
+
 use digits::sort_by_top_digits;
 pub use key::RadixKey;
 use key::{Bits, Number, Sorter};
@@ -19,14 +23,6 @@ use super::scatter::{MAX_BUCKETS, for_each_bucket};
 use super::span::Span;
 use super::tasks::{Tasks, fork};
 
-/// Up to here, insertion beats clearing and summing the counters.
-const MAX_FOR_INSERTION: usize = 24;
-/// This and its scratch memory fit a second-level cache.
-const MAX_BYTES_IN_CACHE: usize = 256 << 10;
-/// Spreading fewer elements than this costs more than it saves, however large they are.
-const MIN_TO_SPREAD: usize = 4096;
-/// Less than this is scanned before a sleeping thread can join in.
-const MIN_PER_SCAN: usize = 1 << 16;
 /// Each step takes ten bits off the range or most elements off the span, so real keys need fewer.
 const MAX_DEPTH: u32 = 64;
 
@@ -54,7 +50,7 @@ impl<T: Copy + Send> Sorter<T> for &mut [T] {
 
 /// Sorts `data` if it is short or presorted, and says whether it did.
 fn sort_if_easy<T: Send, B: Bits>(data: &mut [T], tasks: Tasks, key: &impl Key<T, B>) -> bool {
-    if data.len() > MAX_FOR_INSERTION {
+    if data.len() > LONGEST_INSERTION_SORT {
         return sort_if_presorted(data, tasks, &|a: &T, b: &T| key(a) < key(b));
     }
     for next in 1..data.len() {
@@ -84,7 +80,7 @@ fn sort_span<T: Copy + Send, K: Number>(
         }
     };
 
-    if span.len() >= MIN_TO_SPREAD && size_of_val(span.elements()) > MAX_BYTES_IN_CACHE {
+    if span.len() >= SHORTEST_SPREAD && size_of_val(span.elements()) > MOST_RADIX_BYTES_IN_CACHE {
         let mut bounds = [0; MAX_BUCKETS + 1];
         let bounds = spread(span, range, &mut bounds, key);
         return for_each_bucket(span, bounds, tasks, &sort_part, &|_: &mut Span<T>, _| ());
@@ -117,7 +113,7 @@ struct KeyRange<B> {
 /// A key that none is less than, and how many bits it takes to write each key's distance from it.
 fn key_range<T: Send, B: Bits>(data: &mut [T], tasks: Tasks, key: &impl Key<T, B>) -> (B, u32) {
     // If the first few keys need every bit, the others cannot need more.
-    let (least, greatest) = extremes(&mut data[..MAX_FOR_INSERTION], tasks, key);
+    let (least, greatest) = extremes(&mut data[..LONGEST_INSERTION_SORT], tasks, key);
     if greatest.width_above(least) == B::BITS {
         return (B::ZERO, B::BITS);
     }
@@ -129,7 +125,7 @@ fn key_range<T: Send, B: Bits>(data: &mut [T], tasks: Tasks, key: &impl Key<T, B
 fn extremes<T: Send, B: Bits>(data: &mut [T], tasks: Tasks, key: &impl Key<T, B>) -> (B, B) {
     let widen = |a: (B, B), b: (B, B)| (a.0.min(b.0), a.1.max(b.1));
     let first = key(&data[0]);
-    if !tasks.should_split(data.len(), MIN_PER_SCAN) {
+    if !tasks.should_split(data.len(), LEAST_PER_KEY_SCAN_TASK) {
         return data.iter().map(key).fold((first, first), |range, key| widen(range, (key, key)));
     }
     let (front, back) = data.split_at_mut(data.len() / 2);

@@ -6,6 +6,8 @@
 
 use std::mem::MaybeUninit;
 
+use piecework_core::tuning::{SHORTEST_SPREAD_BUCKET, SHORTEST_SPREAD_LANE, SPREAD_BIN_BITS};
+
 use super::key::Bits;
 use super::{Key, KeyRange, inconsistent_key};
 use crate::Temp;
@@ -13,13 +15,7 @@ use crate::sort::scatter::{MAX_BUCKETS, Outlets};
 use crate::sort::span::Span;
 use crate::sort::tasks::for_each_task;
 
-/// The counters take half of a first-level cache.
-const BIN_BITS: u32 = 12;
-const BINS: usize = 1 << BIN_BITS;
-/// Smaller buckets spend too much of their time on their counters.
-const MIN_BUCKET_LEN: usize = 1024;
-/// A shorter lane does not pay for its counters.
-const MIN_LANE_LEN: usize = 4 * BINS;
+const BINS: usize = 1 << SPREAD_BIN_BITS;
 
 /// One task's share of the pass.
 struct Lane<'a, T> {
@@ -44,11 +40,11 @@ pub(super) fn spread<'b, T: Copy + Send, B: Bits>(
     key: &impl Key<T, B>,
 ) -> &'b [usize] {
     let len = span.len();
-    let buckets = (len / MIN_BUCKET_LEN).min(MAX_BUCKETS);
+    let buckets = (len / SHORTEST_SPREAD_BUCKET).min(MAX_BUCKETS);
     let bounds = &mut bounds[..=buckets];
-    let lanes = span.tasks().lanes(len, MIN_LANE_LEN);
+    let lanes = span.tasks().lanes(len, SHORTEST_SPREAD_LANE);
     let lane_len = len.div_ceil(lanes).min(u32::MAX as usize);
-    let (least, shift) = (range.least, range.width.saturating_sub(BIN_BITS));
+    let (least, shift) = (range.least, range.width.saturating_sub(SPREAD_BIN_BITS));
     let bin = move |element: &T| key(element).digits_above(least, shift) % BINS;
 
     let pass = |elements: &mut [T], out: &mut [MaybeUninit<T>]| {

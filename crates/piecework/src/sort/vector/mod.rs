@@ -17,6 +17,11 @@ mod quicksort;
 mod simd;
 mod word;
 
+use piecework_core::tuning::{
+    LEAST_BYTES_PER_VECTOR_LANE, LEAST_BYTES_PER_VECTOR_TASK, MOST_VECTOR_BYTES_ALONE,
+    MOST_VECTOR_BYTES_OF_FEW_VALUES_ALONE,
+};
+
 use partition::partition;
 use quicksort::{Bounds, choose_pivot, quicksort};
 use simd::Simd;
@@ -27,15 +32,6 @@ use super::lanes::partition_lanes;
 use super::presorted::sort_if_presorted;
 use super::sampling::has_few_keys;
 use super::tasks::{Tasks, fork, threads};
-
-/// Less than this is sorted before a sleeping thread can join in.
-const MAX_BYTES_ALONE: usize = 256 << 10;
-/// The same for few values, which take a quarter of the time.
-const MAX_BYTES_OF_FEW_VALUES_ALONE: usize = 1 << 20;
-/// Once threads are awake, a task this small still pays for its fork.
-const MIN_BYTES_PER_TASK: usize = 32 << 10;
-/// Less than this is partitioned before a sleeping thread can join in.
-const MIN_BYTES_PER_LANE: usize = 1 << 20;
 
 /// Sorts `words` if this CPU's vectors beat counting passes for them, and says whether it did.
 pub(super) fn sort<W: Word>(words: &mut [W]) -> bool {
@@ -63,12 +59,13 @@ fn sort_with<W: Word, S: Simd<W>>(simd: S, words: &mut [W]) -> bool {
         return false;
     }
     let (bounds, bytes) = (Bounds::new(words), size_of_val(words));
-    if bytes <= MAX_BYTES_ALONE
-        || (bytes <= MAX_BYTES_OF_FEW_VALUES_ALONE && has_few_keys(words, |word| word.bits()))
+    if bytes <= MOST_VECTOR_BYTES_ALONE
+        || (bytes <= MOST_VECTOR_BYTES_OF_FEW_VALUES_ALONE
+            && has_few_keys(words, |word| word.bits()))
     {
         quicksort(simd, words, bounds);
     } else {
-        let lane_len = (words.len() / threads()).max(MIN_BYTES_PER_LANE / size_of::<W>());
+        let lane_len = (words.len() / threads()).max(LEAST_BYTES_PER_VECTOR_LANE / size_of::<W>());
         sort_in_tasks(simd, words, bounds, tasks, lane_len);
     }
     true
@@ -94,7 +91,7 @@ fn sort_in_tasks<W: Word, S: Simd<W>>(
     lane_len: usize,
 ) {
     let len = words.len();
-    if !tasks.should_split(len, MIN_BYTES_PER_TASK / size_of::<W>()) {
+    if !tasks.should_split(len, LEAST_BYTES_PER_VECTOR_TASK / size_of::<W>()) {
         return quicksort(simd, words, bounds);
     }
     let Some(pivot) = choose_pivot(simd, words, bounds) else { return };

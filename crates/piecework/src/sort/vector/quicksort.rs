@@ -2,16 +2,13 @@
 
 use std::ops::Range;
 
+use piecework_core::tuning::{ALL_EQUAL_STRIDE, LEAST_VECTORS_FOR_NINTHER};
+
 use super::network::{MAX_LANES, MAX_ROWS, sort_rows, sort_window};
 use super::partition::partition;
 use super::simd::Simd;
 use super::word::Word;
 use crate::sort::sampling::sample_index;
-
-/// From here a better pivot saves more than its larger sample costs.
-const MIN_VECTORS_FOR_NINE: usize = 128;
-/// Words that are compared without a branch between them.
-const STRIDE: usize = 64;
 
 /// What the partitions so far have shown about some words.
 #[derive(Clone, Copy)]
@@ -102,7 +99,7 @@ pub(super) fn choose_pivot<W: Word, S: Simd<W>>(
 /// No word ranks below `bound`.
 #[inline(always)]
 fn sample_pivot<W: Word, S: Simd<W>>(simd: S, words: &[W], bound: i64) -> Option<i64> {
-    let mut sample = [if words.len() < MIN_VECTORS_FOR_NINE * S::LANES {
+    let mut sample = [if words.len() < LEAST_VECTORS_FOR_NINTHER * S::LANES {
         sample_three(simd, words, 0, 1)
     } else {
         let (a, b) = (sample_three(simd, words, 0, 3), sample_three(simd, words, 1, 3));
@@ -151,7 +148,7 @@ fn median<W: Word, S: Simd<W>>(simd: S, a: S::Vector, b: S::Vector, c: S::Vector
 
 #[inline(always)]
 fn are_all_equal<W: Word>(words: &[W]) -> bool {
-    let (strides, _) = words.as_chunks::<STRIDE>();
+    let (strides, _) = words.as_chunks::<ALL_EQUAL_STRIDE>();
     let last = words.last_chunk().expect("there are more than a network takes");
     for stride in strides.iter().chain([last]) {
         if stride.iter().fold(false, |differs, word| differs | (word.bits() != words[0].bits())) {

@@ -360,10 +360,21 @@ impl Clone for JobRef {
 }
 
 impl Drop for JobRef {
-    #[inline(never)]
+    /// It passes the pointer on by value. Were its own address taken, whatever holds it would have to
+    /// live in memory, and a job that is being put together would be copied for each option.
+    #[inline(always)]
     fn drop(&mut self) {
+        /// # Safety
+        ///
+        /// The caller gives up a reference.
+        #[inline(never)]
+        unsafe fn drop_one(header: NonNull<Header>) {
+            // SAFETY: the caller's promise.
+            unsafe { JobRef::drop_references(header, 1) }
+        }
+
         // SAFETY: this is one.
-        unsafe { Self::drop_references(self.0, 1) }
+        unsafe { drop_one(self.0) }
     }
 }
 

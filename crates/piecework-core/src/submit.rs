@@ -16,9 +16,9 @@ pub fn schedule(job: Unpublished<'_>, priority: Option<Priority>) -> JobRef {
         let participant = runtime::participant(context);
         participant.activity().scheduled.increment();
         let priority = priority.unwrap_or_else(|| context.priority());
-        let usual = Route { pool: Some(participant.pool_id()), ..Route::default() };
+        let needs_poller = participant.pool().workers() == 0;
+        let usual = Route { pool: Some(participant.pool_id()), needs_poller, ..Route::default() };
         let is_usual = priority == usual.priority
-            && participant.pool().workers() > 0
             && !job.is_bound()
             && job.prerequisites().iter().all(|prerequisite| prerequisite.is_on(usual));
         let record = if is_usual {
@@ -31,6 +31,9 @@ pub fn schedule(job: Unpublished<'_>, priority: Option<Priority>) -> JobRef {
         } else {
             publish_on_any_route(job, priority, &participant)
         };
+        if needs_poller {
+            runtime::stand_in_for_workers(participant.pool());
+        }
         context.group.inspect(|add| add(&record));
         record
     })
@@ -56,9 +59,6 @@ fn publish_on_any_route(
     }
     if let Released::Ready(ready) = released {
         participant.push(ready);
-    }
-    if needs_poller {
-        runtime::stand_in_for_workers(pool);
     }
     record
 }
@@ -87,54 +87,86 @@ pub enum Ran {
     CutShort,
 }
 
+/// Takes a job through its steps.
+type Steps<'a> = dyn FnMut(Step) -> Result<(), Cancelled> + 'a;
+
 /// Runs a job on this thread, after its prerequisites. Its caller waits for it, so its `priority`
 /// counts only where it is above the caller's.
+///
+/// It is inlined, since where a job is written most of these tests have a known outcome.
+#[inline(always)]
 pub fn run(
     label: &Label,
     priority: Option<Priority>,
     on_cancel: OnCancel,
     needs_drop: bool,
     prerequisites: &mut Prerequisites,
-    job: &mut dyn FnMut(Step) -> Result<(), Cancelled>,
+    job: &mut Steps<'_>,
+) -> Result<Ran, Failure> {
+    let is_plain =
+        priority.is_none() && on_cancel == OnCancel::RunToEnd && prerequisites.records().is_empty();
+    if is_plain {
+        run_now(label, None, needs_drop, job)
+    } else {
+        run_when_due(label, priority, on_cancel, needs_drop, prerequisites, job)
+    }
+}
+
+fn run_when_due(
+    label: &Label,
+    priority: Option<Priority>,
+    on_cancel: OnCancel,
+    needs_drop: bool,
+    prerequisites: &mut Prerequisites,
+    job: &mut Steps<'_>,
 ) -> Result<Ran, Failure> {
     Context::with(|outer| {
         let least_priority = priority.unwrap_or(Priority::Background).max(outer.least_priority);
-        let mut outcome = match prerequisites.records() {
-            [] => Ok(()),
-            _ => Context { least_priority, ..*outer }.enter(|| wait_before(label, prerequisites)),
-        };
-        let cancellable = outer.scheduled.filter(|_| on_cancel == OnCancel::Stop);
-        if outcome.is_ok() && cancellable.is_some_and(JobRef::tell_if_cancelled) {
-            outcome = Err(Failure::cancellation(label));
-        }
-        Context { label: Some(label), cancellable, least_priority, ..*outer }.enter(|| {
-            if let Err(inherited) = outcome {
+        Context { least_priority, ..*outer }.enter(|| {
+            let cancellable = outer.scheduled.filter(|_| on_cancel == OnCancel::Stop);
+            let stop_if = |is_cancelled| {
+                if is_cancelled { Err(Failure::cancellation(label)) } else { Ok(()) }
+            };
+            let due = wait_before(label, prerequisites)
+                .and_then(|()| stop_if(cancellable.is_some_and(JobRef::tell_if_cancelled)));
+            if let Err(inherited) = due {
                 // The first failure outranks a panic in a destructor.
-                drop(Failure::catch(label, || job(Step::Drop)));
+                let context = Context { label: Some(label), cancellable, least_priority, ..*outer };
+                drop(context.enter(|| Failure::catch(label, || job(Step::Drop))));
                 return Err(inherited);
             }
+            let ran = run_now(label, cancellable, needs_drop, job)?;
+            stop_if(cancellable.is_some_and(|around| around.state().was_told_to_stop()))?;
+            Ok(ran)
+        })
+    })
+}
+
+fn wait_before(job: &Label, prerequisites: &mut Prerequisites) -> Result<(), Failure> {
+    let Some(prerequisite) = prerequisites.take_as_one() else { return Ok(()) };
+    let _span = wait::span("run()", std::slice::from_ref(&prerequisite), job.location);
+    wait::wait_for(&prerequisite).map_err(Failure::clone)
+}
+
+#[inline(never)]
+fn run_now(
+    label: &Label,
+    cancellable: Option<&JobRef>,
+    needs_drop: bool,
+    job: &mut Steps<'_>,
+) -> Result<Ran, Failure> {
+    Context::with(|outer| {
+        Context { label: Some(label), cancellable, ..*outer }.enter(|| {
             let _span = events::enter(|| Span::Job(label));
-            let is_told =
-                || outer.scheduled.is_some_and(|around| around.state().was_told_to_stop());
-            let was_told = is_told();
+            let untold = outer.scheduled.filter(|around| !around.state().was_told_to_stop());
             // To return a loop's early stop is to tell the job around it.
             let mut outcome =
                 Failure::catch(label, || job(Step::Run).inspect_err(|_| _ = is_cancelled()));
             if needs_drop {
                 outcome = outcome.and(Failure::catch(label, || job(Step::Drop)));
             }
-            match (outcome, on_cancel) {
-                (Ok(()), OnCancel::Stop) if is_told() => Err(Failure::cancellation(label)),
-                (Ok(()), _) if !was_told && is_told() => Ok(Ran::CutShort),
-                (outcome, _) => outcome.map(|()| Ran::ToEnd),
-            }
+            let is_cut_short = untold.is_some_and(|around| around.state().was_told_to_stop());
+            outcome.map(|()| if is_cut_short { Ran::CutShort } else { Ran::ToEnd })
         })
     })
-}
-
-#[inline(never)]
-fn wait_before(job: &Label, prerequisites: &mut Prerequisites) -> Result<(), Failure> {
-    let Some(prerequisite) = prerequisites.take_as_one() else { return Ok(()) };
-    let _span = wait::span("run()", std::slice::from_ref(&prerequisite), job.location);
-    wait::wait_for(&prerequisite).map_err(Failure::clone)
 }

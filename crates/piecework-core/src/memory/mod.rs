@@ -27,7 +27,6 @@ pub(crate) fn try_take(class: Option<Class>) -> Option<NonNull<u8>> {
     class.and_then(cache::take)
 }
 
-#[inline(never)]
 pub(crate) fn take(layout: Layout) -> NonNull<u8> {
     match Class::of(layout) {
         Some(class) => cache::take(class).unwrap_or_else(|| cache::take_from_central(class)),
@@ -49,7 +48,6 @@ pub(crate) unsafe fn give_of_class(block: NonNull<u8>, class: Class) {
 /// # Safety
 ///
 /// The block was taken for this layout, and is not used again.
-#[inline(never)]
 pub(crate) unsafe fn give(block: NonNull<u8>, layout: Layout) {
     // SAFETY: the caller's promise. A block with no class came from the system.
     unsafe {

@@ -21,9 +21,7 @@ impl<T> PooledVec<T> {
 
     #[inline]
     pub fn with_capacity(capacity: usize) -> Self {
-        let mut list = Self::new();
-        list.reserve(capacity);
-        list
+        Self(ManuallyDrop::new(Vec::with_capacity_in(capacity, Pooled)))
     }
 
     #[inline]

@@ -84,6 +84,7 @@ impl Participant {
     }
 
     /// This thread's part in a record's pool, if it has one that is still open.
+    #[inline]
     pub(crate) fn of(record: &JobRef) -> Option<Self> {
         record.pool().and_then(Self::in_pool)
     }

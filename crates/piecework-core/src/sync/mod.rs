@@ -60,7 +60,7 @@ impl<T> Mutex<T> {
         Self(platform::sync::Mutex::new(value))
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn lock(&self) -> MutexGuard<'_, T> {
         count_write(self);
         self.0.lock().unwrap_or_else(PoisonError::into_inner)

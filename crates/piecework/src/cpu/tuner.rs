@@ -63,6 +63,14 @@ impl Tuner {
         below[(path >> 63) as usize].find(site, path << 1)
     }
 
+    /// The best copy, a credit that is drawn at random, and what each slice takes from that. The
+    /// slice that overdraws it is part of a trial.
+    #[inline(always)]
+    fn draw(&self) -> (CopyId, i32, i32) {
+        let (best, against) = self.plan.load();
+        (best, (luck() / (u32::MAX / CERTAIN + 1)) as i32, (CERTAIN + 1 - against) as i32)
+    }
+
     /// If there is to be none, it gives the copy to run.
     #[cold]
     fn begin_trial(&self, choices: Choices) -> Result<Trial, CopyId> {
@@ -161,7 +169,7 @@ pub(crate) struct Chooser {
     /// `None` for a closure.
     choices: Option<Choices>,
     best: CopyId,
-    /// Each slice takes `chances` from this. The one that overdraws it is part of a trial.
+    /// These two are from [`Tuner::draw`].
     credit: i32,
     chances: i32,
     trial: Option<Trial>,
@@ -180,9 +188,7 @@ impl Chooser {
 
     #[inline(always)]
     fn follow_plan(&mut self, tuner: &Tuner) {
-        let (best, against) = tuner.plan.load();
-        (self.best, self.chances) = (best, (CERTAIN + 1 - against) as i32);
-        self.credit = (luck() / (u32::MAX / CERTAIN + 1)) as i32;
+        (self.best, self.credit, self.chances) = tuner.draw();
     }
 
     /// The copy for the next slice. `has_choice` is a constant, which spares a job with one copy
@@ -237,17 +243,56 @@ impl Chooser {
     }
 }
 
+/// Has `run` make `calls` calls as one slice, with the copy that a [`Chooser`] would give it.
+#[inline(always)]
+pub(crate) fn in_one_slice<R>(
+    site: usize,
+    choices: Option<Choices>,
+    calls: usize,
+    run: impl FnOnce(CopyId) -> R,
+) -> R {
+    #[cold]
+    fn begin(
+        tuner: &'static Tuner,
+        choices: Choices,
+        slot: &mut Option<(&Tuner, Trial)>,
+    ) -> CopyId {
+        match tuner.begin_trial(choices) {
+            Ok(trial) => slot.insert((tuner, trial)).1.sample.copy,
+            Err(best) => best,
+        }
+    }
+
+    /// Returns the best copy, which is the one that a trace names.
+    #[cold]
+    fn end(tuner: &Tuner, mut trial: Trial, calls: usize) -> CopyId {
+        trial.is_over_after(calls);
+        tuner.end_trial(trial);
+        tuner.plan.load().0
+    }
+
+    let (mut copy, mut trial) = (CopyId::BASELINE, None);
+    if let Some(choices) = choices.filter(|choices| !choices.is_one()) {
+        let tuner = Tuner::of(site);
+        let (best, credit, chances) = tuner.draw();
+        copy = if credit >= chances { best } else { begin(tuner, choices, &mut trial) };
+    }
+    let result = run(copy);
+    if let Some((tuner, trial)) = trial {
+        copy = end(tuner, trial, calls);
+    }
+    if choices.is_some() {
+        events::chose_copy(|| copy.index());
+    }
+    result
+}
+
 impl<const HIGHEST: u8, const LANES: bool> Copies<HIGHEST, LANES> {
     /// Runs a job that is called once. Its trials compare one run with the next.
     #[inline]
     pub fn run_fastest<R, F: FnOnce(CopyId) -> R>(self, job: F) -> R {
         let site = Self::run_fastest::<R, F> as fn(Self, F) -> R as usize;
-        let mut chooser = Chooser::new(site, Some(Self::CHOICES));
-        let has_choice = !Self::CHOICES.is_one();
-        let result = job(chooser.begin_slice(has_choice));
-        chooser.end_slice(has_choice, 1);
-        chooser.end();
-        result
+        in_one_slice(site, Some(Self::CHOICES), 1, job)
     }
 }
 

@@ -14,7 +14,7 @@ use piecework_core::tuning::{LEAST_LANED_GRAIN, LONGEST_WHOLE_BATCH};
 use super::batching::{Batching, Tuning, Weights};
 use crate::args::{Batch, Concurrent, Item, PartCosts};
 use crate::cpu::copies::{Choices, CopyId};
-use crate::cpu::tuner::Chooser;
+use crate::cpu::tuner::{Chooser, in_one_slice};
 use crate::lanes::BLOCK;
 
 /// Runs the calls of one batch.
@@ -135,18 +135,21 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Calls<'_, P, B, BATCHE
         }
         let Some(brief) = Brief::new(Self::site(), calls) else { return 0 };
         // To a trial all of it is one slice, since its pieces are too short to tell copies apart.
-        let mut chooser = Chooser::new(Self::site(), B::CHOICES);
-        let copy = chooser.begin_slice(B::HAS_CHOICE);
-        // SAFETY: the caller's promise.
-        let done = brief.run(units, |units| unsafe {
-            let Ok(()) = self.for_each_batch(units, true, |calls, batch| {
-                self.call(copy, calls, batch);
-                Ok::<_, Infallible>(())
-            });
-        });
-        chooser.end_slice(B::HAS_CHOICE, calls);
-        chooser.end();
-        done
+        in_one_slice(
+            Self::site(),
+            B::CHOICES,
+            calls,
+            #[inline(always)]
+            |copy| {
+                // SAFETY: the caller's promise.
+                brief.run(units, |units| unsafe {
+                    let Ok(()) = self.for_each_batch(units, true, |calls, batch| {
+                        self.call(copy, calls, batch);
+                        Ok::<_, Infallible>(())
+                    });
+                })
+            },
+        )
     }
 
     /// Has `run` run some of the job's loop, and say how far it got.

@@ -4,6 +4,8 @@
 //! these the answer is "do as the body says".
 #![allow(unsafe_code)]
 
+use std::mem::MaybeUninit;
+
 use super::faults::Fault;
 use super::identity::{Primitive, as_primitive, from_primitive};
 
@@ -44,6 +46,26 @@ pub fn divide<const LEVEL: u8, const REMAINDER: bool, A, B, R>(a: &A, b: &B) -> 
     }
     attempt!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
     Division::NotOfIntegers
+}
+
+/// A look at the left side of `/=`, which may be a packed field and so cannot be borrowed.
+pub struct Dividend<T>(MaybeUninit<T>);
+
+impl<T> Dividend<T> {
+    /// # Safety
+    ///
+    /// `place` has a value, which stays as it is while the result lasts.
+    #[inline(always)]
+    pub unsafe fn at(place: *const T) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { place.cast::<MaybeUninit<T>>().read_unaligned() })
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> &T {
+        // SAFETY: these are the bits of a value, and the copy is never dropped.
+        unsafe { self.0.assume_init_ref() }
+    }
 }
 
 /// Two estimates that are never too high. The first is short by at most 2¹⁵ + 1, the second by 1.

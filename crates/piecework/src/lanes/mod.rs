@@ -25,7 +25,7 @@ mod stage;
 pub mod tables;
 mod turns;
 
-pub use arithmetic::{Division, cast, divide};
+pub use arithmetic::{Dividend, Division, cast, divide};
 pub use block::{BLOCK, Block, Origins, Waiting};
 pub use compare::Cpu;
 pub use faults::{Fault, Faults};

@@ -145,19 +145,20 @@ impl Cutter<'_> {
         let fail = self.fail(&code!(__failure), span);
         let ((dividend, dividend_operand), (divisor, divisor_operand)) =
             (stand_in("dividend", left), stand_in("divisor", right));
-        let outcomes = |dividend: &dyn ToTokens, operand: &dyn ToTokens, gives: TokenStream| {
-            code!(match __lanes::divide::<__LEVEL, #is_remainder, _, _, _>(&#dividend, &#divisor) {
+        let outcomes = |dividend: TokenStream, operand: &dyn ToTokens, gives: TokenStream| {
+            code!(match __lanes::divide::<__LEVEL, #is_remainder, _, _, _>(#dividend, &#divisor) {
                 __lanes::Division::NotOfIntegers => #operand #op #divisor_operand,
                 __lanes::Division::Gives(__result) => #gives,
                 __lanes::Division::Fails(__failure) => #fail
             })
         };
         if matches!(op, BinOp::Div(_) | BinOp::Rem(_)) {
-            let outcomes = outcomes(&dividend, &dividend_operand, code!(__result));
+            let outcomes = outcomes(code!(&#dividend), &dividend_operand, code!(__result));
             code!(match (#left, #right) { (#dividend, #divisor) => #outcomes })
         } else {
-            let outcomes = outcomes(left, left, code!(#left = __result));
-            code!(match (#right) { #divisor => #outcomes })
+            let look = code!(unsafe { __lanes::Dividend::at(__place) }.get());
+            let outcomes = outcomes(look, left, code!(#left = __result));
+            code!(match (#right, &raw const #left) { (#divisor, __place) => #outcomes })
         }
     }
 }

@@ -166,6 +166,14 @@ fn main() {
                 y.b ^= (x / k) ^ (i % k as usize) as u32 ^ (*x as f32 / y.a as f32) as u8 as u32;
             }
         }
+        laned_packed_dividend {
+            #[derive(Clone, Copy)]
+            #[repr(C, packed)]
+            struct Packed { tag: u8, whole: u32, part: f32 }
+            let mut p = Packed { tag: 1, whole: *x, part: *x as f32 };
+            for k in 1..n + 1 { let by = k as f32; p.whole /= k; p.whole %= effect(i, k) | 64; p.part /= by; }
+            y.a = p.whole ^ p.part as u32;
+        }
         laned_panic_in_a_turn { for k in 0..n { assert!(effect(i, k) < 2 || i != 200, "call {i}") } }
         laned_capital_letters { let (N, mut L) = (*x % 4, 0); while L < N { L += effect(i, 1) } y.a = L }
         laned_closure_of_parameters { let add = |v: u32| v + n; for k in 0..3 { y.a = add(effect(i, k)) } }

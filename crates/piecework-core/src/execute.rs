@@ -113,9 +113,7 @@ fn pass_on(
         if let Some(job) = cascade.next.take() {
             cascade.start(job.give_up());
         }
-        while let Some(tasks) = cascade.tasks.pop() {
-            tasks.wake();
-        }
+        cascade.tasks.iter().for_each(Tasks::wake);
     }
     cascade.next
 }
@@ -146,12 +144,14 @@ impl Cascade<'_> {
                 None => break,
             }
         }
-        let record = finished.record();
-        if finished.is_awaited()
-            && let Some(tasks) =
-                notify_threads(record.state().watchers(), record.address(), News::Finished)
-        {
-            self.tasks.push(tasks);
+        if finished.is_awaited() {
+            // A waiter that is woken may take this core, and want to run or cancel the next job.
+            let (record, next) = (finished.record(), self.next.take().map(Claimed::give_up));
+            let watchers = record.state().watchers();
+            if let Some(tasks) = notify_threads(watchers, record.address(), News::Finished) {
+                self.tasks.push(tasks);
+            }
+            self.next = next.and_then(JobRef::into_claimed);
         }
     }
 }

@@ -168,7 +168,7 @@ pub const LONGEST_VISIBLE_BATCH: usize = 1 << 14;
 /// The same where each batch has a heavy part to pay for.
 pub const LONGEST_HEAVY_VISIBLE_BATCH: usize = 1 << 18;
 /// Bounds a gather's memory when its batches are more.
-pub const MOST_GROUPS: usize = 1024;
+pub const MOST_SEGMENTS: usize = 1024;
 /// A gather's part is heavy if it takes more than a few cache lines.
 pub const LIGHT_BYTES: usize = 256;
 /// Heavy parts get a byte for each call, up to this many bytes in all.
@@ -230,10 +230,10 @@ pub const MOST_PLACES_PER_INDEX: usize = 16;
 
 /// Packing is considered only for a loop that is expected to take this many more turns.
 pub const FEWEST_TURNS_TO_PACK_FOR: usize = 10;
-/// How many lanes may be moved for each turn that this is expected to save a group.
+/// How many lanes may be moved for each turn that this is expected to save a gang.
 pub const MOVES_PER_TURN: usize = 1;
 
-// Sorts
+// Sorts. A *stripe* is one task's share of a pass over all the elements.
 
 /// Enough that threads which start late or run slowly still end together.
 pub const SORT_TASKS_PER_THREAD: usize = 8;
@@ -271,18 +271,18 @@ pub const MOST_LOPSIDED_PARTITIONS: u32 = 3;
 pub const SHORTEST_SAMPLED_BUCKET: usize = 2048;
 /// With fewer buckets, merging is as fast.
 pub const SHORTEST_DISTRIBUTION: usize = 16 * SHORTEST_SAMPLED_BUCKET;
-/// A lane of a distribution uses one of its trees. The more there are, the less the buckets overlap.
-pub const TREES_PER_LANE: usize = 4;
-/// The lanes in the first partition of few values. Joining them costs part of a pass, so later
+/// A stripe of a distribution uses one of its trees. The more there are, the less the buckets overlap.
+pub const TREES_PER_STRIPE: usize = 4;
+/// The stripes in the first partition of few values. Joining them costs part of a pass, so later
 /// partitions, which run side by side anyway, have fewer and then one.
-pub const FEW_VALUES_LANES: usize = 16;
+pub const FEW_VALUES_STRIPES: usize = 16;
 /// Less than this is partitioned before a sleeping thread can join in.
-pub const SHORTEST_FEW_VALUES_LANE: usize = LONGEST_FEW_VALUES_ALONE / 2;
+pub const SHORTEST_FEW_VALUES_STRIPE: usize = LONGEST_FEW_VALUES_ALONE / 2;
 /// std takes two passes to find that a part has one value, where we take a scan. But its pivots are
 /// cheaper.
 pub const LONGEST_FEW_VALUES_FOR_STD: usize = 256;
-/// A lane starts within this many elements of where it should, or is left to the one before.
-pub const LANE_START_SEARCH: usize = 8192;
+/// A stripe starts within this many elements of where it should, or is left to the one before.
+pub const STRIPE_START_SEARCH: usize = 8192;
 /// The most steps that a merge takes between looks for a streak, each of which costs a branch.
 pub const MERGE_ROUND: usize = 64;
 /// A stream that takes this many elements in a row from one run looks for the end of the streak.
@@ -314,8 +314,8 @@ pub const SHORTEST_SAMPLED_RADIX: usize = 2048;
 pub const SPREAD_BIN_BITS: u32 = 12;
 /// Smaller buckets spend too much of their time on their counters.
 pub const SHORTEST_SPREAD_BUCKET: usize = 1024;
-/// A shorter lane does not pay for its counters.
-pub const SHORTEST_SPREAD_LANE: usize = 4 << SPREAD_BIN_BITS;
+/// A shorter stripe does not pay for its counters.
+pub const SHORTEST_SPREAD_STRIPE: usize = 4 << SPREAD_BIN_BITS;
 
 // Vector sorts
 
@@ -326,7 +326,7 @@ pub const MOST_VECTOR_BYTES_OF_FEW_VALUES_ALONE: usize = 1 << 20;
 /// Once threads are awake, a task this small still pays for its fork.
 pub const LEAST_BYTES_PER_VECTOR_TASK: usize = 32 << 10;
 /// Less than this is partitioned before a sleeping thread can join in.
-pub const LEAST_BYTES_PER_VECTOR_LANE: usize = 1 << 20;
+pub const LEAST_BYTES_PER_VECTOR_STRIPE: usize = 1 << 20;
 /// From here a better pivot saves more than its larger sample costs.
 pub const LEAST_VECTORS_FOR_NINTHER: usize = 128;
 /// A test for equal words compares this many without a branch between them, so that it vectorises.

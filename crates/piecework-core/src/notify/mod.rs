@@ -23,8 +23,8 @@ pub(crate) enum Tasks {
 }
 
 impl Tasks {
-    pub(crate) fn wake(self) {
-        match self {
+    pub(crate) fn wake(&self) {
+        match *self {
             Self::Awaiting(address) => wakers::wake(address),
             Self::Helping => wakers::wake_all(),
         }

@@ -10,7 +10,7 @@
 //! | claimed | a thread is running or skipping it | `Claim::finish` |
 //! | finished | its list of dependents is closed | |
 //!
-//! Nothing here starts a job or wakes a thread. A step that can make a record ready returns it, as
+//! Nothing here queues a job or wakes a thread. A step that can make a record ready returns it, as
 //! `Released` or `Finished`, and its caller acts.
 //!
 //! # Rules

@@ -106,7 +106,7 @@ impl<'a> Unpublished<'a> {
         self.prerequisites.records()
     }
 
-    /// Has `publish` publish the record, and adds spare references to the one that it returns.
+    /// Has `publish` publish the record, and adds extra references to the one that it returns.
     #[inline(always)]
     pub fn weighted(mut self, publish: impl FnOnce(Self) -> JobRef) -> WeightedRef {
         let (header, references) = (self.header, &mut self.header_mut().references);
@@ -120,7 +120,7 @@ impl<'a> Unpublished<'a> {
 
     /// Returns the maker's reference. The other belongs to the holds.
     #[inline]
-    fn share(&mut self, is_held: bool, route: Route) -> JobRef {
+    fn set_state(&mut self, is_held: bool, route: Route) -> JobRef {
         let state = State::new(self.prerequisites.len(), is_held, route);
         let header = self.header_mut();
         (header.state, header.pool) = (state, route.pool);
@@ -132,13 +132,13 @@ impl<'a> Unpublished<'a> {
     #[inline]
     pub(super) fn held(mut self, route: Route) -> JobRef {
         assert_eq!(self.prerequisites.len(), 0);
-        self.share(true, route)
+        self.set_state(true, route)
     }
 
     /// Links the record behind its prerequisites, which are taken.
     #[inline(always)]
     pub(crate) fn publish(mut self, route: Route) -> Published {
-        let record = self.share(false, route);
+        let record = self.set_state(false, route);
         let Self { header, prerequisites } = self;
         let count = prerequisites.len();
         if count == 0 {

@@ -156,6 +156,7 @@ impl ScopeJobs {
 
     /// Forgets the finished jobs that the scope will never raise. It raises only its first failure,
     /// so that is all but one job for each root cause, and all after one that nobody can ask about.
+    /// If another scope sweeps the same cause meanwhile, some stay until the next time.
     #[cold]
     fn sweep(&self, jobs: &mut PooledVec<JobRef>) {
         let interval = (2 * jobs.len()).clamp(FIRST_SWEEP, USUAL_SWEEP);

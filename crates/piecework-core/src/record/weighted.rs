@@ -12,12 +12,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::JobRef;
 use crate::sync::{AtomicU64, this_thread};
 
-/// A reference to a record, and some to spare.
+/// A reference to a record, and some extra ones.
 pub struct WeightedRef {
     record: ManuallyDrop<JobRef>,
-    /// The low byte counts the spare references. The rest names the only thread that may take one
+    /// The low byte counts the extra references. The rest names the only thread that may take one
     /// while this is shared.
-    spare: AtomicU64,
+    extra: AtomicU64,
 }
 
 /// No system has addresses that differ only in their highest byte.
@@ -29,41 +29,41 @@ fn home() -> u64 {
 impl WeightedRef {
     /// # Safety
     ///
-    /// The caller owns `spare` further references to the record, and gives them up.
+    /// The caller owns `extra` further references to the record, and gives them up.
     #[inline(always)]
-    pub(super) unsafe fn new(record: JobRef, spare: u8) -> Self {
-        Self { record: ManuallyDrop::new(record), spare: AtomicU64::new(home() | u64::from(spare)) }
+    pub(super) unsafe fn new(record: JobRef, extra: u8) -> Self {
+        Self { record: ManuallyDrop::new(record), extra: AtomicU64::new(home() | u64::from(extra)) }
     }
 
     /// Another reference to the record.
     #[inline(always)]
     pub fn split_one(&self) -> JobRef {
-        let word = self.spare.load(Relaxed);
+        let word = self.extra.load(Relaxed);
         if !(1..=u8::MAX.into()).contains(&(word ^ home())) {
             return JobRef::clone(self);
         }
-        self.spare.store(word - 1, Relaxed);
-        // SAFETY: it was spare, and no other thread can have taken it meanwhile.
+        self.extra.store(word - 1, Relaxed);
+        // SAFETY: it was extra, and no other thread can have taken it meanwhile.
         unsafe { JobRef::from_raw(self.as_ptr()) }
     }
 
-    /// Another reference, with a quarter of the spare ones.
+    /// Another reference, with a quarter of the extra ones.
     #[inline(always)]
     pub fn split(&mut self) -> Self {
-        let word = self.spare.load(Relaxed);
-        let Some(spare) = (word as u8).div_ceil(4).checked_sub(1) else {
+        let word = self.extra.load(Relaxed);
+        let Some(extra) = (word as u8).div_ceil(4).checked_sub(1) else {
             return JobRef::clone(self).into();
         };
-        self.spare.store(word - 1 - u64::from(spare), Relaxed);
-        // SAFETY: they were spare, and this is not shared.
-        unsafe { Self::new(JobRef::from_raw(self.as_ptr()), spare) }
+        self.extra.store(word - 1 - u64::from(extra), Relaxed);
+        // SAFETY: they were extra, and this is not shared.
+        unsafe { Self::new(JobRef::from_raw(self.as_ptr()), extra) }
     }
 }
 
 impl From<JobRef> for WeightedRef {
     #[inline]
     fn from(record: JobRef) -> Self {
-        Self { record: ManuallyDrop::new(record), spare: AtomicU64::new(0) }
+        Self { record: ManuallyDrop::new(record), extra: AtomicU64::new(0) }
     }
 }
 
@@ -79,8 +79,8 @@ impl Deref for WeightedRef {
 impl Drop for WeightedRef {
     #[inline]
     fn drop(&mut self) {
-        let spare = self.spare.load(Relaxed) as u8;
+        let extra = self.extra.load(Relaxed) as u8;
         // SAFETY: these are ours.
-        unsafe { JobRef::drop_references(self.as_ptr(), 1 + u32::from(spare)) }
+        unsafe { JobRef::drop_references(self.as_ptr(), 1 + u32::from(extra)) }
     }
 }

@@ -8,9 +8,9 @@ use crate::calls::{Calls, Passed, Passing};
 use crate::model::{Job, Needs, Parameter, Shape, count_name, private_name};
 
 /// LLVM neither vectorises nor unrolls a loop that may grow a `Vec`, and one that seldom pushes then
-/// runs at half speed if it happens to straddle two cache lines. So such a loop goes through groups
+/// runs at half speed if it happens to straddle two cache lines. So such a loop goes through rounds
 /// of this many calls, which LLVM does unroll if the body is short.
-const GROUP: usize = 4;
+const ROUND: usize = 4;
 
 /// `body` is the body as a function, and `twin` another instance of it.
 pub(super) fn plain(job: &Job<'_>, body: &TokenStream, twin: &TokenStream) -> TokenStream {
@@ -23,10 +23,10 @@ pub(super) fn plain(job: &Job<'_>, body: &TokenStream, twin: &TokenStream) -> To
     let arguments: Vec<_> = passed.iter().map(|it| it.argument(&quote!(#index))).collect();
     let call = quote!(#body(#(#arguments),*));
 
-    let in_group = |Passed { item, passing, .. }: &Passed<'_>| match *passing {
+    let in_round = |Passed { item, passing, .. }: &Passed<'_>| match *passing {
         Passing::Element { is_mut } => {
             let mutability = is_mut.then(|| quote!(mut));
-            Some(quote!(let #item = &#mutability #item[#first..#first + #GROUP];))
+            Some(quote!(let #item = &#mutability #item[#first..#first + #ROUND];))
         }
         Passing::Index => Some(quote!(let #item = #item.start + #first..;)),
         Passing::Uniform | Passing::Gather => Some(quote!()),
@@ -35,15 +35,15 @@ pub(super) fn plain(job: &Job<'_>, body: &TokenStream, twin: &TokenStream) -> To
     // It goes by the type's name, since a wrong guess costs only speed.
     let pushes = |it: &Parameter<'_>| it.kind.item.passing == Passing::Gather && it.shares("Vec");
     if job.parameters.iter().any(pushes)
-        && let Some(group) = passed.iter().map(in_group).collect::<Option<TokenStream>>()
+        && let Some(round) = passed.iter().map(in_round).collect::<Option<TokenStream>>()
     {
         return quote! {
             #opening
             let mut #first = 0;
-            while #count - #first >= #GROUP {
-                #group
-                for #index in 0..#GROUP { #call }
-                #first += #GROUP;
+            while #count - #first >= #ROUND {
+                #round
+                for #index in 0..#ROUND { #call }
+                #first += #ROUND;
             }
             for #index in #first..#count { #twin(#(#arguments),*) }
         };

@@ -1,7 +1,7 @@
 //! `#[gather]` parameters.
 //!
-//! Each group of batches has a slot with a part. Its first batch fills that part. Any later batch
-//! fills a second, scratch part, which is then merged into the first. At the end the groups' parts
+//! Each segment of batches has a slot with a part. Its first batch fills that part. Any later batch
+//! fills a second, scratch part, which is then merged into the first. At the end the segments' parts
 //! are merged into the whole, in order, by the job's own thread.
 //!
 //! A gather that commutes needs only as many parts as there are batches running at once. They take
@@ -21,7 +21,7 @@ use piecework_core::sync::Mutex;
 
 use super::checks::argument_trait;
 use super::parameter::{
-    Batch, Bound, Concurrent, Grouping, Item, Lend, Lengths, Parameter, PartCosts,
+    Batch, Bound, Concurrent, Item, Lend, Lengths, Parameter, PartCosts, Segmentation,
 };
 use super::source::{Lends, Unique};
 use crate::gathering::{Filled, Gather, Parts, Slot};
@@ -117,10 +117,10 @@ pub struct GatherView<G> {
     calls: usize,
     home: Home<G>,
     parts: Parts<G>,
-    /// In `parts`: a slot for each group, and then a scratch slot for each if batches follow.
+    /// In `parts`: a slot for each segment, and then a scratch slot for each if batches follow.
     slots: NonNull<Slot<G>>,
-    /// The groups that have parts, which are none before `prepare`.
-    groups: Range<usize>,
+    /// The segments that have parts, which are none before `prepare`.
+    segments: Range<usize>,
     /// Its lock also guards `whole`, which need not be `Sync`.
     turns: Option<Mutex<Turns<G>>>,
 }
@@ -143,9 +143,9 @@ impl<G> GatherView<G> {
     ///
     /// `prepare` provided for this batch, and nobody else uses its slot for `'x`.
     #[inline(always)]
-    unsafe fn slot<'x>(&self, Batch { group, follows, .. }: Batch) -> &'x mut Slot<G> {
-        debug_assert!(self.groups.contains(&group));
-        let position = if follows { self.groups.end + group } else { group };
+    unsafe fn slot<'x>(&self, Batch { segment, follows, .. }: Batch) -> &'x mut Slot<G> {
+        debug_assert!(self.segments.contains(&segment));
+        let position = if follows { self.segments.end + segment } else { segment };
         // SAFETY: the caller's promise.
         unsafe { self.slots.add(position).as_mut() }
     }
@@ -193,7 +193,7 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
             home,
             parts,
             slots: NonNull::dangling(),
-            groups: 0..0,
+            segments: 0..0,
             turns: None,
         }
     }
@@ -217,10 +217,10 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
         }
     }
 
-    unsafe fn prepare(view: &mut Self::View, grouping: Grouping, done: usize) {
+    unsafe fn prepare(view: &mut Self::View, segmentation: Segmentation, done: usize) {
         // SAFETY: the source is open, and no batch is under way.
         let whole = unsafe { view.whole.as_ref() };
-        let count = if grouping.merges_within_groups { 2 } else { 1 } * grouping.groups;
+        let count = if segmentation.merges_within_segments { 2 } else { 1 } * segmentation.segments;
         if G::__COMMUTES && view.takes_turns {
             let stale = PooledVec::from_iter(view.parts.take_all());
             view.turns = Some(Mutex::new(Turns { idle: PooledVec::new(), stale }));
@@ -228,16 +228,16 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
             view.parts.slots(count)[done..].iter_mut().for_each(|slot| slot.renew(whole, false));
         }
         view.slots = NonNull::from(view.parts.slots(count)).cast();
-        view.groups = done..grouping.groups;
+        view.segments = done..segmentation.segments;
     }
 
     #[inline]
     unsafe fn begin(view: &Self::View, batch: Batch) {
-        // SAFETY: one thread at a time is in a group, and in a direct batch. Any other reads `whole`
+        // SAFETY: one thread at a time is in a segment, and in a direct batch. Any other reads `whole`
         // only under the lock of the turns, and with turns no batch is lent the whole.
         unsafe {
             if let Some(mut whole) = view.whole_for(batch) {
-                if batch.group == 0 && !batch.follows && !view.append {
+                if batch.segment == 0 && !batch.follows && !view.append {
                     whole.as_mut().reset();
                 }
             } else if let Some(turns) = view.turns() {
@@ -266,7 +266,7 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
 
     #[inline]
     unsafe fn end(view: &Self::View, batch: Batch) {
-        // SAFETY: as above, and a batch that follows has another slot than its group's first.
+        // SAFETY: as above, and a batch that follows has another slot than its segment's first.
         unsafe {
             if let Some(turns) = view.turns() {
                 turns.lock().idle.extend(view.slot(batch).0.take());
@@ -278,17 +278,17 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
 
     #[inline]
     unsafe fn close(view: &mut Self::View, direct: usize) {
-        let (calls, Range { start, end }) = (view.calls, view.groups.clone());
+        let (calls, Range { start, end }) = (view.calls, view.segments.clone());
         let filled = match view.turns.as_mut().filter(|_| G::__COMMUTES) {
             Some(turns) => {
                 let Turns { idle, stale } = turns.get_mut();
-                let filled = Filled { calls, groups_in_whole: start, slots: 0..idle.len() };
+                let filled = Filled { calls, segments_in_whole: start, slots: 0..idle.len() };
                 let slots = view.parts.slots(idle.len() + stale.len());
                 let parts = idle.drain(..).chain(stale.drain(..));
                 slots.iter_mut().zip(parts).for_each(|(slot, part)| slot.0 = Some(part));
                 filled
             }
-            None => Filled { calls, groups_in_whole: direct, slots: direct.min(end)..end },
+            None => Filled { calls, segments_in_whole: direct, slots: direct.min(end)..end },
         };
         // SAFETY: the source is open, and every batch has ended.
         let whole = unsafe { view.whole.as_mut() };
@@ -305,6 +305,6 @@ impl<S: GatherSource<G>, G: Gather> Parameter for Gathering<S, G> {
     }
 }
 
-// SAFETY: a thread touches only the slots of the group that it is in, the whole only in a direct
+// SAFETY: a thread touches only the slots of the segment that it is in, the whole only in a direct
 // batch, and the rest under the lock. `G` is `Send`.
 unsafe impl<S: GatherSource<G>, G: Gather> Concurrent for Gathering<S, G> {}

@@ -46,7 +46,7 @@ pub use crate::tracked::{Arrays, ArraysMut, Chunks, ChunksMut, Slice, SliceMut};
 
 pub(crate) use calls::{Element, Iterated};
 pub(crate) use parameter::{
-    Batch, Bound, Concurrent, Grouping, Item, Lengths, Parameter, PartCosts,
+    Batch, Bound, Concurrent, Item, Lengths, Parameter, PartCosts, Segmentation,
 };
 
 /// The binders of parameters, and what they lend, for generated code.

@@ -3,9 +3,9 @@
 //! A job drives its parameters in this order: `open`, `survey` if it gathers, `prepare`, then for
 //! each batch `begin`, `lend` for each run of its calls, and `end`, and at last `close`. A job that
 //! runs once has one batch. The safety of each step rests on that order, called *the protocol* below,
-//! and on this: calls that overlap in time have disjoint ranges and different groups.
+//! and on this: calls that overlap in time have disjoint ranges and different segments.
 //!
-//! If the survey finds that parts are optional, a job's first groups may be *direct*: their batches
+//! If the survey finds that parts are optional, a job's first segments may be *direct*: their batches
 //! come one after another, in order, and need no `prepare`. It must still precede any other batch.
 #![allow(unsafe_code)]
 
@@ -24,24 +24,24 @@ pub type Item<'x, P> = <P as Lend<'x>>::Item;
 /// A batch's place among those of a job that gathers.
 #[derive(Clone, Copy, Default)]
 pub struct Batch {
-    /// The batches of a group run one after another, and are merged as they go.
-    pub(crate) group: usize,
-    /// Whether an earlier batch of the group has run.
+    /// The batches of a *segment* run one after another, and are merged as they go.
+    pub(crate) segment: usize,
+    /// Whether an earlier batch of the segment has run.
     pub(crate) follows: bool,
     pub(crate) is_direct: bool,
 }
 
-/// How a job's batches are grouped.
+/// How a job's batches fall into segments.
 #[derive(Clone, Copy)]
-pub struct Grouping {
-    pub(crate) groups: usize,
+pub struct Segmentation {
+    pub(crate) segments: usize,
     /// Whether any batch follows another.
-    pub(crate) merges_within_groups: bool,
+    pub(crate) merges_within_segments: bool,
 }
 
-impl Grouping {
+impl Segmentation {
     /// That of a job that runs once.
-    pub(crate) const ONCE: Self = Self { groups: 1, merges_within_groups: false };
+    pub(crate) const ONCE: Self = Self { segments: 1, merges_within_segments: false };
 }
 
 /// The bytes that it takes to make and to merge a job's parts.
@@ -108,12 +108,12 @@ pub trait Parameter: for<'x> Lend<'x> + Send {
 
     /// # Safety
     ///
-    /// The protocol. No batch is under way, and the first `done` groups were direct.
-    unsafe fn prepare(_view: &mut Self::View, _grouping: Grouping, _done: usize) {}
+    /// The protocol. No batch is under way, and the first `done` segments were direct.
+    unsafe fn prepare(_view: &mut Self::View, _segmentation: Segmentation, _done: usize) {}
 
     /// # Safety
     ///
-    /// The protocol. The batch is direct, or its group is one that `prepare` was told of.
+    /// The protocol. The batch is direct, or its segment is one that `prepare` was told of.
     #[inline(always)]
     unsafe fn begin(_view: &Self::View, _batch: Batch) {}
 
@@ -133,7 +133,7 @@ pub trait Parameter: for<'x> Lend<'x> + Send {
 
     /// # Safety
     ///
-    /// The protocol: every batch has ended. The first `direct` groups were direct.
+    /// The protocol: every batch has ended. The first `direct` segments were direct.
     unsafe fn close(_view: &mut Self::View, _direct: usize) {}
 }
 
@@ -300,9 +300,9 @@ macro_rules! parameter_for_tuple {
             }
 
             #[inline]
-            unsafe fn prepare(view: &mut Self::View, grouping: Grouping, done: usize) {
+            unsafe fn prepare(view: &mut Self::View, segmentation: Segmentation, done: usize) {
                 // SAFETY: the caller's promise.
-                unsafe { $($name::prepare(&mut view.$index, grouping, done);)* }
+                unsafe { $($name::prepare(&mut view.$index, segmentation, done);)* }
             }
 
             #[inline(always)]

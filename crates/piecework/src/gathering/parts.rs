@@ -35,15 +35,15 @@ pub struct Parts<G> {
     allowance: Allowance,
     /// The heap memory of the parts.
     pub(super) held: usize,
-    /// The magnitude of the last job that filled a part for each of its groups.
+    /// The magnitude of the last job that filled a part for each of its segments.
     warm_for: Option<u32>,
 }
 
 /// What a job has filled.
 pub(crate) struct Filled {
     pub(crate) calls: usize,
-    /// How many groups have added to the whole itself.
-    pub(crate) groups_in_whole: usize,
+    /// How many segments have added to the whole itself.
+    pub(crate) segments_in_whole: usize,
     /// Those of the others.
     pub(crate) slots: Range<usize>,
 }
@@ -102,16 +102,16 @@ impl<G: Gather> Parts<G> {
     /// much more memory than they have needed of late.
     #[inline]
     pub(crate) fn merge_into(&mut self, whole: &mut G, filled: Filled, append: bool) {
-        let Filled { calls, groups_in_whole, slots } = filled;
-        // What those groups' parts would have needed. A list's hold its elements once between them.
+        let Filled { calls, segments_in_whole, slots } = filled;
+        // What those segments' parts would have needed. A list's hold its elements once between them.
         let copies =
-            if whole.__part_bytes() == 0 { groups_in_whole.min(1) } else { groups_in_whole };
+            if whole.__part_bytes() == 0 { segments_in_whole.min(1) } else { segments_in_whole };
         let mut used = whole.__footprint().used.saturating_mul(copies);
-        if groups_in_whole == 0 {
+        if segments_in_whole == 0 {
             self.warm_for = calls.checked_ilog2();
         }
-        if groups_in_whole == 0 || !slots.is_empty() {
-            used = used.saturating_add(self.merge(whole, slots, append || groups_in_whole > 0));
+        if segments_in_whole == 0 || !slots.is_empty() {
+            used = used.saturating_add(self.merge(whole, slots, append || segments_in_whole > 0));
         }
         if !self.allowance.renew(Footprint { used, held: self.held }) {
             self.clear();

@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use piecework_core::tuning::{
     AMPLE_BATCH, FEW_BATCHES, FEWEST_BATCHES, LEAST_HEAVY_PARTS, LIGHT_BYTES,
-    LONGEST_HEAVY_VISIBLE_BATCH, LONGEST_VISIBLE_BATCH, MANY_BATCHES, MOST_GROUPS,
-    MOST_HEAVY_BYTES, SHORT_BATCH, SHORT_VISIBLE_BATCH,
+    LONGEST_HEAVY_VISIBLE_BATCH, LONGEST_VISIBLE_BATCH, MANY_BATCHES, MOST_HEAVY_BYTES,
+    MOST_SEGMENTS, SHORT_BATCH, SHORT_VISIBLE_BATCH,
 };
 
-use crate::args::{Batch, Grouping, PartCosts};
+use crate::args::{Batch, PartCosts, Segmentation};
 
 /// The options that only parallel jobs have.
 #[derive(Clone, Copy, Default)]
@@ -34,10 +34,10 @@ impl Tuning {
 pub(super) enum Batching {
     /// A unit is a call, and any run of units is a batch.
     Free { len: usize },
-    /// A unit is a group of `unit_len` calls, and any run of units is a batch of the first one's.
+    /// A unit is a segment of `unit_len` calls, and any run of units is a batch of the first one's.
     Joined { len: usize, unit_len: usize },
-    /// A unit is a group of batches of one length.
-    Fixed { len: usize, batch_len: usize, group_len: usize },
+    /// A unit is a segment of batches of one length.
+    Fixed { len: usize, batch_len: usize, segment_len: usize },
 }
 
 impl Batching {
@@ -45,7 +45,7 @@ impl Batching {
     #[inline]
     pub(super) fn new(len: usize, tuning: Tuning, visible: bool, costs: Option<PartCosts>) -> Self {
         let part_bytes = costs.and_then(|costs| costs.per_batch);
-        let (batch_len, most_groups) = match (tuning.batch_size, part_bytes) {
+        let (batch_len, most_segments) = match (tuning.batch_size, part_bytes) {
             (None, None) if !visible && costs.is_none() => return Self::Free { len },
             (None, None) if !visible => {
                 return Self::Joined { len, unit_len: default_batch_len(len, visible) };
@@ -56,13 +56,13 @@ impl Batching {
                 (default_batch_len(len, visible).max(even_share(len, parts)).min(longest), parts)
             }
             (None, _) if visible => {
-                (default_batch_len(len, visible).min(LONGEST_VISIBLE_BATCH), MOST_GROUPS)
+                (default_batch_len(len, visible).min(LONGEST_VISIBLE_BATCH), MOST_SEGMENTS)
             }
-            (None, _) => (default_batch_len(len, visible), MOST_GROUPS),
-            (Some(size), _) => (size.get(), MOST_GROUPS),
+            (None, _) => (default_batch_len(len, visible), MOST_SEGMENTS),
+            (Some(size), _) => (size.get(), MOST_SEGMENTS),
         };
-        let per_group = part_bytes.map_or(1, |_| len.div_ceil(batch_len).div_ceil(most_groups));
-        Self::Fixed { len, batch_len, group_len: batch_len.saturating_mul(per_group.max(1)) }
+        let per_segment = part_bytes.map_or(1, |_| len.div_ceil(batch_len).div_ceil(most_segments));
+        Self::Fixed { len, batch_len, segment_len: batch_len.saturating_mul(per_segment.max(1)) }
     }
 
     #[inline]
@@ -70,22 +70,22 @@ impl Batching {
         match self {
             Self::Free { len } => len,
             Self::Joined { len, unit_len } => len.div_ceil(unit_len),
-            Self::Fixed { len, group_len, .. } => len.div_ceil(group_len),
+            Self::Fixed { len, segment_len, .. } => len.div_ceil(segment_len),
         }
     }
 
     #[inline]
-    pub(super) fn grouping(self) -> Grouping {
-        let merges_within_groups =
-            matches!(self, Self::Fixed { batch_len, group_len, .. } if group_len > batch_len);
-        Grouping { groups: self.units(), merges_within_groups }
+    pub(super) fn segmentation(self) -> Segmentation {
+        let merges_within_segments =
+            matches!(self, Self::Fixed { batch_len, segment_len, .. } if segment_len > batch_len);
+        Segmentation { segments: self.units(), merges_within_segments }
     }
 
     /// The same units, where nothing can see their batches.
     #[inline(always)]
     pub(super) fn joined(self) -> Self {
         match self {
-            Self::Fixed { len, group_len, .. } => Self::Joined { len, unit_len: group_len },
+            Self::Fixed { len, segment_len, .. } => Self::Joined { len, unit_len: segment_len },
             _ => self,
         }
     }
@@ -97,21 +97,23 @@ impl Batching {
         units: Range<usize>,
         is_direct: bool,
     ) -> impl Iterator<Item = (Range<usize>, Batch)> {
-        let (len, unit_len, batch_len, group_len) = match self {
+        let (len, unit_len, batch_len, segment_len) = match self {
             // The units of uneven rows outnumber their calls.
             Self::Free { .. } => (usize::MAX, 1, usize::MAX, usize::MAX),
             Self::Joined { len, unit_len } => (len, unit_len, usize::MAX, usize::MAX),
-            Self::Fixed { len, batch_len, group_len } => (len, group_len, batch_len, group_len),
+            Self::Fixed { len, batch_len, segment_len } => {
+                (len, segment_len, batch_len, segment_len)
+            }
         };
         let (mut start, end) =
             (units.start * unit_len, len.min(units.end.saturating_mul(unit_len)));
-        let (mut group, mut done_in_group) = (units.start, 0);
+        let (mut segment, mut done_in_segment) = (units.start, 0);
         std::iter::from_fn(move || {
             let calls = start..start + batch_len.min(end - start);
-            let batch = Batch { group, follows: done_in_group > 0, is_direct };
-            (start, done_in_group) = (calls.end, done_in_group + calls.len());
-            if done_in_group == group_len {
-                (group, done_in_group) = (group + 1, 0);
+            let batch = Batch { segment, follows: done_in_segment > 0, is_direct };
+            (start, done_in_segment) = (calls.end, done_in_segment + calls.len());
+            if done_in_segment == segment_len {
+                (segment, done_in_segment) = (segment + 1, 0);
             }
             (!calls.is_empty()).then_some((calls, batch))
         })
@@ -185,7 +187,7 @@ mod tests {
                 let tuning = Tuning { batch_size: NonZero::new(batch_size), max_threads: None };
                 let costs = PartCosts { per_batch: Some(part_bytes), ..PartCosts::default() };
                 let batching = Batching::new(len, tuning, true, Some(costs));
-                assert!(batching.units() <= MOST_GROUPS);
+                assert!(batching.units() <= MOST_SEGMENTS);
                 let mut next = 0;
                 for unit in 0..batching.units() {
                     for (position, (calls, batch)) in
@@ -193,8 +195,8 @@ mod tests {
                     {
                         assert_eq!(calls.start, next);
                         assert!(batch_size == 0 || calls.len() == batch_size || calls.end == len);
-                        assert_eq!((batch.group, batch.follows), (unit, position > 0));
-                        assert!(!batch.follows || batching.grouping().merges_within_groups);
+                        assert_eq!((batch.segment, batch.follows), (unit, position > 0));
+                        assert!(!batch.follows || batching.segmentation().merges_within_segments);
                         next = calls.end;
                     }
                 }

@@ -55,11 +55,11 @@ pub(super) unsafe fn run_calls<P: Concurrent, B: BatchBody<P>, const BATCHED: bo
         direct_units: AtomicUsize::new(0),
     };
     let (units, weight) = calls.size(len);
-    // SAFETY: the protocol. Where there is a gather, a unit is a group. Until the loop is shared all
+    // SAFETY: the protocol. Where there is a gather, a unit is a segment. Until the loop is shared all
     // its units are in front, and so direct if they may be. Each is given once.
     unsafe {
         if !calls.allows_direct() {
-            P::prepare(calls.view, batching.grouping(), 0);
+            P::prepare(calls.view, batching.segmentation(), 0);
         }
         let mut done = calls.run_if_brief(units, weight);
         if done < units {
@@ -67,7 +67,7 @@ pub(super) unsafe fn run_calls<P: Concurrent, B: BatchBody<P>, const BATCHED: bo
             done = calls.in_loop(units, weight, costs, &|work| work.run_alone(done))?;
             if done < units {
                 if calls.allows_direct() {
-                    P::prepare(calls.view, batching.grouping(), done);
+                    P::prepare(calls.view, batching.segmentation(), done);
                 }
                 calls
                     .in_loop(units, weight, costs, &|work| work.run_shared(done).map(|()| units))?;
@@ -220,7 +220,7 @@ impl<P: Concurrent, B: BatchBody<P>, const BATCHED: bool> Calls<'_, P, B, BATCHE
         }
         let batching = if is_direct && !BATCHED { self.batching.joined() } else { self.batching };
         for (calls, batch) in batching.batches(units, is_direct) {
-            // SAFETY: the protocol's steps for a batch. Different units have different groups.
+            // SAFETY: the protocol's steps for a batch. Different units have different segments.
             unsafe {
                 P::begin(self.view, batch);
                 make(calls, batch)?;

@@ -22,7 +22,7 @@ use super::Job;
 use super::batching::Tuning;
 use super::declared::Declared;
 use super::work::Work;
-use crate::args::{Batch, EachArguments, Element, Grouping, Item, Iterated, Lengths};
+use crate::args::{Batch, EachArguments, Element, Item, Iterated, Lengths, Segmentation};
 use crate::identity::keep_apart;
 
 /// A parallel job that returns the result of the lowest index for which a closure gives one.
@@ -76,7 +76,7 @@ where
         let mut view = unsafe { self.parameters.open(&mut lengths) };
         let len = lengths.agreed();
         // SAFETY: the protocol's next step.
-        unsafe { P::prepare(&mut view, Grouping::ONCE, 0) };
+        unsafe { P::prepare(&mut view, Segmentation::ONCE, 0) };
         let mut search = Search::<P, F, R> {
             view,
             body: &self.body,

@@ -5,7 +5,7 @@ use piecework_core::Cancelled;
 
 use super::batching::Tuning;
 use super::parallel::{BatchBody, run_calls};
-use crate::args::{Batch, Concurrent, Grouping, Item, Lengths, Parameter};
+use crate::args::{Batch, Concurrent, Item, Lengths, Parameter, Segmentation};
 
 /// A job's parameters and its body.
 pub trait Work: Send {
@@ -42,7 +42,7 @@ impl<P: Parameter, F: FnOnce(Item<'_, P>) -> R + Send, R> Work for Once<P, F> {
         unsafe {
             let mut view = self.parameters.open(&mut Lengths::new(&[]));
             P::survey(&mut view, 1, false);
-            P::prepare(&mut view, Grouping::ONCE, 0);
+            P::prepare(&mut view, Segmentation::ONCE, 0);
             P::begin(&view, batch);
             let output = body(P::lend(&view, 0..0, batch));
             P::end(&view, batch);

@@ -7,14 +7,14 @@ use super::compare::Cpu;
 /// Calls in a block. More would give packing more to choose from, but the slots of a usual body
 /// would leave the first-level cache.
 pub const BLOCK: usize = 256;
-/// Lanes in a group. LLVM unrolls a loop over 16 before it vectorises it, and then does that badly.
-pub(super) const GROUP: usize = 32;
-pub(super) const GROUPS: usize = BLOCK / GROUP;
+/// Lanes in a gang. LLVM unrolls a loop over 16 before it vectorises it, and then does that badly.
+pub(super) const GANG: usize = 32;
+pub(super) const GANGS: usize = BLOCK / GANG;
 /// Where a call waits once it has returned. Pieces count from 1.
 const END: u32 = 0;
 
-/// A bit for each lane of each group.
-pub(super) type Masks = [u32; GROUPS];
+/// A bit for each lane of each gang.
+pub(super) type Masks = [u32; GANGS];
 
 /// A position in a block. It is below [`BLOCK`], and slots rely on that.
 #[derive(Clone, Copy)]
@@ -68,11 +68,11 @@ impl Block {
     }
 }
 
-/// A set of groups, a bit for each.
+/// A set of gangs, a bit for each.
 #[derive(Clone, Copy)]
-pub struct Groups(pub(super) u8);
+pub struct Gangs(pub(super) u8);
 
-impl Iterator for Groups {
+impl Iterator for Gangs {
     type Item = Lanes;
 
     #[inline(always)]
@@ -80,9 +80,9 @@ impl Iterator for Groups {
         if self.0 == 0 {
             return None;
         }
-        let first = self.0.trailing_zeros() as usize % GROUPS * GROUP;
+        let first = self.0.trailing_zeros() as usize % GANGS * GANG;
         self.0 &= self.0 - 1;
-        Some(Lanes(first..first + GROUP))
+        Some(Lanes(first..first + GANG))
     }
 }
 
@@ -123,33 +123,33 @@ impl<const LEVEL: u8> Waiting<LEVEL> {
         }
     }
 
-    /// For each group, the lanes that wait for `piece`.
+    /// For each gang, the lanes that wait for `piece`.
     #[inline(always)]
     pub(super) fn masks(&self, piece: u32) -> Masks {
-        let mut masks = [0; GROUPS];
+        let mut masks = [0; GANGS];
         for (mask, lanes) in masks.iter_mut().zip(self.pieces.as_chunks().0) {
             *mask = self.cpu.equal(lanes, piece);
         }
         masks
     }
 
-    /// The groups in which some lane waits for `piece`.
+    /// The gangs in which some lane waits for `piece`.
     #[inline(always)]
-    pub fn groups(&self, piece: u32) -> Groups {
-        let mut groups = 0;
+    pub fn gangs(&self, piece: u32) -> Gangs {
+        let mut gangs = 0;
         for lanes in self.pieces.as_chunks().0.iter().rev() {
-            groups = groups << 1 | u8::from(self.cpu.equal(lanes, piece) != 0);
+            gangs = gangs << 1 | u8::from(self.cpu.equal(lanes, piece) != 0);
         }
-        Groups(groups)
+        Gangs(gangs)
     }
 
     /// The first lane that waits for `piece`.
     #[inline(always)]
     pub fn first(&self, piece: u32) -> Option<Lane> {
-        for (group, lanes) in self.pieces.as_chunks().0.iter().enumerate() {
+        for (gang, lanes) in self.pieces.as_chunks().0.iter().enumerate() {
             let mask = self.cpu.equal(lanes, piece);
             if mask != 0 {
-                return Some(Lane::new(group * GROUP + mask.trailing_zeros() as usize));
+                return Some(Lane::new(gang * GANG + mask.trailing_zeros() as usize));
             }
         }
         None
@@ -162,7 +162,7 @@ impl<const LEVEL: u8> Waiting<LEVEL> {
         let mut order = InOrder { calls: [0; BLOCK / 64], word: 0, lanes: None };
         let ended = self.masks(END);
         for (calls, &[low, high]) in order.calls.iter_mut().zip(ended.as_chunks().0) {
-            *calls = !(u64::from(high) << GROUP | u64::from(low));
+            *calls = !(u64::from(high) << GANG | u64::from(low));
         }
         if let Some(origins) = origins {
             let (mut calls, mut lanes) = ([0; BLOCK / 64], [0; BLOCK]);

@@ -1,10 +1,10 @@
-//! Compares a group's lanes with one number, and gives a bit for each.
+//! Compares a gang's lanes with one number, and gives a bit for each.
 //!
-//! This is written by hand because LLVM unrolls the plain loop, and then vectorises the loop over groups
+//! This is written by hand because LLVM unrolls the plain loop, and then vectorises the loop over gangs
 //! around it, with gathers.
 #![allow(unsafe_code)]
 
-use super::block::GROUP;
+use super::block::GANG;
 
 /// Proof that the CPU has the level with this number.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ impl<const LEVEL: u8> Cpu<LEVEL> {
 
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    pub(super) fn equal(self, lanes: &[u32; GROUP], number: u32) -> u32 {
+    pub(super) fn equal(self, lanes: &[u32; GANG], number: u32) -> u32 {
         use std::arch::x86_64::*;
         let (lanes, number) = (lanes.as_ptr(), number as i32);
         let width = const {
@@ -34,7 +34,7 @@ impl<const LEVEL: u8> Cpu<LEVEL> {
             }
         };
         let mut mask = 0;
-        for vector in 0..GROUP / width {
+        for vector in 0..GANG / width {
             // SAFETY: the load is within `lanes`, and `self` vouches for the instructions.
             let bits = unsafe {
                 let from = lanes.add(vector * width);
@@ -58,7 +58,7 @@ impl<const LEVEL: u8> Cpu<LEVEL> {
 
     #[cfg(not(target_arch = "x86_64"))]
     #[inline(always)]
-    pub(super) fn equal(self, lanes: &[u32; GROUP], number: u32) -> u32 {
-        (0..GROUP).fold(0, |mask, lane| mask | u32::from(lanes[lane] == number) << lane)
+    pub(super) fn equal(self, lanes: &[u32; GANG], number: u32) -> u32 {
+        (0..GANG).fold(0, |mask, lane| mask | u32::from(lanes[lane] == number) << lane)
     }
 }

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | block | up to [`BLOCK`] calls that are under way together |
 //! | lane | one call's position in its block; packing may change it |
-//! | group | neighbouring lanes, which run or are skipped as one |
+//! | gang | neighbouring lanes, which run or are skipped as one |
 //! | piece | a stretch of the body between two cuts |
 //! | slot | one variable's value for every lane |
 //!

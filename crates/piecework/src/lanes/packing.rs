@@ -1,6 +1,6 @@
-//! Chooses the lanes to exchange so that those still in a loop fill fewer groups.
+//! Chooses the lanes to exchange so that those still in a loop fill fewer gangs.
 
-use super::block::{BLOCK, GROUP, GROUPS, Lane, Masks};
+use super::block::{BLOCK, GANG, GANGS, Lane, Masks};
 
 /// Pairs of lanes to exchange.
 pub struct Swaps {
@@ -21,40 +21,40 @@ impl Swaps {
         pairs.map(|(&from, &to)| (Lane::new(from.into()), Lane::new(to.into())))
     }
 
-    /// Empties the emptiest groups, of at most `most_moves` lanes each, into the gaps of the others among
-    /// the first `len` lanes. Returns the groups that then have `live` lanes.
+    /// Empties the emptiest gangs, of at most `most_moves` lanes each, into the gaps of the others among
+    /// the first `len` lanes. Returns the gangs that then have `live` lanes.
     pub(super) fn plan(&mut self, live: Masks, len: usize, most_moves: usize) -> u8 {
-        // A group's rank is its count of lanes, with its number in the low bits.
-        let (mut ranks, mut gaps, mut room, mut kept) = ([u32::MAX; GROUPS], [0; GROUPS], 0, 0_u8);
-        for group in (0..GROUPS).filter(|&group| live[group] != 0) {
-            let (count, size) = (live[group].count_ones(), (len - group * GROUP).min(GROUP) as u32);
-            ranks[group] = count * GROUPS as u32 + group as u32;
-            gaps[group] = !live[group] & (u32::MAX >> (u32::BITS - size));
+        // A gang's rank is its count of lanes, with its number in the low bits.
+        let (mut ranks, mut gaps, mut room, mut kept) = ([u32::MAX; GANGS], [0; GANGS], 0, 0_u8);
+        for gang in (0..GANGS).filter(|&gang| live[gang] != 0) {
+            let (count, size) = (live[gang].count_ones(), (len - gang * GANG).min(GANG) as u32);
+            ranks[gang] = count * GANGS as u32 + gang as u32;
+            gaps[gang] = !live[gang] & (u32::MAX >> (u32::BITS - size));
             room += size - count;
-            kept |= 1 << group;
+            kept |= 1 << gang;
         }
 
         let mut emptied = 0_u8;
         loop {
             let rank = ranks.into_iter().fold(u32::MAX, u32::min) as usize;
-            let (count, group) = (rank / GROUPS, rank % GROUPS);
-            let size = len.saturating_sub(group * GROUP).min(GROUP) as u32;
-            if count > most_moves.min(GROUP) || size > room {
+            let (count, gang) = (rank / GANGS, rank % GANGS);
+            let size = len.saturating_sub(gang * GANG).min(GANG) as u32;
+            if count > most_moves.min(GANG) || size > room {
                 break;
             }
-            (room, ranks[group], gaps[group]) = (room - size, u32::MAX, 0);
-            emptied |= 1 << group;
+            (room, ranks[gang], gaps[gang]) = (room - size, u32::MAX, 0);
+            emptied |= 1 << gang;
         }
 
         self.len = 0;
-        for group in bits(emptied.into()) {
-            for lane in bits(live[group]) {
-                self.from[self.len] = (group * GROUP + lane) as u8;
+        for gang in bits(emptied.into()) {
+            for lane in bits(live[gang]) {
+                self.from[self.len] = (gang * GANG + lane) as u8;
                 self.len += 1;
             }
         }
         let mut free =
-            (0..GROUPS).flat_map(|group| bits(gaps[group]).map(move |lane| group * GROUP + lane));
+            (0..GANGS).flat_map(|gang| bits(gaps[gang]).map(move |lane| gang * GANG + lane));
         for to in &mut self.to[..self.len] {
             *to = free.next().expect("there is room") as u8;
         }
@@ -77,21 +77,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_live_lane_ends_in_a_kept_group_and_within_the_block() {
+    fn every_live_lane_ends_in_a_kept_gang_and_within_the_block() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
             let (len, share) = (random.usize(1..=BLOCK), random.f32());
             let mut live: Vec<_> = (0..len).map(|_| random.f32() < share).collect();
-            let mut masks = [0; GROUPS];
+            let mut masks = [0; GANGS];
             for lane in (0..len).filter(|&lane| live[lane]) {
-                masks[lane / GROUP] |= 1 << (lane % GROUP);
+                masks[lane / GANG] |= 1 << (lane % GANG);
             }
             let mut swaps = Swaps::none();
             let kept = swaps.plan(masks, len, 100);
             swaps.pairs().for_each(|(a, b)| live.swap(a.index(), b.index()));
 
-            assert!((0..len).all(|lane| !live[lane] || kept >> (lane / GROUP) & 1 != 0));
-            let fewest = live.iter().filter(|&&live| live).count().div_ceil(GROUP);
+            assert!((0..len).all(|lane| !live[lane] || kept >> (lane / GANG) & 1 != 0));
+            let fewest = live.iter().filter(|&&live| live).count().div_ceil(GANG);
             assert!(kept.count_ones() as usize <= fewest + 1);
         }
     }

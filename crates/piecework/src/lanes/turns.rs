@@ -2,12 +2,12 @@
 
 use piecework_core::tuning::{FEWEST_TURNS_TO_PACK_FOR, MOVES_PER_TURN};
 
-use super::block::{Block, Groups, Waiting};
+use super::block::{Block, Gangs, Waiting};
 use super::packing::Swaps;
 
 pub struct Turns {
     head: u32,
-    groups: Groups,
+    gangs: Gangs,
     taken: usize,
     most: usize,
     next_survey: usize,
@@ -20,7 +20,7 @@ impl Turns {
     pub fn new(head: u32, most: Option<usize>) -> Self {
         Self {
             head,
-            groups: Groups(0),
+            gangs: Gangs(0),
             taken: 0,
             most: most.unwrap_or(usize::MAX),
             next_survey: 0,
@@ -30,9 +30,9 @@ impl Turns {
 
     /// Begins a turn, unless every lane has left the loop.
     ///
-    /// A turn in a group whose lanes have all left does nothing, and looking for such groups costs as
+    /// A turn in a gang whose lanes have all left does nothing, and looking for such gangs costs as
     /// much as a short turn. So the longer a loop has run, the less often it looks. But an inner loop
-    /// may move lanes to other groups, so a loop that has one looks every time.
+    /// may move lanes to other gangs, so a loop that has one looks every time.
     #[inline(always)]
     pub fn begin<const LEVEL: u8>(
         &mut self,
@@ -40,20 +40,20 @@ impl Turns {
         has_inner_loop: bool,
     ) -> bool {
         if has_inner_loop || self.taken >= self.next_survey {
-            self.groups = waiting.groups(self.head);
+            self.gangs = waiting.gangs(self.head);
             self.next_survey = self.taken + 1 + (self.taken / 2).min(16);
         }
         self.taken += 1;
-        self.groups.0 != 0
+        self.gangs.0 != 0
     }
 
-    /// The groups that may still have lanes in the loop.
+    /// The gangs that may still have lanes in the loop.
     #[inline(always)]
-    pub fn groups(&self) -> Groups {
-        self.groups
+    pub fn gangs(&self) -> Gangs {
+        self.gangs
     }
 
-    /// Whether it is worth moving the lanes that are still in the loop into fewer groups. If so, the
+    /// Whether it is worth moving the lanes that are still in the loop into fewer gangs. If so, the
     /// caller applies `swaps` to everything that is kept by lane.
     #[inline(always)]
     pub fn pack<const LEVEL: u8>(
@@ -62,7 +62,7 @@ impl Turns {
         block: Block,
         swaps: &mut Swaps,
     ) -> bool {
-        if self.taken < self.next_packing || self.groups.0.is_power_of_two() {
+        if self.taken < self.next_packing || self.gangs.0.is_power_of_two() {
             return false;
         }
         self.next_packing = 2 * self.taken + 2;
@@ -72,7 +72,7 @@ impl Turns {
             return false;
         }
         let most_moves = expected.saturating_mul(MOVES_PER_TURN);
-        self.groups = Groups(swaps.plan(waiting.masks(self.head), block.calls().len(), most_moves));
+        self.gangs = Gangs(swaps.plan(waiting.masks(self.head), block.calls().len(), most_moves));
         swaps.pairs().len() != 0
     }
 }

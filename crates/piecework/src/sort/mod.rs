@@ -26,12 +26,12 @@
 //! is enough.
 
 mod comparison;
-mod lanes;
 mod presorted;
 mod radix;
 mod sampling;
 mod scatter;
 mod span;
+mod stripes;
 mod tasks;
 mod vector;
 

@@ -14,7 +14,7 @@ pub(super) const MAX_BUCKETS: usize = 256;
 
 /// Elements that take their slots before any is written. One at a time, the CPU can come to wait
 /// for each write in case it lands on a cursor, which makes a pass three times as slow.
-pub(super) const GROUP: usize = 4;
+pub(super) const BURST: usize = 4;
 
 /// One task's slots in every bucket.
 pub(super) struct Outlets<'a, T> {
@@ -53,11 +53,11 @@ impl<'a, T> Outlets<'a, T> {
     #[inline(never)]
     #[must_use]
     pub fn scatter(&mut self, elements: &[T], bucket: impl Fn(usize, &T) -> u8) -> bool {
-        let (groups, rest) = elements.as_chunks::<GROUP>();
-        let mut groups = (0..).step_by(GROUP).zip(groups);
+        let (bursts, rest) = elements.as_chunks::<BURST>();
+        let mut bursts = (0..).step_by(BURST).zip(bursts);
         let mut rest = (elements.len() - rest.len()..).zip(rest);
-        groups
-            .all(|(first, group)| self.put(group, array::from_fn(|i| bucket(first + i, &group[i]))))
+        bursts
+            .all(|(first, burst)| self.put(burst, array::from_fn(|i| bucket(first + i, &burst[i]))))
             && rest.all(|(i, element)| self.put(array::from_ref(element), [bucket(i, element)]))
     }
 

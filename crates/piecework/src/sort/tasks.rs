@@ -25,7 +25,7 @@ impl Tasks {
     }
 
     /// How many tasks to cut a pass over `len` elements into, when each has a cost of its own.
-    pub fn lanes(self, len: usize, minimum: usize) -> usize {
+    pub fn stripes(self, len: usize, minimum: usize) -> usize {
         (len / self.grain.saturating_mul(2).max(minimum)).max(1)
     }
 

@@ -215,7 +215,7 @@ impl Emitter<'_> {
 
     fn steps(&mut self, steps: &[Step]) -> TokenStream {
         let codes = steps.iter().map(|step| match step {
-            Step::Piece(id) => self.piece(*id, &code!(__waiting.groups(#id))),
+            Step::Piece(id) => self.piece(*id, &code!(__waiting.gangs(#id))),
             Step::Loop { head, steps } => self.turns(*head, &steps[1..]),
         });
         codes.collect()
@@ -225,7 +225,7 @@ impl Emitter<'_> {
         let turns = numbered("turns", head.0);
         let is_masked = !self.schedule.unmasked.contains(&head);
         let has_inner_loop = rest.iter().any(|step| matches!(step, Step::Loop { .. }));
-        let (first, rest) = (self.piece(head, &code!(#turns.groups())), self.steps(rest));
+        let (first, rest) = (self.piece(head, &code!(#turns.gangs())), self.steps(rest));
         let columns = self.slots.iter().map(|&id| slot(id));
         let columns = columns.chain(self.schedule.staged.iter().map(|&id| stage(id)));
         let begin = is_masked.then(|| {

@@ -7,8 +7,8 @@ use super::{Emitter, elements, slot, stage};
 use crate::lanes::plan::{Kind, PieceId, VariableId, Variables, numbered};
 
 impl Emitter<'_> {
-    /// Runs the piece for the lanes that wait for it. They are in `groups`.
-    pub(super) fn piece(&mut self, id: PieceId, groups: &TokenStream) -> TokenStream {
+    /// Runs the piece for the lanes that wait for it. They are in `gangs`.
+    pub(super) fn piece(&mut self, id: PieceId, gangs: &TokenStream) -> TokenStream {
         let (loads, stores) = self.transfers(id);
         let (code, preloads, raise) = (self.code(id), self.preloads(id), self.raise(id));
         let is_masked = !self.schedule.unmasked.contains(&id);
@@ -35,7 +35,7 @@ impl Emitter<'_> {
             __first_fault = __first_fault.or(__fault);
         });
         let lanes = if is_masked {
-            code!(for __group in #groups { for __lane in __group #lane })
+            code!(for __gang in #gangs { for __lane in __gang #lane })
         } else {
             code!(for __lane in __block.lanes() #lane)
         };

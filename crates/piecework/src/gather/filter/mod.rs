@@ -8,11 +8,11 @@ mod select;
 
 use piecework_core::tuning::FILTER_MASKS_PER_BLOCK;
 
-use self::select::{GROUP, push_selected};
+use self::select::{TILE, push_selected};
 use super::room::{Room, extend_by_rooms};
 use crate::{Job, Temp, job};
 
-const BLOCK: usize = FILTER_MASKS_PER_BLOCK * GROUP;
+const BLOCK: usize = FILTER_MASKS_PER_BLOCK * TILE;
 
 /// The bytes that a block may set aside. It doubles the scratch memory that its masks take.
 const ASIDE_BYTES: usize = FILTER_MASKS_PER_BLOCK * size_of::<u64>();
@@ -77,13 +77,13 @@ fn test_blocks<T: Clone, F: Fn(&T) -> bool>(
     keep: &F,
 ) {
     let mut masks = [0; FILTER_MASKS_PER_BLOCK];
-    let (groups, rest) = block.as_chunks::<GROUP>();
-    for (mask, group) in masks.iter_mut().zip(groups) {
-        select::prefetch_beyond(group);
-        *mask = test_group(group, keep);
+    let (tiles, rest) = block.as_chunks::<TILE>();
+    for (mask, tile) in masks.iter_mut().zip(tiles) {
+        select::prefetch_beyond(tile);
+        *mask = test_tile(tile, keep);
     }
     if !rest.is_empty() {
-        masks[groups.len()] = test_group(rest, keep);
+        masks[tiles.len()] = test_tile(rest, keep);
     }
     selection.count = masks.iter().map(|mask| mask.count_ones() as usize).sum();
     if selection.count <= selection.aside.free().len() {
@@ -94,9 +94,9 @@ fn test_blocks<T: Clone, F: Fn(&T) -> bool>(
 }
 
 #[inline(always)]
-fn test_group<T>(group: &[T], keep: &impl Fn(&T) -> bool) -> u64 {
-    let mut answers = [0; GROUP];
-    for (answer, element) in answers.iter_mut().zip(group) {
+fn test_tile<T>(tile: &[T], keep: &impl Fn(&T) -> bool) -> u64 {
+    let mut answers = [0; TILE];
+    for (answer, element) in answers.iter_mut().zip(tile) {
         *answer = if keep(element) { u8::MAX } else { 0 };
     }
     select::top_bits(&answers)

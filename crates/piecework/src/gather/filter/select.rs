@@ -8,19 +8,19 @@ use piecework_core::tuning::{LARGEST_FILTERED_DENSELY, MOST_FILTERED_SPARSELY};
 use crate::gather::room::Room;
 
 /// The elements that one mask covers.
-pub(super) const GROUP: usize = u64::BITS as usize;
+pub(super) const TILE: usize = u64::BITS as usize;
 
 /// Asks for the memory a page ahead, since the CPU's own prefetcher stops at the end of each.
 #[inline(always)]
 #[cfg_attr(not(all(target_arch = "x86_64", target_feature = "sse2")), allow(unused_variables))]
-pub(super) fn prefetch_beyond<T>(group: &[T; GROUP]) {
+pub(super) fn prefetch_beyond<T>(tile: &[T; TILE]) {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     if size_of::<T>() <= LARGEST_FILTERED_DENSELY {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         const LINE: usize = 64;
         const PAGE: usize = 4096;
-        for line in 0..size_of_val(group) / LINE {
-            let ahead = group.as_ptr().cast::<i8>().wrapping_add(PAGE + line * LINE);
+        for line in 0..size_of_val(tile) / LINE {
+            let ahead = tile.as_ptr().cast::<i8>().wrapping_add(PAGE + line * LINE);
             // SAFETY: SSE2 is enabled, and a prefetch may name any address.
             unsafe { _mm_prefetch::<_MM_HINT_T0>(ahead) };
         }
@@ -29,7 +29,7 @@ pub(super) fn prefetch_beyond<T>(group: &[T; GROUP]) {
 
 /// Collects one bit from each of `answers`, which are all ones or all zeros.
 #[inline(always)]
-pub(super) fn top_bits(answers: &[u8; GROUP]) -> u64 {
+pub(super) fn top_bits(answers: &[u8; TILE]) -> u64 {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     let bits_of = |bytes: &[u8; 16]| {
         use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8};
@@ -62,9 +62,9 @@ pub(super) fn push_selected<T: Clone>(
     }
     let small = !needs_drop::<T>() && size_of::<T>() <= LARGEST_FILTERED_DENSELY;
     let done = if small { push_dense(room, block, masks) } else { 0 };
-    for (group, mut mask) in block.chunks(GROUP).zip(masks.iter().copied()).skip(done) {
+    for (tile, mut mask) in block.chunks(TILE).zip(masks.iter().copied()).skip(done) {
         while mask != 0 {
-            room.push(group[mask.trailing_zeros() as usize].clone());
+            room.push(tile[mask.trailing_zeros() as usize].clone());
             mask &= mask - 1;
         }
     }
@@ -76,7 +76,7 @@ pub(super) fn push_selected<T: Clone>(
 fn push_sparse<T: Clone>(room: &mut Room<'_, T>, block: &[T], masks: &[u64]) {
     let mut positions = [0; MOST_FILTERED_SPARSELY + 2];
     let mut found = 0;
-    for (first, mut mask) in (0_u16..).step_by(GROUP).zip(masks.iter().copied()) {
+    for (first, mut mask) in (0_u16..).step_by(TILE).zip(masks.iter().copied()) {
         let end = found + mask.count_ones() as usize;
         let mut next = || {
             let position = first + mask.trailing_zeros() as u16;
@@ -94,7 +94,7 @@ fn push_sparse<T: Clone>(room: &mut Room<'_, T>, block: &[T], masks: &[u64]) {
     }
 }
 
-/// Handles groups while there is room for a whole one, and returns how many.
+/// Handles tiles while there is room for a whole one, and returns how many.
 #[inline(always)]
 fn push_dense<T: Clone>(room: &mut Room<'_, T>, block: &[T], masks: &[u64]) -> usize {
     #[cfg(target_arch = "x86_64")]
@@ -116,12 +116,12 @@ unsafe fn push_dense_with<T>(
     room: &mut Room<'_, T>,
     block: &[T],
     masks: &[u64],
-    compact: impl Fn(&mut [MaybeUninit<T>; GROUP], &[T; GROUP], u64),
+    compact: impl Fn(&mut [MaybeUninit<T>; TILE], &[T; TILE], u64),
 ) -> usize {
     let mut done = 0;
-    for (group, &mask) in block.as_chunks().0.iter().zip(masks) {
+    for (tile, &mask) in block.as_chunks().0.iter().zip(masks) {
         let Some(slots) = room.free().first_chunk_mut() else { break };
-        compact(slots, group, mask);
+        compact(slots, tile, mask);
         // SAFETY: the caller's promise.
         unsafe { room.advance(mask.count_ones() as usize) };
         done += 1;
@@ -131,9 +131,9 @@ unsafe fn push_dense_with<T>(
 
 /// Writes every element, and moves on to the next slot only after a selected one.
 #[inline(always)]
-fn compact<T: Clone>(slots: &mut [MaybeUninit<T>; GROUP], group: &[T; GROUP], mask: u64) {
+fn compact<T: Clone>(slots: &mut [MaybeUninit<T>; TILE], tile: &[T; TILE], mask: u64) {
     let mut kept = 0;
-    for (i, element) in group.iter().enumerate() {
+    for (i, element) in tile.iter().enumerate() {
         // SAFETY: `kept` is at most `i`.
         unsafe { slots.get_unchecked_mut(kept) }.write(element.clone());
         kept += (mask >> i) as usize & 1;
@@ -145,7 +145,7 @@ mod avx2 {
     use std::arch::asm;
     use std::mem::MaybeUninit;
 
-    use super::{GROUP, Room, push_dense_with};
+    use super::{Room, TILE, push_dense_with};
 
     /// For each mask, the 32-bit lanes of the selected elements, when an element is `LANES` wide.
     const fn orders<const LANES: usize, const MASKS: usize>() -> [[u8; 8]; MASKS] {
@@ -173,9 +173,9 @@ mod avx2 {
         block: &[T],
         masks: &[u64],
     ) -> usize {
-        let compact = |slots: &mut _, group: &_, mask| match size_of::<T>() {
-            4 => compact::<T, 8>(slots, group, mask, &ORDERS_OF_EIGHT),
-            _ => compact::<T, 4>(slots, group, mask, &ORDERS_OF_FOUR),
+        let compact = |slots: &mut _, tile: &_, mask| match size_of::<T>() {
+            4 => compact::<T, 8>(slots, tile, mask, &ORDERS_OF_EIGHT),
+            _ => compact::<T, 4>(slots, tile, mask, &ORDERS_OF_FOUR),
         };
         // SAFETY: `compact` moves the selected elements of each vector in behind the last.
         unsafe { push_dense_with(room, block, masks, compact) }
@@ -185,14 +185,14 @@ mod avx2 {
     #[inline]
     #[target_feature(enable = "avx2,popcnt")]
     fn compact<T: Clone, const N: usize>(
-        slots: &mut [MaybeUninit<T>; GROUP],
-        group: &[T; GROUP],
+        slots: &mut [MaybeUninit<T>; TILE],
+        tile: &[T; TILE],
         mask: u64,
         orders: &[[u8; 8]],
     ) {
         assert_eq!(size_of::<[T; N]>(), 32);
         let mut kept = 0;
-        for (i, elements) in group.as_chunks::<N>().0.iter().enumerate() {
+        for (i, elements) in tile.as_chunks::<N>().0.iter().enumerate() {
             let bits = (mask >> (i * N)) as usize & ((1 << N) - 1);
             let clones = MaybeUninit::new(elements.clone());
             // SAFETY: it reads the order's 8 bytes and the 32 of `clones`. It writes `N` slots from

@@ -1,6 +1,6 @@
 //! One pass of a sample sort, which splits the input into up to 256 buckets on all threads at once.
 //!
-//! Threads cannot share splitters, because elements need not be `Sync`. So each lane of the input
+//! Threads cannot share splitters, because elements need not be `Sync`. So each stripe of the input
 //! gets a tree of its own, made of neighbours in one sorted sample. The trees nearly agree: buckets
 //! overlap a little, and the merges that join them have little to move.
 #![allow(unsafe_code)]
@@ -8,7 +8,7 @@
 use std::mem::MaybeUninit;
 use std::{array, ptr};
 
-use piecework_core::tuning::{SHORTEST_SAMPLED_BUCKET, TREES_PER_LANE};
+use piecework_core::tuning::{SHORTEST_SAMPLED_BUCKET, TREES_PER_STRIPE};
 
 use crate::Temp;
 use crate::sort::Less;
@@ -24,17 +24,17 @@ const UNROLL: usize = 8;
 #[derive(Clone, Copy)]
 pub(super) struct Distribution {
     pub buckets: usize,
-    lanes: usize,
+    stripes: usize,
 }
 
 impl Distribution {
     pub fn new(len: usize) -> Self {
         let buckets = 1 << (len / SHORTEST_SAMPLED_BUCKET).min(MAX_BUCKETS).ilog2();
-        Self { buckets, lanes: (len.isqrt() / 80).next_power_of_two().clamp(4, 64) }
+        Self { buckets, stripes: (len.isqrt() / 80).next_power_of_two().clamp(4, 64) }
     }
 
     fn samples_per_bucket(self) -> usize {
-        self.lanes * TREES_PER_LANE
+        self.stripes * TREES_PER_STRIPE
     }
 
     pub fn sample_len(self) -> usize {
@@ -69,35 +69,35 @@ pub(super) fn distribute<T: Send>(
     let pass = |elements: &mut [T], out: &mut [MaybeUninit<T>]| {
         Temp::with(|temp| {
             let (sample, rest) = elements.split_at_mut(plan.sample_len());
-            let lane_len = rest.len().div_ceil(plan.lanes);
-            let labels = temp.alloc_uninit(rest.len()).chunks_mut(lane_len);
-            let trees = sample.chunks_mut(TREES_PER_LANE * plan.buckets);
-            let mut lanes = temp.vec();
-            lanes.extend(rest.chunks_mut(lane_len).zip(labels).zip(trees).map(
-                |((elements, labels), trees)| Lane {
+            let stripe_len = rest.len().div_ceil(plan.stripes);
+            let labels = temp.alloc_uninit(rest.len()).chunks_mut(stripe_len);
+            let trees = sample.chunks_mut(TREES_PER_STRIPE * plan.buckets);
+            let mut stripes = temp.vec();
+            stripes.extend(rest.chunks_mut(stripe_len).zip(labels).zip(trees).map(
+                |((elements, labels), trees)| Stripe {
                     trees,
                     elements,
                     labels,
                     outlets: Outlets::new(),
                 },
             ));
-            for_each_task(&mut lanes, &|lane| lane.classify(plan, less));
-            Outlets::share_out(out, &mut lanes, bounds);
-            // SAFETY: every lane has been classified.
-            for_each_task(&mut lanes, &|lane| unsafe { lane.scatter(plan) });
+            for_each_task(&mut stripes, &|stripe| stripe.classify(plan, less));
+            Outlets::share_out(out, &mut stripes, bounds);
+            // SAFETY: every stripe has been classified.
+            for_each_task(&mut stripes, &|stripe| unsafe { stripe.scatter(plan) });
         });
     };
-    // SAFETY: each element is in one lane, which copies it once, after all comparisons.
+    // SAFETY: each element is in one stripe, which copies it once, after all comparisons.
     unsafe { span.transfer(pass) };
 }
 
 /// Rearranges the sorted sample into trees. Each takes one element from each bucket's share, and
-/// the trees that lanes will use take the first ones.
+/// the trees that stripes will use take the first ones.
 fn plant_trees<T: Send>(sample: &mut Span<T>, plan: Distribution) {
     assert_eq!(sample.len(), plan.sample_len());
     let pass = |sorted: &mut [T], out: &mut [MaybeUninit<T>]| {
         for (tree, slots) in out.chunks_mut(plan.buckets).enumerate() {
-            let rank = tree % TREES_PER_LANE * plan.lanes + tree / TREES_PER_LANE;
+            let rank = tree % TREES_PER_STRIPE * plan.stripes + tree / TREES_PER_STRIPE;
             for (node, slot) in slots.iter_mut().enumerate() {
                 let element = &sorted[plan.bucket_at(node) * plan.samples_per_bucket() + rank];
                 // SAFETY: the slot is vacant, and nothing treats the copy as a value yet.
@@ -110,7 +110,7 @@ fn plant_trees<T: Send>(sample: &mut Span<T>, plan: Distribution) {
 }
 
 /// One task's share of the pass.
-struct Lane<'a, T> {
+struct Stripe<'a, T> {
     /// Its part of the sample, of which the first tree classifies.
     trees: &'a mut [T],
     elements: &'a mut [T],
@@ -119,21 +119,21 @@ struct Lane<'a, T> {
     outlets: Outlets<'a, T>,
 }
 
-impl<'a, T> AsMut<Outlets<'a, T>> for Lane<'a, T> {
+impl<'a, T> AsMut<Outlets<'a, T>> for Stripe<'a, T> {
     fn as_mut(&mut self) -> &mut Outlets<'a, T> {
         &mut self.outlets
     }
 }
 
-impl<T> Lane<'_, T> {
+impl<T> Stripe<'_, T> {
     fn classify(&mut self, plan: Distribution, less: &impl Less<T>) {
         let Self { trees, elements, labels, outlets: Outlets { counts, .. } } = self;
         let tree = &trees[..plan.buckets];
-        counts[..plan.buckets].fill(TREES_PER_LANE);
-        let (groups, rest) = elements.as_chunks::<UNROLL>();
-        let (group_labels, rest_labels) = labels.as_chunks_mut::<UNROLL>();
-        for (group, labels) in groups.iter().zip(group_labels) {
-            label(tree, group, labels, counts, less);
+        counts[..plan.buckets].fill(TREES_PER_STRIPE);
+        let (bursts, rest) = elements.as_chunks::<UNROLL>();
+        let (burst_labels, rest_labels) = labels.as_chunks_mut::<UNROLL>();
+        for (burst, labels) in bursts.iter().zip(burst_labels) {
+            label(tree, burst, labels, counts, less);
         }
         for (element, slot) in rest.iter().zip(rest_labels) {
             label(tree, array::from_ref(element), array::from_mut(slot), counts, less);

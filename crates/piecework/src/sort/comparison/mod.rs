@@ -4,7 +4,7 @@
 //! |---|---|
 //! | few values, and ties must keep their order | a share per thread is partitioned, then merged |
 //! | nearly sorted, or ties must keep their order | merge sort, from blocks up |
-//! | few values | quicksort in place, with each long partition in lanes |
+//! | few values | quicksort in place, with each long partition in stripes |
 //! | anything else | distribution into buckets, or merges if it is short, over quicksort |
 //!
 //! Only the last two can reorder equal elements, and the input alone decides their every step. The

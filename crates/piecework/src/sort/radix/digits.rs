@@ -9,7 +9,7 @@ use piecework_core::tuning::{MOST_DIGIT_BITS, SHORTEST_SAMPLED_RADIX, SPARE_DIGI
 use super::key::Bits;
 use super::{Key, KeyRange, inconsistent_key};
 use crate::sort::sampling::has_few_keys;
-use crate::sort::scatter::GROUP;
+use crate::sort::scatter::BURST;
 use crate::sort::span::{Place, Span};
 
 /// Sorts stably by the top bits of `range`, and returns how many lower bits that ignores.
@@ -94,9 +94,9 @@ fn sort_by_digit<T: Copy + Send, B: Bits>(
 #[inline(never)]
 fn count<T, B: Bits>(elements: &[T], counts: &mut [u32], digit: Digit<B>, key: &impl Key<T, B>) {
     let counts = &mut counts[..=digit.mask];
-    let (groups, rest) = elements.as_chunks::<GROUP>();
-    for group in groups {
-        for value in group.each_ref().map(|element| digit.of(key(element))) {
+    let (bursts, rest) = elements.as_chunks::<BURST>();
+    for burst in bursts {
+        for value in burst.each_ref().map(|element| digit.of(key(element))) {
             counts[value] += 1;
         }
     }
@@ -120,10 +120,10 @@ fn scatter<T: Copy, B: Bits>(
     let mut write = |slot: usize, element: &T| {
         out.get_mut(slot).unwrap_or_else(|| inconsistent_key()).write(*element);
     };
-    let (groups, rest) = elements.as_chunks::<GROUP>();
-    for group in groups {
-        let slots: [usize; GROUP] = array::from_fn(|i| take_slot(&group[i]));
-        slots.into_iter().zip(group).for_each(|(slot, element)| write(slot, element));
+    let (bursts, rest) = elements.as_chunks::<BURST>();
+    for burst in bursts {
+        let slots: [usize; BURST] = array::from_fn(|i| take_slot(&burst[i]));
+        slots.into_iter().zip(burst).for_each(|(slot, element)| write(slot, element));
     }
     rest.iter().for_each(|element| write(take_slot(element), element));
 }

@@ -18,7 +18,7 @@ mod simd;
 mod word;
 
 use piecework_core::tuning::{
-    LEAST_BYTES_PER_VECTOR_LANE, LEAST_BYTES_PER_VECTOR_TASK, MOST_VECTOR_BYTES_ALONE,
+    LEAST_BYTES_PER_VECTOR_STRIPE, LEAST_BYTES_PER_VECTOR_TASK, MOST_VECTOR_BYTES_ALONE,
     MOST_VECTOR_BYTES_OF_FEW_VALUES_ALONE,
 };
 
@@ -28,9 +28,9 @@ use simd::Simd;
 use word::{Encoding, Word};
 
 use super::comparison::{Shape, shape};
-use super::lanes::partition_lanes;
 use super::presorted::sort_if_presorted;
 use super::sampling::has_few_keys;
+use super::stripes::partition_stripes;
 use super::tasks::{Tasks, fork, threads};
 
 /// Sorts `words` if this CPU's vectors beat counting passes for them, and says whether it did.
@@ -65,8 +65,9 @@ fn sort_with<W: Word, S: Simd<W>>(simd: S, words: &mut [W]) -> bool {
     {
         quicksort(simd, words, bounds);
     } else {
-        let lane_len = (words.len() / threads()).max(LEAST_BYTES_PER_VECTOR_LANE / size_of::<W>());
-        sort_in_tasks(simd, words, bounds, tasks, lane_len);
+        let stripe_len =
+            (words.len() / threads()).max(LEAST_BYTES_PER_VECTOR_STRIPE / size_of::<W>());
+        sort_in_tasks(simd, words, bounds, tasks, stripe_len);
     }
     true
 }
@@ -88,24 +89,24 @@ fn sort_in_tasks<W: Word, S: Simd<W>>(
     words: &mut [W],
     bounds: Bounds,
     tasks: Tasks,
-    lane_len: usize,
+    stripe_len: usize,
 ) {
     let len = words.len();
     if !tasks.should_split(len, LEAST_BYTES_PER_VECTOR_TASK / size_of::<W>()) {
         return quicksort(simd, words, bounds);
     }
     let Some(pivot) = choose_pivot(simd, words, bounds) else { return };
-    // Joining lanes costs half a pass, so there are only as many as threads would otherwise idle.
-    let mid = match len / lane_len {
+    // Joining stripes costs half a pass, so there are only as many as threads would otherwise idle.
+    let mid = match len / stripe_len {
         ..2 => partition(simd, words, pivot),
-        lanes => {
-            let lanes = words.chunks_mut(len.div_ceil(lanes));
-            partition_lanes(lanes, &|lane| partition(simd, lane, pivot))
+        stripes => {
+            let stripes = words.chunks_mut(len.div_ceil(stripes));
+            partition_stripes(stripes, &|stripe| partition(simd, stripe, pivot))
         }
     };
     let ((front, back), bounds) = (words.split_at_mut(mid), bounds.split(pivot));
     fork(
-        || sort_in_tasks(simd, front, bounds[0], tasks, lane_len),
-        || sort_in_tasks(simd, back, bounds[1], tasks, lane_len),
+        || sort_in_tasks(simd, front, bounds[0], tasks, stripe_len),
+        || sort_in_tasks(simd, back, bounds[1], tasks, stripe_len),
     );
 }

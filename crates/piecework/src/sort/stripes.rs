@@ -1,33 +1,33 @@
-//! A partition in place that threads share. Each takes a lane, and swaps join what they made.
+//! A partition in place that threads share. Each takes a stripe, and swaps join what they made.
 
 use super::tasks::for_each_task;
 use crate::Temp;
 
 /// One task's share of a partition.
-struct Lane<'a, T> {
+struct Stripe<'a, T> {
     elements: &'a mut [T],
     front_len: usize,
 }
 
-/// Partitions the slice that `lanes` make up. Like `partition`, it returns where the back starts.
-pub(super) fn partition_lanes<'a, T: Send + 'a>(
-    lanes: impl Iterator<Item = &'a mut [T]>,
+/// Partitions the slice that `stripes` make up. Like `partition`, it returns where the back starts.
+pub(super) fn partition_stripes<'a, T: Send + 'a>(
+    stripes: impl Iterator<Item = &'a mut [T]>,
     partition: &(impl Fn(&mut [T]) -> usize + Sync),
 ) -> usize {
     Temp::with(|temp| {
         let mut list = temp.vec();
-        list.extend(lanes.map(|elements| Lane { elements, front_len: 0 }));
-        for_each_task(&mut list, &|lane| lane.front_len = partition(lane.elements));
+        list.extend(stripes.map(|elements| Stripe { elements, front_len: 0 }));
+        for_each_task(&mut list, &|stripe| stripe.front_len = partition(stripe.elements));
         join(&mut list, temp)
     })
 }
 
-/// Swaps the lanes' fronts ahead of all their backs, and returns where the backs start.
-fn join<T: Send>(lanes: &mut [Lane<T>], temp: &Temp) -> usize {
-    let mid = lanes.iter().map(|lane| lane.front_len).sum();
+/// Swaps the stripes' fronts ahead of all their backs, and returns where the backs start.
+fn join<T: Send>(stripes: &mut [Stripe<T>], temp: &Temp) -> usize {
+    let mid = stripes.iter().map(|stripe| stripe.front_len).sum();
     let (mut too_early, mut too_late) = (temp.vec(), temp.vec());
     let mut to_mid: usize = mid;
-    for Lane { elements, front_len } in lanes {
+    for Stripe { elements, front_len } in stripes {
         let before_mid = to_mid.min(elements.len());
         to_mid -= before_mid;
         if *front_len < before_mid {

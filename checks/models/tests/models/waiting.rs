@@ -99,7 +99,7 @@ fn a_task_hears_of_a_job_that_only_it_would_run() {
     });
 }
 
-/// A scope that finds a cycle must still outwait its running job, so the inner wait has to fail too.
+/// A scope that finds a cycle must still wait for its running job, so the inner wait has to fail too.
 #[test]
 fn a_cycle_through_a_scope_is_broken() {
     keep_quiet_about_deadlocks();

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use super::central::CentralList;
 use super::class::Class;
-use super::prefetch::prefetch;
+use super::prefetch::prefetch_record;
 use super::slab::Place;
 use crate::tuning::{PREFETCH_DISTANCE, THREAD_CACHE_BYTES};
 
@@ -43,7 +43,7 @@ impl Cache {
     fn pop(&self) -> Option<NonNull<u8>> {
         let len = self.len.get().checked_sub(1)?;
         self.len.set(len);
-        prefetch(self.place(len.saturating_sub(PREFETCH_DISTANCE as u8)).get().addr().get());
+        prefetch_record(self.place(len.saturating_sub(PREFETCH_DISTANCE as u8)).get().addr().get());
         Some(self.place(len).get())
     }
 
@@ -70,7 +70,7 @@ impl Cache {
         let filled = &self.places[..CentralList::of(class).take(&self.places[..len.into()])];
         self.len.set(filled.len() as u8);
         let first = filled.iter().rev().take(PREFETCH_DISTANCE);
-        first.for_each(|block| prefetch(block.get().addr().get()));
+        first.for_each(|block| prefetch_record(block.get().addr().get()));
     }
 
     fn shrink_to(&self, len: u8, class: Class) {

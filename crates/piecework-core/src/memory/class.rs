@@ -7,7 +7,8 @@ use std::num::NonZero;
 const SMALL_SIZES: [usize; 6] = [64, 128, 192, 256, 384, 512];
 /// The small class for each count of 64-byte lines.
 const CLASS_BY_LINES: [u8; 9] = [0, 0, 1, 2, 3, 4, 4, 5, 5];
-pub(super) const LINE: usize = 64;
+/// The bytes of a cache line.
+pub const LINE: usize = 64;
 const FIRST_LARGE_SIZE: usize = 1 << 10;
 const LARGEST_SIZE: usize = 4 << 20;
 

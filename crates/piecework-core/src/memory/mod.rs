@@ -18,7 +18,9 @@ use std::ptr::NonNull;
 use allocator_api2::alloc::{AllocError, Allocator, Global};
 
 pub(crate) use class::Class;
-pub use prefetch::prefetch;
+pub use class::LINE;
+pub(crate) use prefetch::prefetch_record;
+pub use prefetch::{Intent, prefetch};
 pub use vec::PooledVec;
 
 /// Takes a block of a layout's class, if this thread has one at hand.

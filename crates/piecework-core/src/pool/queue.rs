@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::ring::{Ends, Ring};
-use crate::memory::{PooledVec, prefetch};
+use crate::memory::{PooledVec, prefetch_record};
 use crate::record::JobRef;
 use crate::sync::{AtomicBool, AtomicU64, Mutex, Padded};
 use crate::tuning::{KEPT_QUEUE_CAPACITY, PREFETCH_DISTANCE, QUEUE_CAPACITY};
@@ -148,7 +148,9 @@ impl Owner {
         // SAFETY: the first entry is ours (rule 1), and no other thread writes a slot (rule 2).
         unsafe {
             if ends.len() > PREFETCH_DISTANCE as u32 {
-                prefetch(self.ring.address_at(ends.head.wrapping_add(PREFETCH_DISTANCE as u32)));
+                prefetch_record(
+                    self.ring.address_at(ends.head.wrapping_add(PREFETCH_DISTANCE as u32)),
+                );
             }
             Some(self.ring.take(ends.head))
         }

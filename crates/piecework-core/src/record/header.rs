@@ -12,7 +12,7 @@ use super::state::{Snapshot, State, Watchers};
 use super::waits::Waits;
 use crate::failure::{Cancelled, Failure};
 use crate::label::Label;
-use crate::memory::{self, Class, prefetch};
+use crate::memory::{self, Class, prefetch_record};
 use crate::route::{PoolId, Priority, Route, ThreadKey};
 use crate::sync::{AtomicU32, UnsafeCell};
 use crate::tuning::{NEIGHBOURING_RECORDS, PREFETCH_DISTANCE};
@@ -192,9 +192,9 @@ impl JobRef {
         let stride = self.address().wrapping_sub(previous.address());
         if stride <= NEIGHBOURING_RECORDS {
             let ahead = stride * PREFETCH_DISTANCE;
-            prefetch(self.address().wrapping_add(ahead));
+            prefetch_record(self.address().wrapping_add(ahead));
             if let Some(dependent) = self.header().dependents.newest_address() {
-                prefetch(dependent.wrapping_add(ahead));
+                prefetch_record(dependent.wrapping_add(ahead));
             }
         }
     }

@@ -4,6 +4,7 @@
 use std::mem::{self, MaybeUninit};
 use std::{array, ptr, slice};
 
+use piecework_core::memory::{Intent, LINE, prefetch};
 use piecework_core::tuning::LEAST_PER_BUCKET_TASK;
 
 use super::span::{Place, Span};
@@ -80,13 +81,7 @@ impl<'a, T> Outlets<'a, T> {
 /// The CPU's own prefetcher cannot follow hundreds of streams.
 #[inline(always)]
 fn prefetch_next_line<T>(slot: *const T) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
-    // SAFETY: SSE is enabled, and a prefetch accepts any address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(slot.wrapping_add(1).wrapping_byte_add(64).cast());
-    }
-    let _ = slot;
+    prefetch(slot.wrapping_add(1).wrapping_byte_add(LINE), Intent::Read);
 }
 
 /// Calls `sort` with each bucket between `bounds`, in parallel, and moves it back to the slice.

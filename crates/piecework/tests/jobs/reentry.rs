@@ -16,7 +16,7 @@ impl Drop for PanicsOnDrop {
     }
 }
 
-/// Were the hook dropped with the last thread's seat, its panic could unwind through the
+/// Were the hook dropped with the last thread's participant, its panic could unwind through the
 /// scheduler, and out of a scope whose jobs still borrow.
 #[test]
 fn a_start_hook_is_dropped_by_whoever_drops_its_pool() {

@@ -61,7 +61,7 @@ fn a_job_starts_after_the_thread_that_scheduled_it_has_ended() {
 
 #[test]
 fn many_outside_threads_schedule_and_wait_at_once() {
-    // The larger number is more than there are bells for waiters to sleep on.
+    // The larger number is more than there are mailboxes for waiters to sleep on.
     for (workers, callers) in WORKER_COUNTS.into_iter().flat_map(|count| [(count, 8), (count, 30)])
     {
         watchdog(move || {

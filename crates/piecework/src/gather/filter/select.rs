@@ -3,6 +3,7 @@
 
 use std::mem::{MaybeUninit, needs_drop};
 
+use piecework_core::memory::{Intent, LINE, prefetch};
 use piecework_core::tuning::{LARGEST_FILTERED_DENSELY, MOST_FILTERED_SPARSELY};
 
 use crate::gather::room::Room;
@@ -12,17 +13,11 @@ pub(super) const TILE: usize = u64::BITS as usize;
 
 /// Asks for the memory a page ahead, since the CPU's own prefetcher stops at the end of each.
 #[inline(always)]
-#[cfg_attr(not(all(target_arch = "x86_64", target_feature = "sse2")), allow(unused_variables))]
 pub(super) fn prefetch_beyond<T>(tile: &[T; TILE]) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    const PAGE: usize = 4096;
     if size_of::<T>() <= LARGEST_FILTERED_DENSELY {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        const LINE: usize = 64;
-        const PAGE: usize = 4096;
         for line in 0..size_of_val(tile) / LINE {
-            let ahead = tile.as_ptr().cast::<i8>().wrapping_add(PAGE + line * LINE);
-            // SAFETY: SSE2 is enabled, and a prefetch may name any address.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(ahead) };
+            prefetch(tile.as_ptr().wrapping_byte_add(PAGE + line * LINE), Intent::Read);
         }
     }
 }
@@ -166,51 +161,55 @@ mod avx2 {
     static ORDERS_OF_EIGHT: [[u8; 8]; 256] = orders::<1, _>();
     static ORDERS_OF_FOUR: [[u8; 8]; 16] = orders::<2, _>();
 
-    /// For elements of 4 or 8 bytes.
-    #[target_feature(enable = "avx2,popcnt")]
-    pub(super) fn push_dense<T: Clone>(
-        room: &mut Room<'_, T>,
-        block: &[T],
-        masks: &[u64],
-    ) -> usize {
-        let compact = |slots: &mut _, tile: &_, mask| match size_of::<T>() {
-            4 => compact::<T, 8>(slots, tile, mask, &ORDERS_OF_EIGHT),
-            _ => compact::<T, 4>(slots, tile, mask, &ORDERS_OF_FOUR),
-        };
-        // SAFETY: `compact` moves the selected elements of each vector in behind the last.
-        unsafe { push_dense_with(room, block, masks, compact) }
+    crate::__at_level! {
+        X86_64V3
+        /// For elements of 4 or 8 bytes.
+        pub(super) fn push_dense<T: Clone>(
+            room: &mut Room<'_, T>,
+            block: &[T],
+            masks: &[u64],
+        ) -> usize {
+            let compact = |slots: &mut _, tile: &_, mask| match size_of::<T>() {
+                4 => compact::<T, 8>(slots, tile, mask, &ORDERS_OF_EIGHT),
+                _ => compact::<T, 4>(slots, tile, mask, &ORDERS_OF_FOUR),
+            };
+            // SAFETY: `compact` moves the selected elements of each vector in behind the last.
+            unsafe { push_dense_with(room, block, masks, compact) }
+        }
     }
 
-    /// Compacts `N` elements, one vector, at a time.
-    #[inline]
-    #[target_feature(enable = "avx2,popcnt")]
-    fn compact<T: Clone, const N: usize>(
-        slots: &mut [MaybeUninit<T>; TILE],
-        tile: &[T; TILE],
-        mask: u64,
-        orders: &[[u8; 8]],
-    ) {
-        assert_eq!(size_of::<[T; N]>(), 32);
-        let mut kept = 0;
-        for (i, elements) in tile.as_chunks::<N>().0.iter().enumerate() {
-            let bits = (mask >> (i * N)) as usize & ((1 << N) - 1);
-            let clones = MaybeUninit::new(elements.clone());
-            // SAFETY: it reads the order's 8 bytes and the 32 of `clones`. It writes `N` slots from
-            // `kept`, which is at most `i * N`. Intrinsics would not do: an element may have
-            // padding or hold a pointer, neither of which survives being read as an integer.
-            unsafe {
-                asm!(
-                    "vpmovzxbd {lanes}, qword ptr [{order}]",
-                    "vpermd {lanes}, {lanes}, ymmword ptr [{from}]",
-                    "vmovdqu ymmword ptr [{to}], {lanes}",
-                    lanes = out(ymm_reg) _,
-                    order = in(reg) &orders[bits],
-                    from = in(reg) clones.as_ptr(),
-                    to = in(reg) slots.as_mut_ptr().add(kept),
-                    options(nostack, preserves_flags),
-                );
+    crate::__at_level! {
+        X86_64V3
+        /// Compacts `N` elements, one vector, at a time.
+        #[inline]
+        fn compact<T: Clone, const N: usize>(
+            slots: &mut [MaybeUninit<T>; TILE],
+            tile: &[T; TILE],
+            mask: u64,
+            orders: &[[u8; 8]],
+        ) {
+            assert_eq!(size_of::<[T; N]>(), 32);
+            let mut kept = 0;
+            for (i, elements) in tile.as_chunks::<N>().0.iter().enumerate() {
+                let bits = (mask >> (i * N)) as usize & ((1 << N) - 1);
+                let clones = MaybeUninit::new(elements.clone());
+                // SAFETY: it reads the order's 8 bytes and the 32 of `clones`. It writes `N` slots from
+                // `kept`, which is at most `i * N`. Intrinsics would not do: an element may have
+                // padding or hold a pointer, neither of which survives being read as an integer.
+                unsafe {
+                    asm!(
+                        "vpmovzxbd {lanes}, qword ptr [{order}]",
+                        "vpermd {lanes}, {lanes}, ymmword ptr [{from}]",
+                        "vmovdqu ymmword ptr [{to}], {lanes}",
+                        lanes = out(ymm_reg) _,
+                        order = in(reg) &orders[bits],
+                        from = in(reg) clones.as_ptr(),
+                        to = in(reg) slots.as_mut_ptr().add(kept),
+                        options(nostack, preserves_flags),
+                    );
+                }
+                kept += bits.count_ones() as usize;
             }
-            kept += bits.count_ones() as usize;
         }
     }
 }

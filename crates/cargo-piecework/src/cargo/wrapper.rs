@@ -12,7 +12,8 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 
 /// Line tables with the names of inlined functions, type arguments in symbols, nothing stripped, and
-/// a name for each job even where two have equal code. None changes a function's instructions.
+/// a name for each job even where two have equal code. Only the symbols can change instructions,
+/// since they set the order in which LLVM meets functions.
 const INSPECTION_FLAGS: [&str; 4] = [
     "-Cdebuginfo=limited",
     "-Csymbol-mangling-version=v0",

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::support::{COMMAND, Outcome, Package, command};
 
 /// Each function's bytes, with zeros for the addresses of whatever is outside it, and its name.
-fn functions(program: &Value) -> HashMap<Vec<u8>, String> {
+fn functions(program: &Value) -> Functions {
     let binary = Binary::open(program.as_str().unwrap().as_ref()).unwrap();
     let relocatable = |id: usize| {
         let (addresses, mut code) = (&binary.functions[id].addresses, binary.code(id).to_vec());
@@ -34,22 +34,32 @@ fn functions(program: &Value) -> HashMap<Vec<u8>, String> {
     (0..binary.functions.len()).map(relocatable).filter(|(_, name)| name != "main").collect()
 }
 
+type Functions = HashMap<Vec<u8>, String>;
+
 /// `run` makes the command for a program and its arguments.
-#[track_caller]
-fn assert_same_code(case: &str, flags: &str, run: impl Fn(&str, &str) -> Command) {
+fn shipped(flags: &str, run: impl Fn(&str, &str) -> Command) -> Functions {
     let build = format!("build --message-format json {flags}");
     let messages = Outcome::of(&mut run(env!("CARGO"), &build)).success().out;
     let mut messages = messages.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let shipped =
-        functions(&messages.rfind(|it| it["executable"].is_string()).unwrap()["executable"]);
+    functions(&messages.rfind(|it| it["executable"].is_string()).unwrap()["executable"])
+}
+
+fn shown(flags: &str, run: impl Fn(&str, &str) -> Command) -> Functions {
     let list = format!("list --format json {flags}");
     let shown = functions(&Outcome::of(&mut run(COMMAND, &list)).json()["program"]);
+    assert!(shown.len() > 100, "{flags}");
+    shown
+}
 
-    let only_in = |a: &HashMap<_, String>, b: &HashMap<_, _>| -> Vec<_> {
-        a.iter().filter(|(code, _)| !b.contains_key(*code)).map(|(_, name)| name.clone()).collect()
+/// Compares the functions whose names `matter`.
+#[track_caller]
+fn assert_same_code(case: &str, shown: &Functions, shipped: &Functions, matter: fn(&str) -> bool) {
+    let only_in = |a: &Functions, b: &Functions| -> Vec<_> {
+        assert!(a.values().any(|name| matter(name)), "{case}");
+        let differing = a.iter().filter(|(code, name)| matter(name) && !b.contains_key(*code));
+        differing.map(|(_, name)| name.clone()).collect()
     };
-    assert!(shown.len() > 100, "{case}");
-    assert_eq!((only_in(&shown, &shipped), only_in(&shipped, &shown)), (vec![], vec![]), "{case}");
+    assert_eq!((only_in(shown, shipped), only_in(shipped, shown)), (vec![], vec![]), "{case}");
 }
 
 #[test]
@@ -109,20 +119,33 @@ fn however_cargo_is_configured() {
         ),
     ] {
         package.write(".cargo/config.toml", config);
-        assert_same_code(&format!("{config} {variable:?} {flags}"), flags, |program, args| {
+        let run = |program: &str, args: &str| {
             let mut command = command(program, &package.path(""), args);
             command.envs(variable);
             command
-        });
+        };
+        let case = format!("{config} {variable:?} {flags}");
+        assert_same_code(&case, &shown(flags, run), &shipped(flags, run), |_| true);
     }
 }
 
+/// LLVM meets functions in the order of their symbols. So in a program of this size the other style
+/// of names changes a few choices, though none in a job's loop, and moves the thread-locals.
 #[test]
-#[ignore = "builds Piecework once more"]
+#[ignore = "builds Piecework twice more"]
 fn with_real_jobs() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
     for name in ["copies", "faults"] {
         let flags = format!("--release -p check-inspected --bin {name}");
-        assert_same_code(name, &flags, |program, args| command(program, folder, args));
+        let run = |program: &str, args: &str| command(program, folder, args);
+        let run_with_same_names = |program: &str, args: &str| {
+            let mut command = run(program, args);
+            command.env("RUSTFLAGS", "-Csymbol-mangling-version=v0");
+            command
+        };
+        let is_loop = |name: &str| name.contains("__piecework_") && name.contains("_entry");
+        let shown = shown(&flags, run);
+        assert_same_code(name, &shown, &shipped(&flags, run), is_loop);
+        assert_same_code(name, &shown, &shipped(&flags, run_with_same_names), |_| true);
     }
 }

@@ -9,7 +9,7 @@ use super::Pooled;
 
 /// allocator-api2's `Vec`, which grows and is freed out of line.
 ///
-/// That crate inlines both into every use, which made up a sixth of the scheduler's code.
+/// That crate inlines both into every use, which every user's build would pay for.
 pub struct PooledVec<T>(ManuallyDrop<Vec<T, Pooled>>);
 
 impl<T> PooledVec<T> {

@@ -52,7 +52,7 @@ const fn max_per_quicksort<T>() -> usize {
 }
 
 // These two call through a pointer. To see whether it may inline a direct call, rustc would walk all
-// of the sort anew for each function on the way here, which adds a tenth to this crate's build.
+// of the sort anew for each function on the way here, which slows this crate's build.
 
 pub(super) fn sort_stable<T: Send>(data: &mut [T], less: &impl Less<T>) {
     (sort::<T, true> as fn(_, _))(data, less);

@@ -28,21 +28,6 @@ impl ReportCount {
     }
 }
 
-/// One pass over some failures, which meets each root cause once.
-pub(crate) struct Visit(u64);
-
-impl Visit {
-    pub(crate) fn begin() -> Self {
-        static VISITS: AtomicU64 = AtomicU64::new(0);
-        Self(VISITS.fetch_add(1, Relaxed) + 1)
-    }
-
-    /// It may say so again if another pass is meeting the same cause.
-    pub(crate) fn meets_first(&self, failure: &Failure) -> bool {
-        failure.0.visited.swap(self.0, Relaxed) != self.0
-    }
-}
-
 #[derive(Debug)]
 enum Cause {
     Panic(String),
@@ -57,8 +42,6 @@ struct Root {
     cause: Cause,
     /// The number of its latest report, or 0.
     reported: AtomicU64,
-    /// The last [`Visit`] that met it, or 0.
-    visited: AtomicU64,
 }
 
 #[derive(Clone, Debug)]
@@ -66,8 +49,8 @@ pub struct Failure(Arc<Root>);
 
 impl Failure {
     fn new(label: &Label, cause: Cause) -> Self {
-        let (reported, visited) = Default::default();
-        Self(Arc::new(Root { label: label.clone(), cause, reported, visited }))
+        let reported = AtomicU64::new(0);
+        Self(Arc::new(Root { label: label.clone(), cause, reported }))
     }
 
     #[cold]
@@ -122,6 +105,11 @@ impl Failure {
 
     pub(crate) fn is_reported_since(&self, moment: ReportCount) -> bool {
         self.0.reported.load(Relaxed) > moment.0
+    }
+
+    /// Tells live root causes apart.
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 
     /// Whether nobody else has it. If so, every report of it is seen from here on.

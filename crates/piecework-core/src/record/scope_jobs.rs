@@ -12,9 +12,12 @@ use std::mem;
 use std::num::NonZero;
 use std::sync::atomic::Ordering::Relaxed;
 
+use hashbrown::HashTable;
+
 use super::JobRef;
-use crate::failure::{AbortOnUnwind, Failure, ReportCount, Visit};
-use crate::memory::PooledVec;
+use super::set::hash;
+use crate::failure::{AbortOnUnwind, Failure, ReportCount};
+use crate::memory::{Pooled, PooledVec};
 use crate::route::Priority;
 use crate::sync::{AtomicUsize, Mutex, UnsafeCell, this_thread};
 use crate::tuning::{FIRST_SWEEP, USUAL_SWEEP};
@@ -156,18 +159,21 @@ impl ScopeJobs {
 
     /// Forgets the finished jobs that the scope will never raise. It raises only its first failure,
     /// so that is all but one job for each root cause, and all after one that nobody can ask about.
-    /// If another scope sweeps the same cause meanwhile, some stay until the next time.
     #[cold]
     fn sweep(&self, jobs: &mut PooledVec<JobRef>) {
         let interval = (2 * jobs.len()).clamp(FIRST_SWEEP, USUAL_SWEEP);
-        let (visit, mut is_decided) = (Visit::begin(), false);
-        let mut matters = |job: &JobRef, failure: &Failure| {
+        let (mut roots, mut is_decided) = (HashTable::new_in(Pooled), false);
+        let matters: &mut dyn FnMut(&JobRef, &Failure) -> bool = &mut |job, failure| {
             // In this order, since a program may ask about a failure and then drop its handle.
             let is_out_of_reach = job.has_references(1) && failure.is_unique();
+            let root = failure.address();
             let matters = !is_decided
                 && !failure.is_reported_since(self.opened)
-                && visit.meets_first(failure);
-            is_decided |= matters && is_out_of_reach;
+                && roots.find(hash(root), |&known| known == root).is_none();
+            if matters {
+                roots.insert_unique(hash(root), root, |&known| hash(known));
+                is_decided = is_out_of_reach;
+            }
             matters
         };
         jobs.retain(|job| job.outcome().is_none_or(|end| end.is_err_and(|it| matters(job, it))));

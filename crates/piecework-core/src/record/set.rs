@@ -10,7 +10,7 @@ pub(crate) struct RecordSet(HashTable<JobRef, Pooled>);
 
 /// Records lie a whole number of cache lines apart, so the low bits of a plain product are poor.
 #[inline]
-fn hash(address: usize) -> u64 {
+pub(super) fn hash(address: usize) -> u64 {
     // A model must not depend on where the allocator puts things.
     let address = if cfg!(piecework_loom) { 0 } else { address };
     let product = (address as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
